@@ -1,0 +1,5 @@
+import sys
+
+from yesterlog.api.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,157 @@
+"""The composition root: one home's log, projections and settings."""
+
+import functools
+import importlib
+import os
+import threading
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
+
+import apsw
+
+from yesterlog.api.settings import Settings, default_home, load_settings
+from yesterlog.events.clock import utc_now
+from yesterlog.events.database import DAMAGE
+from yesterlog.events.errors import InvalidInput, StorageError
+from yesterlog.events.log import Log
+from yesterlog.events.projects import Projects
+from yesterlog.events.recorder import Recorder
+from yesterlog.processors import projector
+from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.projections.protocol import Projection
+from yesterlog.projections.store import Generation, ProjectionStore
+
+if TYPE_CHECKING:
+    from yesterlog.projections.vector_search import Vectors
+
+# Imported on first use, so that recording a step does not load NumPy.
+_BUILT_IN = {
+    "lexical": "yesterlog.projections.lexical:Lexical",
+    "episodic": "yesterlog.projections.episodic:Episodic",
+    "ledger": "yesterlog.projections.ledger:Ledger",
+    "graph": "yesterlog.projections.graph:Graph",
+}
+VECTOR = "vector"
+
+C = TypeVar("C", bound="Core")
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Core:
+    """Safe to share between threads."""
+
+    def __init__(
+        self, home: Path, settings: Settings, clock: Callable[[], datetime] = utc_now
+    ) -> None:
+        self.home = home
+        self.settings = settings
+        self._clock = clock
+        try:
+            self._log = Log(home / "log.db")
+        except (OSError, apsw.Error) as error:
+            raise storage_error(home, error) from error
+        self._recorder = Recorder(self._log, redact=settings.redact, clock=clock)
+        self._projects = Projects(self._recorder)
+        self._stores: dict[str, ProjectionStore] = {}
+        self._wiring = threading.RLock()
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        settings: Settings | None = None,
+        clock: Callable[[], datetime] = utc_now,
+    ) -> Self:
+        """Open a home, creating it if need be. The default is `$YESTERLOG_HOME` or ~/.yesterlog."""
+        folder = (default_home() if home is None else Path(home).expanduser()).absolute()
+        return cls(folder, settings or load_settings(folder), clock)
+
+    def close(self) -> None:
+        for store in self._stores.values():
+            store.close()
+        if "_vectors" in vars(self):
+            self._vectors.close()
+        self._log.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @functools.cached_property
+    def _vectors(self) -> "Vectors":
+        from yesterlog.projections.vector_search import Vectors
+
+        return Vectors(self.settings.embedder, self.home / "projections")
+
+    def _projection_names(self) -> list[str]:
+        return [*_BUILT_IN, *([VECTOR] if self._vectors.enabled else [])]
+
+    def _store(self, name: str) -> ProjectionStore:
+        with self._wiring:
+            if name not in self._stores:
+                folder = self.home / "projections"
+                self._stores[name] = ProjectionStore(folder, self._projection(name), self._log)
+            return self._stores[name]
+
+    def _projection(self, name: str) -> Projection:
+        if name in _BUILT_IN:
+            module, _, attribute = _BUILT_IN[name].partition(":")
+            projection: Projection = getattr(importlib.import_module(module), attribute)()
+            return projection
+        if name not in (known := self._projection_names()):
+            raise InvalidInput(f"no projection is named {name!r}; there are {', '.join(known)}")
+        return self._vectors.projection
+
+    def _current(
+        self, names: Iterable[str], progress: Progress = no_progress
+    ) -> dict[str, Generation]:
+        """These projections, caught up with the log."""
+        live = {name: self._store(name).live() for name in names}
+        projector.catch_up(self._log, list(live.values()), progress=progress)
+        return live
+
+    def _discard_damaged(self) -> bool:
+        """Delete the projections that fail SQLite's own check, and say whether any did."""
+        damaged = [store for store in list(self._stores.values()) if not _is_sound(store)]
+        for store in damaged:
+            store.discard()
+        return bool(damaged)
+
+
+def guarded(method: Callable[Concatenate[C, P], R]) -> Callable[Concatenate[C, P], R]:
+    """For the facade's methods: rebuild a damaged projection and try again; explain disk errors."""
+
+    @functools.wraps(method)
+    def guarded_method(self: C, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            try:
+                return method(self, *args, **kwargs)
+            except DAMAGE:
+                if not self._discard_damaged():
+                    raise
+                return method(self, *args, **kwargs)
+        except apsw.Error as error:
+            if projector.is_machine_fault(error):
+                raise storage_error(self.home, error) from error
+            raise
+
+    return guarded_method
+
+
+def storage_error(home: Path, error: Exception) -> StorageError:
+    if isinstance(error, DAMAGE):
+        return StorageError(f"{home / 'log.db'} is damaged ({error}); it was left as it is")
+    return StorageError(f"cannot use the home {home}: {error}")
+
+
+def _is_sound(store: ProjectionStore) -> bool:
+    try:
+        return bool(store.live().db.execute("PRAGMA quick_check(1)").get == "ok")
+    except DAMAGE:
+        return False

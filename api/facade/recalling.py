@@ -1,0 +1,7 @@
+"""Asking the memory."""
+
+from yesterlog.api.facade.core import Core
+
+
+class Recalling(Core):
+    pass

@@ -1,0 +1,23 @@
+"""The one facade. The command line, HTTP and MCP are thin layers over it."""
+
+from yesterlog.api.facade.dreaming import Dreaming
+from yesterlog.api.facade.episodes import Episodes
+from yesterlog.api.facade.extracting import Extracting
+from yesterlog.api.facade.importing import Importing
+from yesterlog.api.facade.recalling import Recalling
+from yesterlog.api.facade.recording import Recording
+from yesterlog.api.facade.remembering import Remembering
+from yesterlog.api.facade.upkeep import Upkeep
+
+
+class Memory(
+    Dreaming,
+    Importing,
+    Upkeep,
+    Extracting,
+    Remembering,
+    Recalling,
+    Episodes,
+    Recording,
+):
+    """A user's memory: `with Memory.open() as memory: ...`."""

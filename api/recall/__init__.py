@@ -1,0 +1,1 @@
+"""The router: plan, gather, rank, pack."""

@@ -1,0 +1,52 @@
+"""The settings file, `settings.toml` in the home, and the environment variables that override it."""
+
+import os
+import tomllib
+from pathlib import Path
+
+import msgspec
+
+from yesterlog.events.errors import InvalidInput
+
+SETTINGS_FILE = "settings.toml"
+
+
+class ModelSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The optional language model. None is used unless this table names one."""
+
+    name: str
+    api: str = "openai"
+    """`openai` for any compatible endpoint, or `anthropic`."""
+    base_url: str | None = None
+    api_key_env: str | None = None
+    """The environment variable that holds the key. No other is read."""
+    daily_tokens: int = 200_000
+    timeout_seconds: float = 60
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    embedder: str = "Xenova/all-MiniLM-L6-v2"
+    """An ONNX embedding model: its name on Hugging Face, a folder, or `none`."""
+    redact: bool = True
+    """Blank secrets before they are stored."""
+    model: ModelSettings | None = None
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("YESTERLOG_HOME") or "~/.yesterlog").expanduser()
+
+
+def load_settings(home: Path) -> Settings:
+    path = home / SETTINGS_FILE
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        data = b""
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        settings = msgspec.convert(tomllib.loads(text), Settings)
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InvalidInput(f"{path}: {error}") from error
+    if embedder := os.environ.get("YESTERLOG_EMBEDDER"):
+        return msgspec.structs.replace(settings, embedder=embedder)
+    return settings

@@ -1,0 +1,1 @@
+"""Events, the way into the log, and the log itself."""

@@ -1,0 +1,10 @@
+"""How long work tells its caller where it stands."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int], None]
+"""Called with a task's name, the units done and the units in all."""
+
+
+def no_progress(task: str, done: int, total: int) -> None:
+    pass

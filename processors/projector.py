@@ -1,0 +1,156 @@
+"""Feeds the log to projections. Any process may do so at any time, with an effect exactly once."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import apsw
+
+from yesterlog.events.bodies.upkeep import EventErased
+from yesterlog.events.database import DAMAGE
+from yesterlog.events.log import Log
+from yesterlog.events.model import Event
+from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.projections.protocol import Projection
+from yesterlog.projections.store import Generation, ProjectionStore
+
+BATCH_SIZE = 1000
+
+# These say nothing about the event at hand, so it must be tried again rather than set aside.
+_MACHINE_FAULTS = (
+    *DAMAGE,
+    apsw.BusyError,
+    apsw.CantOpenError,
+    apsw.ConnectionClosedError,
+    apsw.FullError,
+    apsw.InterruptError,
+    apsw.IOError,
+    apsw.NoMemError,
+    apsw.ReadOnlyError,
+    MemoryError,
+    OSError,
+)
+
+
+def is_machine_fault(error: BaseException) -> bool:
+    return isinstance(error, _MACHINE_FAULTS)
+
+
+def catch_up(
+    log: Log,
+    generations: Sequence[Generation],
+    *,
+    until: int | None = None,
+    batch_size: int = BATCH_SIZE,
+    progress: Progress = no_progress,
+) -> None:
+    """Apply what each has not seen, up to `until` (default: the present head)."""
+    until = log.head() if until is None else until
+    first = None
+    while generations:
+        positions = [generation.position for generation in generations]
+        start = min(positions)
+        if start >= until:
+            return
+        first = start if first is None else first
+        end = min(start + batch_size, until)
+        events = list(log.read(start, until=end))
+        for generation, position in zip(generations, positions, strict=True):
+            if position < end:
+                _advance(log, generation, events, end)
+        progress("Indexing", end - first, until - first)
+
+
+def rebuild(
+    log: Log,
+    store: ProjectionStore,
+    *,
+    batch_size: int = BATCH_SIZE,
+    progress: Progress = no_progress,
+    finish: Callable[[Generation], object] | None = None,
+) -> None:
+    """Build a new generation beside the live one, and switch when it has caught up."""
+    generation = store.building()
+
+    def report(task: str, done: int, total: int) -> None:
+        progress(f"Replaying {store.projection.name}", done, total)
+
+    catch_up(log, [generation], batch_size=batch_size, progress=report)
+    if finish:
+        finish(generation)
+    catch_up(log, [generation], batch_size=batch_size)
+    store.promote(generation)
+
+
+def matches_log(log: Log, live: Generation, progress: Progress = no_progress) -> bool:
+    """Whether the log, replayed to the projection's checkpoint, gives the same digest."""
+    name = live.projection.name
+    try:
+        catch_up(log, [live])
+        with live.snapshot() as db:
+            if db.execute("PRAGMA quick_check(1)").get != "ok":
+                return False
+            position, digest = live.position, live.digest()
+    except (*DAMAGE, apsw.SQLError):
+        return False
+    with tempfile.TemporaryDirectory(prefix="verify-", dir=live.database.path.parent) as folder:
+        fresh = Generation(live.projection, Path(folder, f"{name}.db"))
+        try:
+            fresh.create()
+            catch_up(
+                log,
+                [fresh],
+                until=position,
+                progress=lambda _, done, total: progress(f"Checking {name}", done, total),
+            )
+            if fresh.digest() == digest:
+                return True
+        finally:
+            fresh.database.close()
+    # An erasure that arrived meanwhile has changed what a replay sees.
+    erased_since = next(log.read(position, types=[EventErased.TYPE]), None)
+    return erased_since is not None and matches_log(log, live, progress)
+
+
+def _advance(log: Log, generation: Generation, events: Sequence[Event], end: int) -> None:
+    with generation.database.transaction() as db:
+        # Read under the write lock: another process may have applied some of these since.
+        position = generation.position
+        if position >= end:
+            return
+        fresh = [event for event in events if event.position > position]
+        if not _try(db, log, generation.projection, fresh, set_aside=False):
+            for event in fresh:
+                _try(db, log, generation.projection, [event], set_aside=True)
+        db.execute("UPDATE _checkpoint SET position = ?, hash = ?", (end, log.hash_at(end)))
+
+
+def _try(
+    db: apsw.Connection, log: Log, projection: Projection, events: list[Event], *, set_aside: bool
+) -> bool:
+    blank = _blanked(log, events)
+    try:
+        with db:
+            projection.apply(db, [event for event in events if event.body is not None])
+            if blank:
+                projection.erase(db, blank)
+                ids = [(event.envelope.id,) for event in blank]
+                db.executemany("DELETE FROM _set_aside WHERE id = ?", ids)
+    except Exception as error:
+        if is_machine_fault(error):
+            raise
+        if set_aside:
+            row = (events[0].envelope.id, events[0].position, type(error).__name__)
+            db.execute("INSERT OR REPLACE INTO _set_aside VALUES(?, ?, ?)", row)
+        return False
+    return True
+
+
+def _blanked(log: Log, events: list[Event]) -> list[Event]:
+    """The batch's blank events, and the earlier ones that its erasures name."""
+    blank = [event for event in events if event.body is None]
+    erasures = (event.envelope for event in events if event.envelope.type == EventErased.TYPE)
+    if targets := [target for erasure in erasures for target in erasure.targets]:
+        named = log.by_ids(targets).values()
+        blank += [e for e in named if e.body is None and e.position < events[0].position]
+    return blank
