@@ -1,0 +1,1 @@
+"""Dreaming: the processor that merges, supersedes and expires memories."""
