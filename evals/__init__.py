@@ -1,0 +1,1 @@
+"""Benchmarks of Yesterlog's quality and speed: `python -m evals`. Not installed."""

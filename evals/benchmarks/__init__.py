@@ -1,0 +1,14 @@
+"""One loader per benchmark."""
+
+from evals.benchmarks import fact_consolidation, locomo, longmemeval, swe_contextbench
+
+BENCHMARKS = {
+    benchmark.name: benchmark
+    for benchmark in (
+        locomo.BENCHMARK,
+        longmemeval.BENCHMARK,
+        swe_contextbench.BENCHMARK,
+        fact_consolidation.SINGLE_HOP,
+        fact_consolidation.MULTI_HOP,
+    )
+}

@@ -1,0 +1,54 @@
+"""Yesterlog, reached only through `Memory`'s public methods, with its default settings."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from evals import files
+from evals.model import Benchmark, History, Search, Unit
+from yesterlog.api import Memory, Settings
+
+PROJECT = "history"
+_HIT_FIELD = {"turn": "ref", "session": "session", "fact": "text"}
+
+
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    """A home whose cache of embeddings, keyed by content, outlives it."""
+    files.CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix="yesterlog-evals-") as folder:
+        projections = Path(folder) / "projections"
+        projections.mkdir()
+        (projections / "embeddings.db").symlink_to(files.CACHE / "embeddings.db")
+        yield Path(folder)
+
+
+@contextmanager
+def filled_memory(history: History, unit: Unit, *, vectors: bool = True) -> Iterator[Memory]:
+    """A scratch memory that holds the history in `PROJECT` and has caught up."""
+    settings = Settings() if vectors else Settings(embedder="none")
+    with scratch_home() as home, Memory.open(home, settings=settings) as memory:
+        if unit == "fact":
+            for turn in history.turns:
+                memory.remember(turn.text, project=PROJECT, at=turn.at)
+        elif history.transcripts:
+            memory.import_paths(history.transcripts, project=PROJECT)
+        else:
+            memory.record([turn.as_step() for turn in history.turns], project=PROJECT)
+        memory.catch_up()
+        if unit == "fact":
+            memory.dream(project=PROJECT, now=history.turns[-1].at)
+            memory.catch_up()
+        yield memory
+
+
+@contextmanager
+def yesterlog(history: History, benchmark: Benchmark, *, vectors: bool = True) -> Iterator[Search]:
+    with filled_memory(history, benchmark.unit, vectors=vectors) as memory:
+        by = {"by": "session"} if benchmark.unit == "session" else {}
+        field = _HIT_FIELD[benchmark.unit]
+        yield lambda text, now: [
+            getattr(hit, field)
+            for hit in memory.recall(text, project=PROJECT, k=benchmark.depth, now=now, **by).hits
+        ]
