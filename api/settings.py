@@ -1,4 +1,4 @@
-"""The settings file, `settings.toml` in the home, and the environment variables that override it."""
+"""The settings file, `settings.toml` in the home, and the variables that override it."""
 
 import os
 import tomllib

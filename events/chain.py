@@ -28,8 +28,10 @@ def link(previous: bytes, envelope: bytes, digest: bytes) -> bytes:
     return sha256(previous + envelope + digest).digest()
 
 
-def find_break(connection: apsw.Connection) -> Break | None:
+def find_break(connection: apsw.Connection, head: str | None = None) -> Break | None:
+    """`head` is the hash, in hex, that some event of the log is known to have had."""
     previous, expected = GENESIS, 1
+    unseen = head and head.strip().lower()
     blank: dict[tuple[str, str], int] = {}
     erased: set[tuple[str, str]] = set()
     for position, *columns, raw, digest, hash, salt, body in connection.execute(
@@ -51,8 +53,12 @@ def find_break(connection: apsw.Connection) -> Break | None:
             return Break(position, id, "the event's body was altered")
         if envelope.type == EventErased.TYPE:
             erased.update((target, envelope.project) for target in envelope.targets)
+        if unseen and hash.hex() == unseen:
+            unseen = None
         previous, expected = hash, expected + 1
     for key, position in blank.items():
         if key not in erased:
             return Break(position, key[0], "the event's body is blank, but no erasure names it")
+    if unseen:
+        return Break(expected, None, "no event has the given hash: the log was cut or rewritten")
     return None

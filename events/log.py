@@ -141,8 +141,8 @@ class Log:
         with self.transaction() as connection:
             connection.execute("INSERT OR REPLACE INTO state VALUES(?, ?)", (name, value))
 
-    def find_break(self) -> chain.Break | None:
-        return chain.find_break(self.database.connection)
+    def find_break(self, head: str | None = None) -> chain.Break | None:
+        return chain.find_break(self.database.connection, head)
 
     def _blank(self, keys: list[tuple[str, str]]) -> None:
         connection = self.database.connection

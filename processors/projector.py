@@ -82,9 +82,9 @@ def rebuild(
     store.promote(generation)
 
 
-def matches_log(log: Log, live: Generation, progress: Progress = no_progress) -> bool:
+def matches_log(log: Log, store: ProjectionStore, progress: Progress = no_progress) -> bool:
     """Whether the log, replayed to the projection's checkpoint, gives the same digest."""
-    name = live.projection.name
+    name, live = store.projection.name, store.live()
     try:
         catch_up(log, [live])
         with live.snapshot() as db:
@@ -109,7 +109,7 @@ def matches_log(log: Log, live: Generation, progress: Progress = no_progress) ->
             fresh.database.close()
     # An erasure that arrived meanwhile has changed what a replay sees.
     erased_since = next(log.read(position, types=[EventErased.TYPE]), None)
-    return erased_since is not None and matches_log(log, live, progress)
+    return erased_since is not None and matches_log(log, store, progress)
 
 
 def _advance(log: Log, generation: Generation, events: Sequence[Event], end: int) -> None:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
@@ -69,10 +70,8 @@ def one_line(text: str, width: int = 100) -> str:
 
 
 def local_time(time: datetime) -> str:
-    try:
+    with suppress(OverflowError, ValueError):  # at the very ends of the calendar, UTC will do
         time = time.astimezone()
-    except (OverflowError, ValueError):
-        pass  # at the very ends of the calendar, UTC will do
     return time.strftime("%Y-%m-%d %H:%M")
 
 

@@ -1,0 +1,100 @@
+"""status, embed, replay and verify."""
+
+from argparse import ArgumentParser, Namespace
+
+from yesterlog.api.cli.options import add_project, open_memory, progress_bars
+from yesterlog.api.cli.terminal import counted, say, say_json, say_table, short_id, warn
+from yesterlog.api.facade.upkeep import ProjectionStatus
+
+_PROJECTS_SHOWN = 10
+
+
+def status_arguments(parser: ArgumentParser) -> None:
+    add_project(parser, "the whole home")
+
+
+def status_command(args: Namespace) -> int:
+    with open_memory() as memory:
+        status = memory.status(args.project)
+    if args.json:
+        say_json(status)
+    else:
+        projects = counted(len(status.projects), "project")
+        say((status.home, "bold"), f"holds {counted(status.events, 'event')} of {projects}.")
+        if status.head:
+            say((f"Head {status.head}", "dim"))
+            say()
+            largest = sorted(status.projects.items(), key=lambda item: -item[1])[:_PROJECTS_SHOWN]
+            say_table(("project", "events"), [(p or "(personal)", f"{n:,}") for p, n in largest])
+        say()
+        _say_projections(status.projections)
+    for problem in status.problems:
+        warn(problem)
+    return 1 if status.problems else 0
+
+
+def embed_arguments(parser: ArgumentParser) -> None:
+    pass
+
+
+def embed_command(args: Namespace) -> int:
+    with open_memory() as memory, progress_bars() as progress:
+        result = memory.embed(workers=None, progress=progress)
+    if args.json:
+        say_json(result)
+    else:
+        say(f"Embedded {counted(result.embedded, 'text')}; {result.remaining:,} to go.")
+    if result.missing:
+        warn(result.missing)
+    return 1 if result.missing else 0
+
+
+def replay_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="projections (default: all)")
+    _add_shared_project(parser)
+
+
+def replay_command(args: Namespace) -> None:
+    with open_memory() as memory, progress_bars() as progress:
+        projections = memory.replay(args.names, progress=progress)
+    if args.json:
+        say_json({"projections": projections})
+    else:
+        _say_projections(projections)
+
+
+def verify_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--head", metavar="HASH", help="a head hash kept elsewhere, which the log must contain"
+    )
+    _add_shared_project(parser)
+
+
+def verify_command(args: Namespace) -> int:
+    with open_memory() as memory, progress_bars() as progress:
+        result = memory.verify(head=args.head, progress=progress)
+    if args.json:
+        say_json(result)
+    elif result.ok:
+        say(("OK:", "green"), f"{counted(result.events, 'event')}, and every projection matches.")
+        say((f"Head {result.head}" if result.head else "", "dim"))
+    if broken := result.broken:
+        event = f" (event {broken.id})" if broken.id else ""
+        warn(f"The chain breaks at position {broken.position}{event}: {broken.problem}.")
+    for name in result.differing:
+        warn(f"The {name} projection differs from the log. `yesterlog replay {name}` rebuilds it.")
+    return 0 if result.ok else 1
+
+
+def _add_shared_project(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--project", help="projects share one chain and one set of files, so all are covered"
+    )
+
+
+def _say_projections(projections: dict[str, ProjectionStatus]) -> None:
+    rows = [(n, f"{p.position:,}", f"{p.lag:,}", p.digest or "") for n, p in projections.items()]
+    say_table(("projection", "position", "lag", "digest"), rows)
+    for name, projection in projections.items():
+        for event in projection.set_aside:
+            warn(f"{name} set aside event {short_id(event.id)} ({event.error}).")

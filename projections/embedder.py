@@ -1,0 +1,120 @@
+"""A local ONNX sentence-embedding model, from Hugging Face or from a folder."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yesterlog.events.errors import YesterlogError
+
+# The length that small sentence models are trained on. Words find the rest of a long text.
+MAX_TOKENS = 128
+MAX_CHARS = 8 * MAX_TOKENS
+_MODEL_FILES = (
+    "onnx/model_quantized.onnx",
+    "onnx/model.onnx",
+    "model_quantized.onnx",
+    "model.onnx",
+)
+_TOKENIZER_FILE = "tokenizer.json"
+
+
+class ModelMissing(YesterlogError):
+    """The message says, in one line, why there is no model."""
+
+
+class Embedder:
+    def __init__(self, source: str, *, download: bool) -> None:
+        model, tokenizer_file = _locate(source, download)
+        try:
+            import onnxruntime
+            import tokenizers
+
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = options.inter_op_num_threads = 1
+            options.log_severity_level = 4
+            self._session = onnxruntime.InferenceSession(
+                str(model), options, providers=["CPUExecutionProvider"]
+            )
+            tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
+            tokenizer.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
+            tokenizer.padding = None
+            self._tokenizer = tokenizer.compile()
+            self._inputs = [item.name for item in self._session.get_inputs()]
+            self.dimensions = len(self.embed("probe"))
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            reason = str(error).partition("\n")[0]
+            raise ModelMissing(f"the embedding model {source} does not load ({reason})") from error
+        self.fingerprint = _fingerprint(model, tokenizer_file)
+
+    def embed(self, text: str) -> NDArray[np.int8]:
+        """The text's direction, scaled to fill a byte per dimension.
+
+        One text at a time is as fast as a batch, needs far less memory, and keeps a quantised
+        model's result independent of the other texts.
+        """
+        ids = np.array([self._tokenizer.encode(text[:MAX_CHARS]).ids], dtype=np.int64)
+        feed = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        output = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
+        vector = output.mean(axis=0) if output.ndim == 2 else output
+        # sqlite-vec packs bits by the byte.
+        vector = np.pad(vector, (0, -len(vector) % 8))
+        return np.asarray(np.rint(vector * 127 / (np.abs(vector).max() or 1)), dtype=np.int8)
+
+
+def _locate(source: str, download: bool) -> tuple[Path, Path]:
+    folder = Path(source).expanduser()
+    if not folder.is_absolute() and not source.startswith("."):
+        return _from_hub(source, download)
+    model = next((folder / name for name in _MODEL_FILES if (folder / name).is_file()), None)
+    if model is None or not (folder / _TOKENIZER_FILE).is_file():
+        raise ModelMissing(
+            f"the embedding model's folder {source} lacks model.onnx or tokenizer.json"
+        )
+    return model, folder / _TOKENIZER_FILE
+
+
+def _from_hub(name: str, download: bool) -> tuple[Path, Path]:
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        cached = [try_to_load_from_cache(name, file) for file in (*_MODEL_FILES, _TOKENIZER_FILE)]
+    except ValueError as error:
+        raise ModelMissing(f"the embedder {name!r} is neither a model's name nor a path") from error
+    *models, tokenizer = (Path(path) if isinstance(path, str) else None for path in cached)
+    if tokenizer and (model := next(filter(None, models), None)):
+        return model, tokenizer
+    if not download:
+        raise ModelMissing(f"the embedding model {name} is not here yet (run `yesterlog embed`)")
+    return _download(name)
+
+
+def _download(name: str) -> tuple[Path, Path]:
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    try:
+        # Unlike a download, the listing is not retried, so being offline shows at once.
+        files = list_repo_files(name)
+        if model := next((file for file in _MODEL_FILES if file in files), None):
+            return Path(hf_hub_download(name, model)), Path(hf_hub_download(name, _TOKENIZER_FILE))
+    except Exception as error:  # the hub's, its HTTP client's and the disk's
+        raise ModelMissing(
+            f"the embedding model {name} could not be downloaded ({type(error).__name__})"
+        ) from error
+    raise ModelMissing(f"the embedding model {name} has no ONNX file")
+
+
+def _fingerprint(*files: Path) -> str:
+    """Names a model by its content, so that a changed file never passes for the old one."""
+    digest = hashlib.sha256(str(MAX_TOKENS).encode())
+    for path in files:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
