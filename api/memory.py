@@ -1,9 +1,11 @@
 """The one facade. The command line, HTTP and MCP are thin layers over it."""
 
+from yesterlog.api.facade.delivering import Delivering
 from yesterlog.api.facade.dreaming import Dreaming
 from yesterlog.api.facade.episodes import Episodes
 from yesterlog.api.facade.extracting import Extracting
 from yesterlog.api.facade.importing import Importing
+from yesterlog.api.facade.reading import Reading
 from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.recording import Recording
 from yesterlog.api.facade.remembering import Remembering
@@ -11,6 +13,7 @@ from yesterlog.api.facade.upkeep import Upkeep
 
 
 class Memory(
+    Delivering,
     Dreaming,
     Importing,
     Upkeep,
@@ -19,5 +22,6 @@ class Memory(
     Recalling,
     Episodes,
     Recording,
+    Reading,
 ):
     """A user's memory: `with Memory.open() as memory: ...`."""

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SOURCES := pyproject.toml requirements.lock api/hook/yesterlog-hook
+
+.PHONY: install demo test test-slow lint format lock
+
+install: .venv/.installed
+
+.venv/.installed: $(SOURCES)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11+ is needed: make PYTHON=python3.11")'
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@if command -v uv >/dev/null; then pip="uv pip install --quiet --python $(BIN)/python"; \
+	else pip="$(BIN)/python -m pip install --quiet --no-compile"; fi; \
+	echo "Installing into .venv" >&2; \
+	$$pip --no-deps -r requirements.lock && $$pip --no-deps --no-build-isolation -e .
+	@touch $@
+
+demo: install
+	@$(BIN)/yesterlog demo
+
+test: install
+	$(BIN)/python -m pytest -q -n auto
+
+test-slow: install
+	$(BIN)/python -m pytest -q -n auto -m slow
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet -o requirements.lock

@@ -1,0 +1,127 @@
+"""log and export."""
+
+import os
+import sys
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from yesterlog.api.cli.options import add_project, open_memory, positive
+from yesterlog.api.cli.terminal import (
+    counted,
+    local_time,
+    one_line,
+    say,
+    say_json_line,
+    short_id,
+    warn,
+)
+from yesterlog.api.memory import Memory
+from yesterlog.events.codec import encode_event
+from yesterlog.events.database import open_private
+from yesterlog.events.model import Event
+
+_SHOWN_BY_DEFAULT = 50
+_FOLLOW_SECONDS = 0.2
+
+
+def log_arguments(parser: ArgumentParser) -> None:
+    add_project(parser, "the whole home")
+    parser.add_argument("--session", help="only this session's events")
+    parser.add_argument("--type", action="append", help="only this type, such as memory.noted")
+    parser.add_argument(
+        "-n",
+        type=positive,
+        help=f"only the last N (default: {_SHOWN_BY_DEFAULT}; with --json, all)",
+    )
+    parser.add_argument("-f", "--follow", action="store_true", help="go on printing new events")
+
+
+def log_command(args: Namespace) -> None:
+    show = _say_json if args.json else _say_event
+    with open_memory() as memory:
+        position = 0
+        for event in _latest(memory, args):
+            show(event)
+            position = event.position
+        while args.follow:
+            sys.stdout.flush()
+            time.sleep(_FOLLOW_SECONDS)
+            for event in _matching(memory, args, position):
+                show(event)
+                position = event.position
+    if not position and not args.json:
+        warn("No events. `yesterlog import` reads your agents' history.")
+
+
+def export_arguments(parser: ArgumentParser) -> None:
+    add_project(parser, "the whole home")
+    parser.add_argument("-o", "--output", type=Path, help="a file (default: standard output)")
+
+
+def export_command(args: Namespace) -> None:
+    with open_memory() as memory:
+        events = memory.events(project=args.project)
+        if args.output is None:
+            for event in events:
+                _say_json(event)
+        else:
+            written = _write(args.output, map(encode_event, events))
+            warn(f"Wrote {counted(written, 'event')} to {args.output}.")
+
+
+def _write(path: Path, lines: Iterable[bytes]) -> int:
+    count = 0
+    with os.fdopen(open_private(path, os.O_WRONLY | os.O_TRUNC), "wb") as file:
+        for line in lines:
+            file.write(line + b"\n")
+            count += 1
+    return count
+
+
+def _matching(
+    memory: Memory, args: Namespace, after: int = 0, newest_first: bool = False
+) -> Iterator[Event]:
+    return memory.events(
+        after,
+        project=args.project,
+        session=args.session,
+        types=args.type,
+        newest_first=newest_first,
+    )
+
+
+def _latest(memory: Memory, args: Namespace) -> Iterable[Event]:
+    if args.json and args.n is None:
+        return _matching(memory, args)
+    count = args.n or _SHOWN_BY_DEFAULT
+    events = list(islice(_matching(memory, args, newest_first=True), count + 1))
+    if len(events) > count and args.n is None:
+        warn(f"The last {count} events; -n shows more.")
+    return reversed(events[:count])
+
+
+def _say_json(event: Event) -> None:
+    say_json_line(encode_event(event))
+
+
+def _say_event(event: Event) -> None:
+    envelope = event.envelope
+    say(
+        (f"{event.position:>6} {short_id(envelope.id)} {local_time(envelope.at)}", "dim"),
+        (one_line(envelope.type, 40), "cyan"),
+        (one_line(envelope.author or envelope.origin, 30), "bold"),
+        one_line(_gist(event), 80),
+    )
+
+
+def _gist(event: Event) -> str:
+    if event.body is None:
+        return "(erased)"
+    body = msgspec.json.decode(event.body)
+    text = body.get("text") if isinstance(body, dict) else None
+    return text if isinstance(text, str) else event.body.decode()
