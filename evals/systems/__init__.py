@@ -1,1 +1,1 @@
-"""What is compared."""
+"""What is compared: Yesterlog, baselines and a peer."""

@@ -1,13 +1,15 @@
 """Yesterlog, reached only through `Memory`'s public methods, with its default settings."""
 
+import functools
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from evals import files
-from evals.model import Benchmark, History, Search, Unit
+from evals.model import Benchmark, EvalError, History, Search, Unit
 from yesterlog.api import Memory, Settings
+from yesterlog.projections.vector_search import Vectors
 
 PROJECT = "history"
 _HIT_FIELD = {"turn": "ref", "session": "session", "fact": "text"}
@@ -25,8 +27,29 @@ def scratch_home() -> Iterator[Path]:
 
 
 @contextmanager
+def default_vectors() -> Iterator[Vectors]:
+    """The default embedding model on the shared cache, for the baselines."""
+    with (
+        scratch_home() as home,
+        closing(Vectors(Settings().embedder, home / "projections")) as vectors,
+    ):
+        if not vectors.download():
+            raise EvalError(f"{vectors.missing} --no-vectors runs without the embedding model.")
+        yield vectors
+
+
+@functools.cache
+def _require_model() -> None:
+    """Yesterlog would carry on by words alone, and its figure would bear the wrong name."""
+    with default_vectors():
+        pass
+
+
+@contextmanager
 def filled_memory(history: History, unit: Unit, *, vectors: bool = True) -> Iterator[Memory]:
     """A scratch memory that holds the history in `PROJECT` and has caught up."""
+    if vectors:
+        _require_model()
     settings = Settings() if vectors else Settings(embedder="none")
     with scratch_home() as home, Memory.open(home, settings=settings) as memory:
         if unit == "fact":

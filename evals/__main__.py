@@ -1,0 +1,31 @@
+"""`python -m evals COMMAND`. Each command parses its own arguments."""
+
+import argparse
+import pkgutil
+import sys
+
+from evals.model import EvalError
+from yesterlog.api import YesterlogError
+
+COMMANDS = {
+    "list": ("evals.commands:list_command", "name the benchmarks and the systems"),
+    "run": ("evals.commands:run_command", "score Yesterlog and the baselines on a benchmark"),
+    "fit": ("evals.fit:main", "fit the weights of recall's ranker"),
+}
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m evals", description="Yesterlog's benchmarks.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (_, summary) in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    target, _ = COMMANDS[parser.parse_args(argv[:1]).command]
+    try:
+        return pkgutil.resolve_name(target)(argv[1:]) or 0
+    except (EvalError, YesterlogError) as error:
+        print(f"evals: {error}", file=sys.stderr)
+        return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
