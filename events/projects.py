@@ -1,6 +1,7 @@
 """Which project a folder belongs to, and which keys name the same project."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -59,6 +60,11 @@ class Projects:
             folder = project or Path.cwd()
             identity, earlier = self._identify(folder)
             keys = {identity.key, _real_path(folder), *earlier}
+        return self.linked(keys)
+
+    def linked(self, keys: Iterable[str]) -> frozenset[str]:
+        """These keys, and all that `project.linked` events join to them."""
+        keys = set(keys)
         links = [
             {event.envelope.project, event.read(ProjectLinked).earlier}
             for event in self._log.read(types=[ProjectLinked.TYPE])

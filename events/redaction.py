@@ -17,52 +17,72 @@ _SECRET_WORD = (
 )
 _SECRET_NAME = re.compile(rf"(?i).*{_SECRET_WORD}|authorization|cookie")
 _PLACEHOLDER = re.compile(
-    r"(?i)[$%<{\[(`]|\W*$|x+$|\.\.\.|your[_ -]|(?:none|null|nil|true|false|undefined)$"
+    r"(?i)\$[{(]|\$(?-i:[A-Z_]+|[a-z_]+|\d)\W*$|%[(sv]|[<{\[(`]|\W*$|x+$|\.\.\.|your[_ -]"
+    r"|(?:none|null|nil|true|false|undefined)\W*$"
 )
-_CODE = re.compile(
-    r"[A-Za-z_][\w.:]*[(\[{]"  # a call or an index
+_EXPRESSION = re.compile(
+    r"[A-Za-z_][\w.:]*[(\[{<]"  # a call, an index or a generic type
     r"|[&*]?[A-Za-z_]\w*(?:(?:\.|->|::)[A-Za-z_]\w*)+\W*$"  # an attribute
-    r"|[&*]?[A-Za-z_-]+(?:8|16|32|64|128|256|512|[1-9])?\W*$"  # a name or a type
-    r"|[\d_.]+\W*$|[~.]*/"  # a number or a path
+    r"|[~.]*/"  # a path
 )
-_SECRET_VARIABLE = re.compile(r"(?i)\w*(?:pass|pwd|secret|token|key|cred|hash)[a-z_]*\d?\W*$")
+_WORD_OR_NUMBER = re.compile(r"(?:[&*]?[A-Za-z_-]+(?:8|16|32|64|128|256|512|[1-9])?|[\d_.]+)\W*$")
+_VARIABLE = re.compile(
+    r"(?i)(?:[a-z_]*(?:pass|passw(?:or)?d|pwd|secret|token|key|cred|hash)[a-z_]*\d?"
+    r"|str|string|bytes|bool|(?:u?int|base|sha)\d+)\W*$"
+)
+_PROSE = frozenset(
+    {"and", "or", "to", "for", "is", "in", "if", "with", "when", "flag", "option", "argument"}
+)
 
 
 def _is_literal(name: str, value: str) -> bool:
-    return not _PLACEHOLDER.match(value)
+    return not _PLACEHOLDER.match(value) and "[REDACTED" not in name + value
+
+
+def _is_password(name: str) -> bool:
+    return "pass" in name.lower() or "pwd" in name.lower()
 
 
 def _is_quoted_secret(name: str, value: str) -> bool:
     if not _is_literal(name, value):
         return False
-    if "pass" in name.lower():
+    if _is_password(name):
         # As in PASSWORD = "password", or a form's label.
         return not re.fullmatch(r"(?i)[a-z_ ]*password[a-z_ ]*\d?[:.]? ?", value)
     # Parsers and language models have tokens too, and those are words.
-    return len(value) >= 8 and " " not in value and (
-        "token" not in name.lower() or len(value) >= 20 or not _CODE.match(value)
-    )  # fmt: skip
+    is_word = "token" in name and len(value) < 20 and _WORD_OR_NUMBER.match(value)
+    return len(value) >= 8 and " " not in value and not is_word
 
 
 def _is_bare_secret(name: str, value: str) -> bool:
     """Without quotes, `password = value` is more often code than a secret."""
     if not _is_literal(name, value):
         return False
-    in_environment = name.isupper() and name.endswith("=") and " " not in name
-    if in_environment and not re.match(r"[\w.]+[(\[]|[~.]*/|(?:os|self|settings)\.", value):
-        return True
-    is_password = re.search(r"(?i)pass|pwd", name)
-    if is_password and re.fullmatch(r"[A-Za-z]+\d+\W*|\d{6,}|[a-z]+(?:-[a-z]+){2,}", value):
-        return not _SECRET_VARIABLE.match(value) and not re.match(r"(?i)(u?int|base|sha)\d", value)
-    return len(value) >= (6 if is_password else 8) and not _CODE.match(value)
+    if name.isupper() and re.fullmatch(r"\w+=|\w+_\w+: ", name):  # an environment variable
+        return not re.match(r"[\w.]+[(\[]|[~.]*/|(?:os|self|settings)\.|str(?:ing)?$", value)
+    if _EXPRESSION.match(value) or _VARIABLE.match(value):
+        return False
+    if not _WORD_OR_NUMBER.match(value):
+        return len(value) >= (6 if _is_password(name) else 8)
+    # Of plain words, those that no programmer would choose for a variable.
+    unusual = r"[A-Za-z]+\d+\W*|\d{6,}|[a-z]+(?:-[a-z]+){2,}"
+    if name.endswith("="):
+        unusual += r"|[A-Z][a-z]+[A-Z]\w+"
+    return _is_password(name) and bool(re.fullmatch(unusual, value))
 
 
 def _is_spoken_secret(name: str, value: str) -> bool:
     return _is_bare_secret(name, value.strip("`'\".,;"))
 
 
-def _has_digit(name: str, value: str) -> bool:
-    return any(map(str.isdigit, value))
+def _is_flag_secret(name: str, value: str) -> bool:
+    if _is_password(name) and value.islower() and value.isalpha():
+        return value not in _PROSE and not _VARIABLE.match(value)
+    return _is_spoken_secret(name, value)
+
+
+def _is_random(name: str, value: str) -> bool:
+    return bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value))
 
 
 class _Rule(NamedTuple):
@@ -74,7 +94,7 @@ class _Rule(NamedTuple):
 
 
 _KEY_LABEL = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
-_NAMED = rf"(?i)\w*{_SECRET_WORD}\\?[\"']?\]?[ \t]*(?::=|=>|[:=])[ \t]*"
+_NAMED = rf"(?i)\w*{_SECRET_WORD}\\?[\"']?\]?(?:: str(?:ing)? =|[ \t]*(?::=|=>|[:=]))[ \t]*"
 _RULES = (
     _Rule("private-key", rf"(?s)(-----BEGIN{_KEY_LABEL}.*?-----END{_KEY_LABEL})"),
     _Rule("private-key", rf"(-----BEGIN{_KEY_LABEL}(?:(?:\s|\\n)+[A-Za-z0-9+/=]{{16,}})+)"),
@@ -88,13 +108,13 @@ _RULES = (
     _Rule("webhook", r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{20,})"),
     _Rule("google-key", r"(AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,})"),
     _Rule("api-key", r"\b((?:npm|hf|gsk|dop_v1|shpat|lin_api|r8|sbp)_[A-Za-z0-9]{30,})"),
-    _Rule("api-key", r"\b((?:pypi-Ag|xai-|hvs\.|dckr_pat_|AGE-SECRET-KEY-)[\w-]{24,})", _has_digit),
+    _Rule("api-key", r"\b((?:pypi-Ag|xai-|hvs\.|dckr_pat_|AGE-SECRET-KEY-)[\w-]{24,})", _is_random),
     _Rule("api-key", r"\b(SG\.[\w-]{16,}\.[\w-]{16,})"),
     _Rule("jwt", r"(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*)"),
-    _Rule("password", r"://[^\s:/@\"']*:([^\s/\"']+)@[\w\[]", _is_literal),
-    _Rule("token", r"https?://([\w-]{20,})@\w", _has_digit),
+    _Rule("password", r"://[^\s:/@\"'\[]*:([^\s/\"']+)@[\w\[]", _is_literal),
+    _Rule("token", r"https?://([\w-]{20,})@\w", _is_random),
     _Rule("token", r"(?i)authorization\W+(?:bearer|basic|token) +([\w.~+/=-]{8,})"),
-    _Rule("token", r"\bBearer +([\w.~+/=-]{16,})", _has_digit),
+    _Rule("token", r"\bBearer +([\w.~+/=-]{16,})", _is_random),
     _Rule("token", r"(?i)\bcookie: *(\w[\w.-]*=[^\s\"']{8,}[^\r\n\"']*)"),
     _Rule("password", r"\bcurl\b[^\n]* (?:-u|--user)[ =]?[\"']?[^\s:]+:([^\s\"']+)", _is_literal),
     _Rule("password", r"\b(?:mysql\w*|mariadb)\b[^\n|;&]* -p[\"']?([^\s\"']+)", _is_literal),
@@ -106,13 +126,18 @@ _RULES = (
     _Rule(
         "password", r"(?:IDENTIFIED BY|(?i:with|encrypted) (?i:password)) '([^']+)'", _is_literal
     ),
-    _Rule("password", rf"(?i)--[a-z-]*{_SECRET_WORD}=[\"']?([^\s\"']{{4,}})", _is_literal),
-    _Rule("password", rf"(?i)--[a-z-]*{_SECRET_WORD} ([^\s-]\S{{3,}})", _is_spoken_secret),
+    _Rule(
+        "password", rf"(?i)--[a-z-]*{_SECRET_WORD}(?:=[\"']?| [\"'])([^\s\"']{{4,}})", _is_literal
+    ),
+    _Rule("password", rf"(?i)--[a-z-]*{_SECRET_WORD} ([^\s-]\S{{3,}})", _is_flag_secret),
+    _Rule("secret", r"\b[A-Z][A-Z0-9_]*_KEY=[\"']?([A-Za-z0-9+/=]{24,})", _is_random),
     _Rule("secret", _NAMED + r"[rb]?\\?\"([^\"\\\n]{4,})\\?\"", _is_quoted_secret),
     _Rule("secret", _NAMED + r"[rb]?'([^'\n]{4,})'", _is_quoted_secret),
     _Rule("secret", _NAMED + r"([^\s\"'`=,;&\\][^\s\"'`,;&\\]{3,})", _is_bare_secret),
     _Rule(
-        "secret", r"(?i)\b(?:password|passphrase|api key|token) is:? (\S{6,})", _is_spoken_secret
+        "secret",
+        r"(?i)\b(?:password|passphrase|api key|token)(?: (?:for|of)(?: \S+){1,3})? is:? (\S{6,})",
+        _is_spoken_secret,
     ),
 )
 

@@ -19,7 +19,7 @@ class Reading(Core):
         types: Collection[str] | None = None,
         newest_first: bool = False,
     ) -> Iterator[Event]:
-        """The events past a position, private ones too, of the whole home unless given a project."""
+        """The events past a position, private ones too; of all projects unless given one."""
         try:
             projects = None if project is None else self._projects.scope(project)
             yield from self._log.read(
