@@ -46,11 +46,11 @@ class Palace:
     write_seconds: list[float] = field(default_factory=list)
     search_seconds: list[float] = field(default_factory=list)
 
-    def write(self, text: str) -> list[str]:
-        """File a text and return the ids under which a search may find it."""
+    def write(self, text: str) -> str:
+        """File a text and return the id under which searches find it."""
         reply = self._ask({"write": text})
         self.write_seconds.append(reply["seconds"])
-        return [reply["drawer_id"], *reply.get("chunk_ids", ())]
+        return str(reply["drawer_id"])
 
     def search(self, text: str, limit: int) -> list[str]:
         reply = self._ask({"search": text, "limit": limit})
@@ -103,8 +103,7 @@ def mempalace(history: History, benchmark: Benchmark) -> Iterator[Search]:
     with empty_palace() as palace:
         items: dict[str, str] = {}
         for turn in history.turns:
-            for drawer in palace.write(text_of(turn)):
-                items.setdefault(drawer, item_of(turn, benchmark.unit))
+            items.setdefault(palace.write(text_of(turn)), item_of(turn, benchmark.unit))
 
         def search(text: str, now: datetime) -> list[str]:
             found = dict.fromkeys(items[drawer] for drawer in palace.search(text, limit))
