@@ -1,7 +1,296 @@
 """Memories: noting, listing, correcting and pinning them."""
 
-from yesterlog.api.facade.core import Core
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import get_args
+
+from yesterlog.api.facade.core import Core, guarded
+from yesterlog.events import git
+from yesterlog.events.bodies import Body
+from yesterlog.events.bodies import memories as bodies
+from yesterlog.events.clock import from_micros, require_aware, to_micros
+from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.ids import derived_id, random_id
+from yesterlog.events.model import PERSONAL, Draft, Envelope, Event, Origin
+from yesterlog.events.projects import ProjectRef
+from yesterlog.projections.ledger_records import MemoryRecord, records
+from yesterlog.projections.ledger_rules import PINNED, RETIREMENTS
+from yesterlog.projections.ledger_view import Entry, View
+from yesterlog.projections.store import Generation
+
+_LAST_NOTE = "remember:last"
 
 
 class Remembering(Core):
-    pass
+    @guarded
+    def remember(
+        self,
+        text: str,
+        *,
+        project: ProjectRef = None,
+        at: datetime | None = None,
+        kind: bodies.MemoryKind = "fact",
+        tags: Iterable[str] = (),
+        privacy_tags: Iterable[str] = (),
+        personal: bool = False,
+        origin: Origin = "user",
+        branch: str | None = None,
+        session: str | None = None,
+        agent: str | None = None,
+        author: str | None = None,
+        ref: str | None = None,
+        sources: Iterable[str] = (),
+    ) -> str:
+        """Store a memory, durably, and return its id; or "" if a privacy tag stops the write.
+
+        It takes the strictest privacy of its `sources`. A repeated `ref` is a no-op, and so is
+        a current memory that an agent repeats word for word. `branch` defaults to the folder's.
+        """
+        require_aware("at", at)
+        _require_one_of("origin", origin, get_args(Origin))
+        if personal and project is not None:
+            raise InvalidInput("a personal memory belongs to no project; give one or the other")
+        body = self._note(text, kind, _strings("tags", tags), ref)
+        cited = [self._log.find(id).envelope for id in _strings("sources", sources)]
+        key = PERSONAL if personal else self._projects.claim(project)
+        if branch is None and not personal and not isinstance(project, str):
+            branch = git.current_branch(project or Path.cwd())
+        if origin != "user":
+            self._current_ledger()  # most of the catching up, before other writers have to wait
+        with self._log.transaction():
+            time = at or self._clock()
+            draft = Draft(
+                id=derived_id(body.TYPE, key, ref) if ref else self._next_id(time),
+                body=body,
+                project=key,
+                origin=_true_origin(origin, cited),
+                at=time,
+                branch=branch,
+                session=session,
+                agent=agent,
+                author=author,
+                causes=tuple(dict.fromkeys(source.id for source in cited)),
+                privacy_tags=(*_strings("privacy_tags", privacy_tags), *(s.privacy for s in cited)),
+            )
+            event = self._recorder.admit(draft)
+            if event is None:
+                return ""
+            if draft.origin != "user" and not (at or ref) and (known := self._echoed(event)):
+                return known
+            self._recorder.append([event])
+        return draft.id
+
+    @guarded
+    def memories(
+        self,
+        *,
+        project: ProjectRef = None,
+        all: bool = False,
+        as_of: datetime | None = None,
+        known_at: datetime | None = None,
+        include_private: bool = False,
+    ) -> list[MemoryRecord]:
+        """The project's current memories and the personal ones, oldest first.
+
+        `all` adds the retired ones. `as_of` gives what was true then, and `known_at` what the
+        log held then.
+        """
+        require_aware("as_of", as_of)
+        projects = self._projects.scope(project) | {PERSONAL}
+        with self._ledger(as_of=as_of, until=self._ledger_position(known_at)) as view:
+            entries = [
+                entry
+                for entry in view.of_projects(projects)
+                if entry.status == "current" or (all and entry.status != "erased")
+                if include_private or entry.privacy == "open"
+            ]
+            return records(view, sorted(entries, key=lambda entry: entry.order))
+
+    @guarded
+    def correct(
+        self,
+        id: str,
+        text: str,
+        *,
+        origin: Origin = "user",
+        session: str | None = None,
+        agent: str | None = None,
+        author: str | None = None,
+    ) -> str:
+        """Replace a memory, and return the new one's id. Kind, tags, privacy and pin carry over."""
+        with self._changing_ledger() as view:
+            old = view.survivor(self._entry(view, id))
+            if old.status != "current":
+                heir = view.heir(old)
+                advice = f"; correct {heir.id} instead" if heir.status == "current" else ""
+                raise InvalidInput(f"the memory {old.id} is {old.status}{advice}")
+            _require_authority(origin, old)
+            (record,) = records(view, [old])
+            at = max(self._clock(), from_micros(old.at + 1))
+            note = Draft(
+                id=self._next_id(at),
+                body=self._note(text, record.kind, record.tags, None),
+                project=old.project,
+                origin=origin,
+                at=at,
+                branch=old.branch,
+                session=session,
+                agent=agent,
+                author=author,
+                privacy_tags=(old.privacy,),
+            )
+            pins = _pins(view, old)
+            drafts = [note, self._act(bodies.MemorySuperseded(), old, origin, pins, note.id)]
+            if old.standing.pinned:
+                drafts.append(self._act(bodies.MemoryPinned(), old, origin, target=note.id))
+            self._recorder.append(drafts)
+        return note.id
+
+    @guarded
+    def retract(self, id: str, *, origin: Origin = "user") -> str:
+        """Withdraw a memory, and return its whole id. What it replaced stays retired."""
+        with self._changing_ledger() as view:
+            entry = view.survivor(self._entry(view, id))
+            _require_authority(origin, entry)
+            if entry.status == "current":
+                pins = _pins(view, entry)
+                self._recorder.append([self._act(bodies.MemoryRetracted(), entry, origin, pins)])
+            elif entry.status != "retracted":
+                raise InvalidInput(f"the memory {entry.id} is already {entry.status}")
+        return entry.id
+
+    @guarded
+    def pin(self, id: str) -> str:
+        """Keep a memory current, bringing it back if it was retired; return its whole id."""
+        with self._changing_ledger() as view:
+            entry = self._entry(view, id)
+            if not entry.standing.pinned:
+                retirements = [a.id for a in view.acts.on([entry.id]) if a.type in RETIREMENTS]
+                self._recorder.append(
+                    [self._act(bodies.MemoryPinned(), entry, "user", retirements)]
+                )
+        return entry.id
+
+    @guarded
+    def unpin(self, id: str) -> str:
+        """Let dreaming decide about a memory again; return its whole id."""
+        with self._changing_ledger() as view:
+            entry = self._entry(view, id)
+            if pins := _pins(view, entry):
+                self._recorder.append([self._act(bodies.MemoryUnpinned(), entry, "user", pins)])
+        return entry.id
+
+    def _current_ledger(self) -> Generation:
+        return self._current(["ledger"])["ledger"]
+
+    @contextmanager
+    def _ledger(self, *, as_of: datetime | None = None, until: int | None = None) -> Iterator[View]:
+        with self._current_ledger().snapshot() as db:
+            yield View(db, as_of=as_of, until=until)
+
+    @contextmanager
+    def _changing_ledger(self) -> Iterator[View]:
+        """A view that stays true until the block's own events commit. Append last."""
+        self._current_ledger()  # most of the catching up, before other writers have to wait
+        with self._log.transaction(), self._ledger() as view:
+            yield view
+
+    def _ledger_position(self, known_at: datetime | None) -> int | None:
+        """How far the log had come by then, as far as the ledger is concerned."""
+        from yesterlog.projections.ledger import STANDING_TYPES
+
+        require_aware("known_at", known_at)
+        if known_at is None:
+            return None
+        events = self._log.read(types=STANDING_TYPES)
+        return next((e.position - 1 for e in events if e.envelope.recorded_at > known_at), None)
+
+    def _entry(self, view: View, id: str) -> Entry:
+        envelope = self._log.find(id).envelope
+        entry = view.get(envelope.id)
+        if entry is None:
+            raise NotFound(f"{id} is not a memory, but an event of type {envelope.type}")
+        if entry.status == "erased":
+            raise NotFound(f"the memory {id} was erased")
+        return entry
+
+    def _note(
+        self, text: str, kind: str, tags: tuple[str, ...], ref: str | None
+    ) -> bodies.MemoryNoted:
+        if not isinstance(text, str) or not self._recorder.admission.clean_text(text).strip():
+            raise InvalidInput("a memory needs some text, outside <private> spans")
+        if ref is not None and not isinstance(ref, str):
+            raise InvalidInput(f"`ref` must be a string, not {ref!r}")
+        _require_one_of("kind", kind, get_args(bodies.MemoryKind))
+        return bodies.MemoryNoted(text.strip(), kind, tags, ref)  # type: ignore[arg-type]
+
+    def _act(
+        self,
+        body: Body,
+        entry: Entry,
+        origin: Origin,
+        overrides: Iterable[str] = (),
+        successor: str | None = None,
+        *,
+        target: str | None = None,
+    ) -> Draft:
+        return Draft(
+            id=random_id(),
+            body=body,
+            project=entry.project,
+            origin=origin,
+            at=self._clock(),
+            targets=(target or entry.id, *filter(None, [successor])),
+            overrides=tuple(sorted(overrides)),
+            privacy_tags=(entry.privacy,),
+        )
+
+    def _next_id(self, at: datetime) -> str:
+        """A random id. Memories sort by (`at`, id), so within one instant the ids must rise."""
+        instant = str(to_micros(at))
+        last_instant, _, last_id = (self._log.state(_LAST_NOTE) or b"").decode().partition(" ")
+        if instant == last_instant:
+            id = f"{(int(last_id, 16) + 2**88 + secrets.randbits(96)) % 2**128:032x}"
+        else:
+            id = random_id()
+        self._log.set_state(_LAST_NOTE, f"{instant} {id}".encode())
+        return id
+
+    def _echoed(self, event: Event) -> str | None:
+        from yesterlog.processors.dreaming.evidence import echoed
+
+        with self._ledger() as view:
+            return echoed(view, event.envelope, event.read(bodies.MemoryNoted).text)
+
+
+def _pins(view: View, entry: Entry) -> list[str]:
+    return [act.id for act in view.acts.on([entry.id]) if act.type == PINNED]
+
+
+def _true_origin(claimed: Origin, sources: list[Envelope]) -> Origin:
+    """What rests on tool output, and on nothing that a user said, is the tool's word."""
+    origins = {source.origin for source in sources}
+    return "tool" if "tool" in origins and "user" not in origins else claimed
+
+
+def _require_authority(origin: Origin, entry: Entry) -> None:
+    _require_one_of("origin", origin, get_args(Origin))
+    if origin != "user" and entry.standing.pinned:
+        raise InvalidInput(f"the memory {entry.id} is pinned, so only a user can change it")
+    if origin == "tool" and entry.standing.authority != "tool":
+        raise InvalidInput(f"tool output cannot overrule the memory {entry.id}")
+
+
+def _require_one_of(name: str, value: str, allowed: tuple[str, ...]) -> None:
+    if value not in allowed:
+        raise InvalidInput(f"`{name}` must be one of {', '.join(allowed)}, not {value!r}")
+
+
+def _strings(name: str, values: Iterable[str]) -> tuple[str, ...]:
+    listed = (values,) if isinstance(values, str) else tuple(values or ())
+    if not all(isinstance(value, str) for value in listed):
+        raise InvalidInput(f"`{name}` must be a list of strings")
+    return listed

@@ -16,3 +16,55 @@ class MemoryNoted(Body, frozen=True):
     kind: MemoryKind = "fact"
     tags: tuple[str, ...] = ()
     ref: str | None = None
+
+
+# The bodies below are empty on purpose. An envelope's `targets` and `overrides` carry the whole
+# meaning, so a decision holds no text to erase and is the same on every machine that makes it.
+
+
+class MemoryMerged(Body, frozen=True):
+    """The `targets`, (older, newer), say the same thing."""
+
+    TYPE: ClassVar[str] = "memory.merged"
+
+
+class MemorySuperseded(Body, frozen=True):
+    """Of the `targets`, (older, newer), the newer replaces the older."""
+
+    TYPE: ClassVar[str] = "memory.superseded"
+
+
+class MemoryExpired(Body, frozen=True):
+    """The retention of the `targets` ran out at the envelope's `at`."""
+
+    TYPE: ClassVar[str] = "memory.expired"
+
+
+class MemoryRetracted(Body, frozen=True):
+    """The `targets` are withdrawn."""
+
+    TYPE: ClassVar[str] = "memory.retracted"
+
+
+class MemoryPinned(Body, frozen=True):
+    """The `targets` stay current. It cancels the retirements in `overrides`."""
+
+    TYPE: ClassVar[str] = "memory.pinned"
+
+
+class MemoryUnpinned(Body, frozen=True):
+    """Cancels the pins in `overrides`."""
+
+    TYPE: ClassVar[str] = "memory.unpinned"
+
+
+class ConflictNoted(Body, frozen=True):
+    """The `targets`, (older, newer), may contradict each other. Both stay current."""
+
+    TYPE: ClassVar[str] = "conflict.noted"
+
+
+class DecisionReverted(Body, frozen=True):
+    """Cancels, for good, the events in `overrides`."""
+
+    TYPE: ClassVar[str] = "decision.reverted"

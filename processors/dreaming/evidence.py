@@ -1,0 +1,108 @@
+"""Gathers what a dream needs to know: which memories are related, and what models say of them."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from yesterlog.events.model import Envelope
+from yesterlog.processors.dreaming.claims import compare
+from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.projections.ledger import wording
+from yesterlog.projections.ledger_acts import IN_LIST, as_list
+from yesterlog.projections.ledger_candidates import Candidates
+from yesterlog.projections.ledger_rules import UNPINNED
+from yesterlog.projections.ledger_view import Entry, View
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Embed = Callable[[list[str]], "NDArray[np.float32] | None"]
+
+_BATCH = 200
+# A retired memory still shows what a late arrival was replaced by; a withdrawn one shows nothing.
+_COMPARABLE = ("current", "merged", "superseded")
+
+
+class Pair(NamedTuple):
+    """Two memories that may be related, with what the models said of them."""
+
+    older: str
+    newer: str
+    similarity: float | None = None
+    verdict: str | None = None
+
+
+def unexamined(view: View, projects: Collection[str], after: int) -> list[Entry]:
+    """The memories that were noted, or unpinned, after a position of the log."""
+    listed = as_list(projects)
+    unpinned = view.db.execute(
+        f"SELECT target FROM acts WHERE type = ? AND project {IN_LIST} AND position > ?",
+        (UNPINNED, listed, after),
+    )
+    entries = view.by_ids([id for (id,) in unpinned])
+    entries |= {e.id: e for e in view.select(f"project {IN_LIST} AND position > ?", listed, after)}
+    return [e for e in entries.values() if e.status in _COMPARABLE and e.project in projects]
+
+
+def candidate_pairs(
+    view: View, projects: Collection[str], entries: Sequence[Entry]
+) -> list[tuple[Entry, Entry]]:
+    """Each entry with the few memories that are most like it, as (older, newer)."""
+    index = Candidates(view.db, projects)
+    near = [index.of(entry) for entry in entries]
+    wanted = as_list({position for positions in near for position in positions})
+    found = {entry.position: entry for entry in view.select(f"position {IN_LIST}", wanted)}
+    pairs = {}
+    for entry, positions in zip(entries, near, strict=True):
+        for other in map(found.__getitem__, positions):
+            if other.status in _COMPARABLE and other.privacy == entry.privacy:
+                older, newer = (other, entry) if other.order < entry.order else (entry, other)
+                pairs[newer.order, older.order] = (older, newer)
+    return [pairs[key] for key in sorted(pairs)]
+
+
+def related(
+    pairs: Sequence[tuple[Entry, Entry]], embed: Embed, progress: Progress = no_progress
+) -> list[Pair]:
+    """The pairs that are not plainly unrelated. No policy could decide anything from the rest."""
+    kept = []
+    for start in range(0, len(pairs), _BATCH):
+        batch = pairs[start : start + _BATCH]
+        texts = [(older.text or "", newer.text or "") for older, newer in batch]
+        for (older, newer), both, similarity in zip(
+            batch, texts, _similarities(texts, embed), strict=True
+        ):
+            if compare(*both, similarity).relation != "unrelated":
+                kept.append(Pair(older.id, newer.id, similarity))
+        progress("Dreaming", start + len(batch), len(pairs))
+    return kept
+
+
+def echoed(view: View, note: Envelope, text: str) -> str | None:
+    """The current memory that a new note only repeats, unless a later one has put it in doubt."""
+    projects = view.acts.keys(note.project)
+    for entry in view.select(
+        f"wording = ? AND +project {IN_LIST}", wording(text), as_list(projects)
+    ):
+        known = view.survivor(entry)
+        if (
+            known.status == "current"
+            and known.privacy == note.privacy
+            and known.branch in (None, note.branch)
+            and (known.standing.authority != "tool" or note.origin == "tool")
+            and not any(
+                compare(text, newer.text or "").relation in ("replaces", "unsure")
+                for older, newer in candidate_pairs(view, projects, [known])
+                if older.id == known.id
+            )
+        ):
+            return known.id
+    return None
+
+
+def _similarities(pairs: Sequence[tuple[str, str]], embed: Embed) -> Iterable[float | None]:
+    rows = {text: row for row, text in enumerate({text for pair in pairs for text in pair})}
+    vectors = embed(list(rows))
+    if vectors is None:
+        return [None] * len(pairs)
+    return [round(float(vectors[rows[one]] @ vectors[rows[other]]), 3) for one, other in pairs]
