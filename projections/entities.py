@@ -1,9 +1,9 @@
 """The things that a text or a tool call names: files, symbols, commands, errors and names."""
 
 import re
-from collections.abc import Iterator
 from enum import IntEnum
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, pairwise
 from typing import Any, Literal, NamedTuple
 
 from yesterlog.events.bodies.sessions import Tool
@@ -13,6 +13,7 @@ Kind = Literal["file", "symbol", "command", "error", "name"]
 
 MAX_ENTITIES = 48
 _MAX_PROSE = 8000
+_MAX_CODE = 2000
 _MAX_COMMAND = 600
 
 
@@ -63,9 +64,9 @@ _COMMON = _words(
     monday tuesday wednesday thursday friday saturday sunday team service project"""
 )
 # "The payments team" names a thing as surely as "Payments" does.
-_NAMED_THINGS = _words(
-    """team squad group service server cluster database queue pipeline project repo repository
-    library package module app gateway worker job bucket platform"""
+_NAMED_THINGS = frozenset(
+    b"""team squad group service server cluster database queue pipeline project repo repository
+    library package module app gateway worker job bucket platform""".split()
 )
 _WRAPPERS = _words("sudo time env npx bunx exec nice timeout xargs do then")
 _ROUTINE_COMMANDS = _words(
@@ -78,17 +79,24 @@ _RUNNERS = _words(
 _PROGRAMS = _RUNNERS | _words(
     "pytest tox mypy jest vitest eslint tsc python python3 node curl psql"
 )
+_CHANGING_COMMANDS = _words("rm mv touch tee")
 _READING_COMMANDS = _words("cat head tail sed nl less bat")
 
-_PUNCTUATION = str.maketrans(dict.fromkeys("\"'`()[]{}<>,;=*|!?#“”‘’—，。、：（）", " "))
+_SEPARATORS = b"\"'`()[]{}<>,;=*|!?#"
+_AS_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
+_WIDE_SEPARATOR = re.compile("[“”‘’—，。、：（）？！\u3040-\u30ff\u4e00-\u9fff]+")
 _SYMBOL = re.compile(r"[A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*")
 _LABEL = re.compile(r"[a-z][a-z0-9]*(?:-[a-z0-9]+)+")
 _LINE_SUFFIX = re.compile(r"(?<=\w)(?::\d|::).*")
 _QUOTED = re.compile(r"`([^`\n]{2,120})`")
+_ERROR_MARK = re.compile(r": (?<=rror: |tion: |atal: |anic: |...\]: )")
+_ERROR_IN_QUOTES = re.compile(r"([`\"])(.{8,300}?)\1")
+_ERROR_INLINE = re.compile(
+    r"\b(?:[A-Z]\w{0,60}(?:Error|Exception)|Error|fatal|panic|error\[\w+\]): .+"
+)
 _DEFINITION = re.compile(r"(?:def|class|function|func|fn|struct|interface) (\w{3,})")
 _PATCHED_FILE = re.compile(r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\n\\\"]+)")
 _SHELL_SEPARATOR = re.compile(r"&&|\|\|?|[;\n]")
-_REDIRECT = re.compile(r"(?:>|\btee(?: -a)?) *([\w./~-]+)")
 _EDITING = re.compile(r"edit|write|patch|replace|create|insert|delete|move|rename", re.IGNORECASE)
 _READING = re.compile(r"read|view|open|grep|glob|search|find|list|fetch|todo|^ls$", re.IGNORECASE)
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "target_file", "filename", "path")
@@ -99,7 +107,7 @@ def mentions(text: str) -> list[Entity]:
     """What a prompt, a reply, a memory or a query names, without repeats."""
     if len(text) > _MAX_PROSE:
         text = f"{text[: _MAX_PROSE // 2]}\n{text[-_MAX_PROSE // 2 :]}"
-    found = _errors(text) if ":" in text or "\n" in text else []
+    found = _errors_in_prose(text) if ":" in text or "\n" in text else []
     if "`" in text:
         for quoted in islice(_QUOTED.findall(text), MAX_ENTITIES):
             words = quoted.split()
@@ -116,42 +124,77 @@ def touched_by(tool: Tool, output: str) -> dict[Entity, Touch]:
     fields = tool.input if isinstance(tool.input, dict) else {"command": tool.input}
     command = _command_text(fields)
     # Editors with one tool for everything put the action in `command`.
-    action = command if command.isidentifier() and "path" in fields else tool.name
-    reads = bool(_READING.search(action))
-    edits = not reads and bool(_EDITING.search(action))
+    action = _action(command if command.isidentifier() and "path" in fields else tool.name)
+    found: list[tuple[Entity, Touch]] = []
+    if action == "run" or not tool.ok:
+        found += [(error, Touch.CHANGED) for error in _errors(output)]
+    touch = Touch.CHANGED if action == "edit" and tool.ok else Touch.USED
+    paths = [*tool.files, *[fields[name] for name in _PATH_FIELDS if name in fields]]
+    found += [(_file(path), touch) for path in paths if isinstance(path, str) and path.strip("./ ")]
+    if action != "read" and "*** " in (patch := command or str(fields.get("patchText"))):
+        patched = Touch.CHANGED if tool.ok else Touch.USED
+        found += [(_file(path), patched) for path in _PATCHED_FILE.findall(patch)]
+    if action == "run" and command:
+        found += _shell_touches(command[:_MAX_COMMAND])
+    elif action == "edit":
+        found += [(Entity("symbol", name), touch) for name in _definitions(fields)]
     touches: dict[Entity, Touch] = {}
-    if not (tool.ok and (reads or edits)):
-        touches |= dict.fromkeys(_errors(output), Touch.CHANGED)
-    if command and not edits and action == tool.name:
-        for entity, touch in _shell_touches(command[:_MAX_COMMAND]):
-            touches[entity] = max(touch, touches.get(entity, touch))
-    patched = _PATCHED_FILE.findall(f"{command}\n{fields.get('patchText', '')}")
-    paths = [*tool.files, *patched, *(fields.get(name) for name in _PATH_FIELDS)]
-    touch = Touch.CHANGED if (edits or patched) and tool.ok else Touch.USED
-    for path in paths:
-        if isinstance(path, str) and (name := _normal_path(path)):
-            touches[Entity("file", name)] = max(touch, touches.get(Entity("file", name), touch))
-    if edits:
-        for name in _CODE_FIELDS:
-            if isinstance(code := fields.get(name), str):
-                for symbol in _DEFINITION.findall(code, 0, _MAX_PROSE)[:8]:
-                    touches[Entity("symbol", symbol)] = touch
-    return dict(islice(touches.items(), MAX_ENTITIES))
+    for entity, touch in found[:MAX_ENTITIES]:
+        if touch > touches.get(entity, 0):
+            touches[entity] = touch
+    return touches
+
+
+@lru_cache(maxsize=256)
+def _action(tool_name: str) -> Literal["read", "edit", "run"]:
+    return "read" if _READING.search(tool_name) else "edit" if _EDITING.search(tool_name) else "run"
+
+
+def _definitions(fields: dict[str, Any]) -> list[str]:
+    code = next((fields[name] for name in _CODE_FIELDS if name in fields), None)
+    return _DEFINITION.findall(code, 0, _MAX_CODE)[:8] if isinstance(code, str) else []
+
+
+@lru_cache(maxsize=4096)
+def _file(path: str) -> Entity:
+    return Entity("file", _normal_path(path))
 
 
 def _errors(text: str) -> list[Entity]:
     return [Entity("error", error_signature(line)) for line in error_lines(text)]
 
 
-def _named(text: str) -> Iterator[Entity]:
-    previous = ""
-    for word in text.translate(_PUNCTUATION).split():
-        word = word.rstrip(".:")
-        if not (word.isalpha() and word.islower()):
-            yield from _entities_of_word(word)
-        elif word in _NAMED_THINGS and previous.isalpha() and previous.casefold() not in _COMMON:
-            yield Entity("name", previous.casefold())
-        previous = word
+def _errors_in_prose(text: str) -> list[Entity]:
+    """People also quote an error in mid-sentence, where no tool would print it."""
+    if (found := _errors(text)) or not _ERROR_MARK.search(text):
+        return found
+    quoted = [match[2] for match in _ERROR_IN_QUOTES.finditer(text)]
+    inline = [line.rstrip("?").removesuffix(" before") for line in _ERROR_INLINE.findall(text)]
+    return _errors("\n".join(quoted)) or _errors("\n".join(inline))
+
+
+def _named(text: str) -> list[Entity]:
+    # Bytes and sets keep the work on each word out of the interpreter: this runs on every step.
+    words = text.encode(errors="replace").translate(_AS_SPACES).replace(b". ", b" ").split()
+    distinct = dict.fromkeys(words)
+    marked = [word for word in distinct if not (word.isalpha() and word.islower())]
+    found = [entity for word in marked for entity in _entities_of_token(word)]
+    if words:
+        words[-1] = words[-1].rstrip(b".")
+    if not _NAMED_THINGS.isdisjoint(words):
+        names = (name.lower() for name, thing in pairwise(words) if thing in _NAMED_THINGS)
+        found += [
+            Entity("name", name.decode())
+            for name in names
+            if name.isalpha() and name.decode() not in _COMMON
+        ]
+    return found
+
+
+@lru_cache(maxsize=16384)
+def _entities_of_token(token: bytes) -> tuple[Entity, ...]:
+    words = _WIDE_SEPARATOR.split(token.decode())
+    return tuple(entity for word in words for entity in _entities_of_word(word.rstrip(".:")))
 
 
 def _entities_of_word(word: str) -> tuple[Entity, ...]:
@@ -195,24 +238,30 @@ def _command_text(fields: dict[str, Any]) -> str:
     return command if isinstance(command, str) else ""
 
 
-def _shell_touches(script: str) -> Iterator[tuple[Entity, Touch]]:
-    if "<<" in script or ' -c "\n' in script:
+def _shell_touches(script: str) -> list[tuple[Entity, Touch]]:
+    if "<<" in script or ' -c "' in script or " -c '" in script:
         script = script.partition("\n")[0]  # The other lines are a document, not commands.
-    for line in _SHELL_SEPARATOR.split(script):
-        words = line.replace('"', " ").replace("'", " ").split()
-        while words and (words[0] in _WRAPPERS or "=" in words[0] or words[0].isdigit()):
-            del words[0]
-        if not words:
-            continue
-        yield from ((entity, Touch.USED) for entity in _command(words))
-        if words[0] in ("rm", "mv", "touch") or (words[0] == "sed" and "-i" in words):
-            touch = Touch.CHANGED
-        else:
-            touch = Touch.USED if words[0] in _READING_COMMANDS else Touch.MENTIONED
-        written = _REDIRECT.findall(line) if ">" in line or words[0] == "tee" else []
-        for word in (*words, *written):
-            if not word.startswith((">", "-")) and "://" not in word and (path := _file_name(word)):
-                yield Entity("file", path), Touch.CHANGED if word in written else touch
+    return [touch for line in _SHELL_SEPARATOR.split(script) for touch in _command_touches(line)]
+
+
+@lru_cache(maxsize=4096)
+def _command_touches(line: str) -> tuple[tuple[Entity, Touch], ...]:
+    words = line.replace('"', " ").replace("'", " ").replace(">", " > ").split()
+    while words and (words[0] in _WRAPPERS or "=" in words[0] or words[0].isdigit()):
+        del words[0]
+    if not words:
+        return ()
+    if words[0] in _CHANGING_COMMANDS or (words[0] == "sed" and " -i" in line):
+        touch = Touch.CHANGED
+    else:
+        touch = Touch.USED if words[0] in _READING_COMMANDS else Touch.MENTIONED
+    files = [
+        (entity, Touch.CHANGED if previous == ">" else touch)
+        for previous, word in pairwise(["", *words])
+        for entity in _entities_of_token(word.encode(errors="replace"))
+        if entity.kind == "file"
+    ]
+    return (*[(entity, Touch.USED) for entity in _command(words)], *files)
 
 
 def _command(words: list[str]) -> list[Entity]:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any
 
 MAX_LINE_LENGTH = 300
-_MAX_LINES_WEIGHED = 60
+_MAX_LINES_WEIGHED = 500
 
 # Each pattern describes a line from its start: source code has the same words further in.
 _PLACE = r"[\w./\\@+~<>-]+(?::\\[\w.\\-]+)?(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)|:\[\d+,\d+\])"
@@ -19,6 +19,7 @@ _SYSTEM_ERROR = (
     r"(?i:command not found|no such file or directory|permission denied|connection refused"
     r"|address already in use|no space left on device|operation not permitted|is a directory"
     r"|not a directory|read-only file system|too many open files|cannot allocate memory"
+    r"|illegal option|no matches found"
     r"|syntax error|unbound variable|bad substitution|invalid option|unrecognized option"
     r"|could not resolve host|failed to connect|connection timed out|cannot execute|file exists"
     r"|no module named|undefined reference to|segmentation fault|directory not empty)"
@@ -32,6 +33,7 @@ _CAUSES = (
     rf"E +(?:{_EXCEPTION}\b|(?:\w+\.)+[A-Z]\w*: |assert |Failed: |fixture '.*' not found)",
     # Compilers, linkers and type checkers.
     rf"{_PLACE}(?::| -) (?:fatal )?error\b",
+    rf"{_PLACE}: [EF]\d+:? [A-Z`]",
     r"[\w./\\-]+\.go:\d+:\d+: \S",
     # Rust, Go, git, package managers, databases and logs.
     r"(?:error|fatal|fatal error|panic|ERROR|FATAL|FATAL ERROR|PANIC)(?:\[\w+\]| TS\d+)?: +\S",
@@ -43,7 +45,7 @@ _CAUSES = (
     r"(?:\[?\d[\d:.,/TZ+ -]+\]? +)\[?(?:ERROR|FATAL|CRITICAL)\b.*[a-z]",
     r"\[(?:ERROR|FATAL)\] +\S|(?:ERROR|CRITICAL):[\w.]+:\S",
     # Shells and system tools.
-    rf"[\w./@\[\]()-]+(?::\d+)?: (?:.*[ :])?{_SYSTEM_ERROR}",
+    rf"[\w./@\[\]()-]+(?::[\w.+()]+){{0,2}}: (?:.*[ :])?{_SYSTEM_ERROR}",
     r"[\w./-]*sh: .*: not found|(?:Segmentation fault|Bus error)(?: \(core dumped\)|: \d+|\r?$)",
     r"curl: \(\d+\) |make(?:\[\d+\])?: \*\*\* No ",
     r"(?:listen|dial) (?:tcp|udp|unix).*: [a-z]|'.*' is not recognized as ",
@@ -63,13 +65,15 @@ _SOURCE_CODE = re.compile(
     r"""(?:error|fatal|panic|ERROR|FATAL|Error):\ +(?:
             [\w.<>\[\]|&?:]+(?:\ \|\ \w+)*(?:\ =\ .*|[,;]|\ ?\{)?$ (?<![a-z]-[a-z])
             | .*[,;{(]$ | ["'`][^"'`]*["'`]$)
+        | \w+:\ +[\w.]+[,;]$
         | [\w.]+:\ +(?:If|When|Raised|Thrown|if|when)\ """,
     re.VERBOSE,
 )
 _PREFIX = re.compile(
     rf"""^(?:E\ +|Uncaught\ |Caused\ by:\ |Exception\ in\ thread\ "[^"]*"\ |<tool_use_error>
         |(?:FAILED|ERROR)\ \S+\ -\ (?={_EXCEPTION}|assert)
-        |(?:/[\w/]*)?(?:ba|z|da)?sh:\ (?:line\ )?(?:\d+:\ )?)
+        |(?:/[\w/]*)?(?:(?:ba|z|da)?sh|\(eval\)):\ ?(?:line\ )?(?:\d+:\ )?
+        |/[\w./-]*/(?=[\w.-]+:\ ))
         |^(?:[a-z_]\w*\.)+(?=[A-Z]\w*(?::|$))""",
     re.VERBOSE,
 )
@@ -78,9 +82,14 @@ _INCIDENTALS = tuple(
     for pattern, replacement in (
         (r"\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d[\d:.,]*(?:Z|[+-]\d\d:?\d\d)?)?", "<time>"),
         (r"\b\d\d:\d\d:\d\d(?:[.,]\d+)?", "<time>"),
-        (r"\b0x[0-9a-fA-F]{5,}|\b[0-9a-f]{8}-[0-9a-f-]{27}|\b(?=[a-f]*\d)[0-9a-f]{7,}\b", "<id>"),
+        (
+            r"\b0x[0-9a-fA-F]{5,}|\b[0-9a-f]{8}-[0-9a-f-]{27}|\b(?=[a-f]*\d)(?!\d+\b)[0-9a-f]{7,}\b",
+            "<id>",
+        ),
         (r"\b(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|(?:milli)?seconds?|minutes?)\b", "<t>"),
-        (r"(?:\b\d+(?:\.\d+){3}|\blocalhost|\[?::1?\]?)(?::\d+)|\b\d+(?:\.\d+){3}\b", "<host>"),
+        (r"\b\d+(?:\.\d+){3}\b|\blocalhost\b|\[::1?\]|::1(?=:)", "<host>"),
+        # A low port tells which service it was; a high one is picked anew each time.
+        (r"(?<=<host>):[3-6]\d{4}\b", ""),
         (r"[\w.:/\\@+~-]*\.[A-Za-z]\w*(?::\d+(?::\d+)?|\(\d+,\d+\)|:\[\d+,\d+\])", "<path>"),
         # A module's or a route's name is the very error, so only paths of files are left out.
         (
@@ -89,7 +98,7 @@ _INCIDENTALS = tuple(
             r"|(?:~|/(?:home|Users|tmp|var|usr|opt|etc|srv|root|private|mnt))/[\w./@+~-]*)",
             "<path>",
         ),
-        (r"(?i)\b(line|column|col|char|position|offset|pid|process|port|goroutine)[ =]\d+", r"\1"),
+        (r"(?i)\b(line|column|col|char|position|offset|pid|process|goroutine)[ =]\d+", r"\1"),
         (r"(?<=Makefile):\d+|(?<=') \(\d+\)(?= panicked)|</tool_use_error>", ""),
     )
 )
@@ -99,7 +108,7 @@ def error_lines(text: str, limit: int = 3) -> list[str]:
     """Up to `limit` different errors that the output states: causes first, then verdicts."""
     causes: dict[str, str] = {}
     verdicts: dict[str, str] = {}
-    for line in dict.fromkeys(islice(_stated(text), _MAX_LINES_WEIGHED)):
+    for line in islice(_stated(text), _MAX_LINES_WEIGHED):
         if len(causes) >= limit:
             break
         if _VERDICT.match(line):
@@ -111,6 +120,7 @@ def error_lines(text: str, limit: int = 3) -> list[str]:
     return [*causes.values(), *unexplained][:limit]
 
 
+@lru_cache(maxsize=1024)
 def error_signature(line: str) -> str:
     """The error without what differs between runs: paths, line numbers, addresses, durations."""
     line = _COLOUR.sub("", line).strip()[:MAX_LINE_LENGTH]

@@ -7,8 +7,9 @@ import hashlib
 import heapq
 import math
 import struct
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 import apsw
 
@@ -93,18 +94,27 @@ def linked(
     Each entity adds at most 1: less when it is common or only mentioned. Among equals the latest
     come first. `until` is the last position to consider.
     """
+    cut = max(limit, HUB)
+    lookups = [
+        (entity, key, sure, _links(db, projects, key, cut, until))
+        for entity in dict.fromkeys(entities)
+        for key, sure in _lookups(db, projects, entity)
+    ]
+    counts: Counter[Entity] = Counter()
+    for entity, _, _, links in lookups:
+        counts[entity] += len(links)
     weights: dict[int, float] = defaultdict(float)
-    for entity in dict.fromkeys(entities):
-        best: dict[int, float] = {}
-        found = 0
-        for key, closeness in _lookups(db, projects, entity):
-            links = _links(db, projects, key, max(limit, HUB), until)
-            found += len(links)
-            for touch, position in links:
-                best.setdefault(position, closeness * _WEIGHT_OF_TOUCH[touch])
-        scale = _WEIGHT_OF_KIND[entity.kind] * _rarity(found)
-        for position, weight in best.items():
-            weights[position] += scale * weight
+    counted: dict[Entity, set[int]] = defaultdict(set)
+    # Rarest first: a hub's list is cut short, so it is also asked about the best found so far.
+    for entity, key, sure, links in sorted(lookups, key=lambda lookup: counts[lookup[0]]):
+        if len(links) >= cut:
+            links += _links_at(db, projects, key, _best(weights, limit))
+        scale = sure * _WEIGHT_OF_KIND[entity.kind] * _rarity(counts[entity])
+        seen = counted[entity]
+        for touch, position in links:
+            if position not in seen:
+                seen.add(position)
+                weights[position] += scale * _WEIGHT_OF_TOUCH[touch]
     return _best(weights, limit)
 
 
@@ -159,7 +169,8 @@ def _edges(touches: dict[Entity, Touch]) -> list[_Edge]:
     return list(edges.values())
 
 
-def _keys(entity: Entity) -> list[tuple[int, bool]]:
+@lru_cache(maxsize=16384)
+def _keys(entity: Entity) -> Sequence[tuple[int, bool]]:
     """A file is filed under each of its endings, and under its whole name when that is short."""
     if entity.kind != "file":
         return [(_hash(f"{entity.kind} {entity.name}"), True)]
@@ -207,6 +218,17 @@ def _links(
     return list(db.executemany(query, [(key ^ _hash(name), last, limit) for name in projects]))
 
 
+def _links_at(
+    db: apsw.Connection, projects: Collection[str], key: int, positions: Iterable[int]
+) -> list[tuple[Touch, int]]:
+    query = (
+        "SELECT touch, position FROM links WHERE key = ? AND touch IN (1, 2, 3)"
+        " AND position IN (SELECT value FROM json_each(?))"
+    )
+    wanted = str(list(positions))
+    return list(db.executemany(query, [(key ^ _hash(name), wanted) for name in projects]))
+
+
 def _stored_edges(db: apsw.Connection, position: int) -> list[_Edge]:
     packed = db.execute("SELECT edges FROM nodes WHERE position = ?", (int(position),)).get
     return list(_EDGE.iter_unpack(packed or b""))
@@ -220,6 +242,7 @@ def _best(weights: dict[int, float], limit: int) -> dict[int, float]:
     return dict(heapq.nlargest(limit, weights.items(), key=lambda item: (item[1], item[0])))
 
 
+@lru_cache(maxsize=1024)
 def _hash(name: str) -> int:
     digest = hashlib.blake2b(name.encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)

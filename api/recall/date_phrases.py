@@ -216,7 +216,8 @@ PHRASES: tuple[tuple[str, Reader], ...] = (
     (
         rf"(?:(?P<week>last|this) week(?:'s| on|,)? |(?:last|this past|this) )?"
         rf"(?P<weekday>{WEEKDAY}|(?<=last )(?:mon|tues?|wed|thur?s?|fri)\b){_PART_OF_DAY}"
-        r"(?:(?: of)? (?P<week_after>last|this) week)?",
+        r"(?:(?: of)? (?P<week_after>last|this) week)?"
+        rf"(?! (?:before|after) (?:the )?(?:\d|{MONTH}))",
         _weekday,
     ),
     (rf"{_YEAR}[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)", _date),

@@ -171,7 +171,8 @@ def test_a_question_above_a_pasted_trace_keeps_its_date():
 
 
 WORDS = """in on since before after between and to the last past first week weekend of half mid late
-    may June feb 29 31 0 00 9999 1970 2026 2026-13-45 ago years hours few Monday night winter q4 ſ İ"""
+    may June feb 29 31 0 00 9999 1970 2026 2026-13-45 ago years hours few Monday night
+    winter q4 ſ İ"""
 
 
 @settings(max_examples=300, deadline=None)
