@@ -1,0 +1,115 @@
+"""Splits a note into clauses, and takes out the phrases that say how to read each of them."""
+
+import re
+from typing import NamedTuple
+
+from yesterlog.processors.dreaming.claims_tokens import DATE, WEEKDAYS
+
+
+class Clause(NamedTuple):
+    text: str  # what is left once the phrases below are taken out
+    former: str  # the value that it gives up: "instead of X", "(was X)"
+    aside: str  # a reason or remark, which is no part of the claim
+    changed: bool  # "now", "as of Monday"
+    dated: bool  # "yesterday", "in March"
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    """Compile a pattern that is written over several lines."""
+    return re.compile(re.sub(r"\n\s*", "", source), re.IGNORECASE)
+
+
+TENTATIVE = _pattern(
+    r"""\?(?:\s|$)|\b(?:maybe|perhaps|might|could|would|probably|possibly|consider(?:ing|ed)?|
+    propos(?:al|e[sd]?|ing)|suggest(?:s|ed|ion|ing)?|think(?:s|ing)?|wonder(?:s|ing)?|idea|todo|
+    plan(?:s|ned|ning)? (?:is )?(?:to|on|for next)|(?:is|are) planned|evaluating|exploring|
+    investigating|experiment(?:ing|ed)?|trial(?:l?ing|l?ed)|tried|trying|prototyp(?:ed|ing)|spike|
+    hop(?:e|es|ing)|wish|wants? to|intends? to|someday|eventually|one day|at some point|soon|
+    next (?:week|month|quarter|year|sprint)|what if|whether|not sure|unconfirmed|rumou?r|
+    apparently|reportedly|discuss(?:ed|ing)|debat(?:ed|ing)|looking (?:at|into)|roadmap|
+    decided (?:against|not)|(?:was|were|got) (?:rejected|declined|abandoned|shelved)|asked|
+    (?:should|will|may|going to) (?:be )?(?:move|switch|migrat|replac|chang|upgrad|drop|rais|bump)\w*|
+    for example|e\.g|hypothetically|in theory|suppose|imagine)\b|^(?:if|plan:|option|rfc|draft:)"""
+)
+ADDITIVE = _pattern(
+    r"""\b(?:also|as well|additional(?:ly)?|in addition|alongside|another|besides|on top of|
+    a second|fallback|alternative(?:ly)?|extra)\b|\b(?:too|either)\s*(?:[.,;!]|now\b|$)"""
+)
+TEMPORARY = _pattern(
+    r"""\b(?:temporar(?:y|ily)|for (?:today|this (?:one|run|task|session|pr))|
+    (?:just|only) (?:for )?(?:today|this)|(?:today|this week) only|this (?:time|once)|one-off|
+    sometimes|occasionally|except|unless|until)\b"""
+)
+FORMERLY = _pattern(
+    r"""(?<!is )(?<!are )(?<!be )\bused to\b|^(?:previously|originally|formerly|back in|
+    historically|before that)\b"""
+)
+
+_WHEN = rf"""(?:today|yesterday|now|(?:this|last) (?:morning|night|week|month|quarter|year|sprint|
+    release|spring|summer|autumn|fall|winter|{WEEKDAYS})|{WEEKDAYS}|{DATE}|20\d\d|v?\d+\.[\d.]*\d|v\d+)"""
+_CHANGE = _pattern(
+    rf"""\b(?:(?:as of|as from|since|starting(?: from| with| in| on)?|effective) (?:{_WHEN}|immediately)|
+    from (?:now|today|here|{WEEKDAYS}) on(?:wards?)?|from (?:today|this (?:week|sprint|month))|
+    going forward|these days|nowadays|(?:right |for )?now|any ?more|any longer|henceforth|
+    actually|after all|(?:it )?turns out(?: that)?|recently|finally|officially|again|
+    instead(?! of))\b(?!\()"""
+)
+_PAST = _pattern(
+    rf"""\b(?:yesterday|earlier today|this (?:morning|week|sprint)|today|\w+ \w+ ago|over the weekend|
+    last (?:night|week|month|quarter|year|sprint|{WEEKDAYS}))\b(?!')"""
+)
+_LABEL = _pattern(
+    r"""^\W*?(?:(?P<change>updated?|correction|edit|changed?|change of plans?|
+    new (?:rule|policy|convention|process|plan)|scratch that|never mind|oops|sorry|no|wait|
+    my mistake|i was wrong|heads[ -]up)|note|fyi|psa|btw|reminder|remember|important|rule|decision|
+    decided|convention|preference|fact|policy|ok|okay|so|well|also|hey|nb)\s*(?:[:,.!]|\s[-–—])\s+"""
+)
+_PREAMBLE = _pattern(
+    r"""^(?:please |always |let's |(?:we|i) (?:have )?(?:decided|agreed) (?:to|that) |
+    (?:make sure|be sure|ensure|remember|note|do not forget|never forget)(?: to| that| you)? )+"""
+)
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bInc)(?<!\bvs)[.!?] +|(?<=\bCI|\bUI|\bDB|\bGo)\. +"
+    r"|; +|\n| [-–—]{1,2} |—|,? but (?!not )"
+)
+_ASIDE = _pattern(
+    r"""(?:,? (?:because|since|so that|due to|thanks to|owing to|in order to|otherwise|following the|
+    to (?:avoid|save|reduce|prevent|cut|keep|speed|match|make|improve|stop|fix|get|simplify)|
+    after (?:the|a|last) (?:\w+ )?(?:outage|incident|audit|review|migration|reorg|retro|rewrite|move))|
+    , (?:so|which|as|per)) .*"""
+)
+_FORMER = _pattern(
+    r"""(?:\(|,? )(?:instead of|rather than|in place of|as opposed to|(?:up|down) from|replacing|
+    taking over from|succeeding|and not|but not) ([^,()]+)\)?|
+    (?:\(|, )(?:not|never|no longer|no more|(?:it )?was|previously|formerly) ([^,()]+)\)?|
+    ^(?:instead of|rather than|no more) ([^,]+),"""
+)
+_BRACKETS = re.compile(r" \(([^()]*)\)")
+_WITHOUT = _pattern(r"^(?:never|do not|no) (.+?) (?:without|before) (.+?)(?: first)?$")
+_ARROW = re.compile(r"(\S+) ?(?:->|→|=>) ?(?=\S)")
+
+
+def clauses(note: str) -> list[Clause]:
+    """Split a normalised note. A label such as "Update:" bears on all of it."""
+    changed = False
+    for _ in range(3):
+        if label := _LABEL.match(note):
+            changed, note = changed or bool(label["change"]), note[label.end() :]
+    sentences = (" ".join(part.split()).rstrip(".!") for part in _SENTENCE_END.split(note))
+    return [_clause(sentence, changed) for sentence in sentences if sentence]
+
+
+def _clause(text: str, changed: bool) -> Clause:
+    text, cues = _CHANGE.subn("", text)
+    text, dates = _PAST.subn("", text)
+    text = _PREAMBLE.sub("", " ".join(text.split()).strip(", "))
+    text = _ARROW.sub(r"changed from \1 to ", text) if text[-1:].isalnum() else text
+    former = " ".join("".join(groups) for groups in _FORMER.findall(_ASIDE.sub("", text)))
+    text = _FORMER.sub("", text)
+    asides = _ASIDE.findall(text)
+    text = _ASIDE.sub("", text)
+    # Brackets in the middle of a clause narrow its subject; at its end they hold a remark.
+    if (remark := _BRACKETS.search(text)) and remark.end() == len(text):
+        asides, text = [*asides, remark[1]], text[: remark.start()]
+    text = _WITHOUT.sub(r"\2 before \1", text)
+    return Clause(text, former, " ".join(asides), changed or cues > 0, dates > 0)

@@ -1,0 +1,203 @@
+"""Reads a note as claims: a subject, a verb, and the phrases that follow, with a polarity."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from yesterlog.processors.dreaming import claims_cues as cues
+from yesterlog.processors.dreaming import claims_words as words
+from yesterlog.processors.dreaming.claims_tokens import QUANTITIES, Token, tokenise
+from yesterlog.processors.dreaming.claims_verbs import Verb, find_verb
+from yesterlog.projections.claim_keys import FUNCTION_WORDS, normalise, stem
+
+# Each preposition, and the role that it gives to its phrase.
+_ROLES = {
+    word: line.split()[0]
+    for line in ["in on at inside within under", " with using via through", " to into onto", " by", " from", " for", "\n    as", " over", " before", " after", " than", " without", " behind", " against", " between", " above", " below", "\n    when if while whenever during where"]
+    for word in line.split()
+}
+_DENIALS = frozenset({"not", "no", "never", "nobody", "none", "nothing"})
+_SKIPPED = FUNCTION_WORDS | _DENIALS | {",", ":", "=", "==", "longer", "down", "away", "first"}
+_REPLACING = words.stems("replace supersede succeed")
+_PREFERRING = words.stems("prefer choose pick favor favour")
+
+
+class Term(NamedTuple):
+    """A word that carries meaning, and the phrase in which it stands."""
+
+    stem: str
+    kind: str
+    role: str  # "subject", "verb", "object", or a preposition
+    phrase: int
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    terms: tuple[Term, ...]
+    stems: frozenset[str]
+    verb: Verb
+    former: frozenset[str]  # the value that it gives up
+    aside: frozenset[str]
+    scopes: frozenset[str]
+    tokens: tuple[str, ...]
+    negated: bool
+    changed: bool  # it says that something is different now
+    moved: bool  # ... by its verb: "moved to", "raised to"
+    event: bool  # it tells what happened, which stays true
+    listing: bool  # it names several things: "A and B"
+
+    def role(self, *roles: str) -> list[Term]:
+        return [term for term in self.terms if term.role in roles]
+
+    def phrase(self, number: int) -> list[Term]:
+        return [term for term in self.terms if term.phrase == number]
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    claims: tuple[Claim, ...]
+    stems: frozenset[str]
+    tentative: bool
+    additive: bool
+    temporary: bool
+
+
+@lru_cache(maxsize=8192)
+def parse(text: str) -> Note:
+    text = normalise(text).strip()
+    claims = tuple(
+        claim
+        for clause in cues.clauses(text)
+        for tokens in _split_at_conjunctions(tokenise(clause.text))
+        if (claim := _claim(tokens, clause)).terms or claim.former
+    )
+    return Note(
+        claims,
+        stems=frozenset().union(*(claim.stems | claim.former for claim in claims)),
+        tentative=bool(cues.TENTATIVE.search(text)),
+        additive=bool(cues.ADDITIVE.search(text)),
+        temporary=bool(cues.TEMPORARY.search(text)),
+    )
+
+
+def _split_at_conjunctions(tokens: list[Token]) -> list[list[Token]]:
+    """Split at a comma or "and" that has a verb on each side."""
+    parts, start = [], 0
+    joints = [index for index, token in enumerate(tokens) if token.text in (",", "and", ":")]
+    for joint, end in zip(joints, [*joints[1:], len(tokens)], strict=False):
+        left, right = tokens[start:joint], tokens[joint + 1 : end]
+        if left and left[0].text not in _ROLES and _is_clause(left) and _is_clause(right):
+            parts.append(left)
+            start = joint + 1
+    return [*parts, tokens[start:]]
+
+
+def _is_clause(tokens: list[Token]) -> bool:
+    verb = find_verb(tokens)
+    return bool(verb.stem) and verb.end < len(tokens) + (verb.start > 0)
+
+
+def _claim(tokens: list[Token], clause: cues.Clause) -> Claim:
+    verb = find_verb(tokens)
+    texts = tuple(token.text for token in tokens)
+    terms = _terms(tokens, verb)
+    denials = sum(text in _DENIALS for text in texts) + (verb.stem == stem("avoid"))
+    denials += sum(term.stem in words.OPPOSITES for term in terms)
+    terms = [term._replace(stem=words.OPPOSITES.get(term.stem, term.stem)) for term in terms]
+
+    terms, given_up = _take_former_value(terms, verb, texts)
+    former = frozenset(term.stem for term in given_up) | _meaningful(clause.former)
+    removed = verb.removes and not given_up
+    moved = verb.changes and (bool(given_up) or any(term.role == "to" for term in terms))
+    if moved or removed or verb.stem in words.LINKING or verb.stem == stem("avoid"):
+        terms = [term for term in terms if term.role != "verb"]
+    if moved or (verb.stem == "set" and any(term.role == "to" for term in terms)):
+        terms = [t._replace(role="subject") if t.role == "object" else t for t in terms]
+
+    stems = frozenset(term.stem for term in terms)
+    dated = clause.dated or any(term.kind == "day" and term.role != "to" for term in terms)
+    standing = moved or removed or verb.stem in words.DECIDING or "enabl" in stems
+    aside = _meaningful(clause.aside)
+    return Claim(
+        tuple(terms),
+        stems,
+        verb,
+        former - stems,
+        aside,
+        scopes=(stems | aside) & words.SCOPES,
+        tokens=texts,
+        negated=(denials + removed) % 2 == 1,
+        changed=clause.changed or moved or removed or "longer" in texts or "new" in texts[:2],
+        moved=moved,
+        event=(verb.past and (dated or not standing)) or bool(cues.FORMERLY.search(clause.text)),
+        listing="and" in texts or "or" in texts or "," in texts[verb.end :],
+    )
+
+
+def _meaningful(text: str) -> frozenset[str]:
+    tokens = tokenise(text) if text else ()
+    return frozenset(t.stem for t in tokens if t.text not in _SKIPPED and t.text not in _ROLES)
+
+
+def _terms(tokens: list[Token], verb: Verb) -> list[Term]:
+    """Give each word that carries meaning its role."""
+    terms: list[Term] = []
+    role, phrase = "subject", 0
+    lasting = any(token.kind == "duration" for token in tokens)
+    for index, token in enumerate(tokens):
+        following = tokens[index + 1].text if index + 1 < len(tokens) else "in"
+        if index == verb.end - 1 and verb.stem:
+            # With a duration, "keep" says how long rather than where.
+            kept = lasting and verb.stem in (stem("keep"), stem("store"))
+            terms.append(Term(stem("retain") if kept else verb.stem, "word", "verb", -1))
+            role, phrase = "object", phrase + 1
+        elif verb.start <= index < verb.end:
+            continue
+        elif token.text == "on" and index >= verb.end and _is_switch(tokens, index, following):
+            terms.append(Term(stem("enable"), "word", role, phrase))
+        elif token.text in _ROLES:
+            # "The timeout for uploads" is one subject, where "In CI, the timeout" is not.
+            if index >= verb.end or role != "subject" or not terms:
+                role, phrase = _ROLES[token.text], phrase + 1
+        elif index < verb.start and token.text in (",", "the", "we") and role != "subject":
+            if terms:
+                role, phrase = "subject", phrase + 1
+        elif token.text not in _SKIPPED:
+            terms.append(Term(token.stem, token.kind, role, phrase))
+    return terms
+
+
+def _is_switch(tokens: list[Token], index: int, following: str) -> bool:
+    """Tell "logging is on" from "the app is on Heroku"."""
+    return following in _ROLES or tokens[index - 1].stem == stem("turn")
+
+
+def _take_former_value(
+    terms: list[Term], verb: Verb, texts: tuple[str, ...]
+) -> tuple[list[Term], list[Term]]:
+    """Rewrite each way to say "from X to Y" as "to Y", and return X apart."""
+    roles = {term.role for term in terms}
+    if verb.stem in _REPLACING or (verb.stem == stem("swap") and "from" not in roles):
+        new = next((role for role in ("with", "by") if role in roles), "subject")
+        new = "for" if verb.stem == stem("swap") and "for" in roles else new
+        old = "subject" if verb.passive else "object"
+    elif verb.removes and any(text in ("favor", "favour") for text in texts):
+        terms = [term for term in terms if term.stem not in ("favor", "favour")]
+        old, new = "subject" if verb.passive else "object", "in"
+    elif verb.stem == stem("rename") and "from" not in roles:
+        old, new = "subject" if verb.passive else "object", "to"
+    elif verb.stem == stem("take") and "over" in texts:
+        terms = [t._replace(role="object") if t.role in ("over", "as") else t for t in terms]
+        old, new = "from", "subject"
+    elif verb.changes and "from" in roles:
+        old, new = "from", "to"
+    elif verb.stem in _PREFERRING and "over" in roles:
+        old, new = "over", ""
+    else:
+        return terms, []
+    kept = [t._replace(role="to") if t.role == new else t for t in terms if t.role != old]
+    given_up = [term for term in terms if term.role == old]
+    if any(term.kind in QUANTITIES for term in given_up):
+        # In "from Node 18 to 20", Node stays.
+        kept += [t._replace(role="subject") for t in given_up if t.kind not in QUANTITIES]
+    return kept, given_up

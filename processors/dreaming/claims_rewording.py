@@ -1,0 +1,70 @@
+"""Decides whether two claims say the same. Merging retires a note, so doubt means no."""
+
+from yesterlog.processors.dreaming import claims_words as words
+from yesterlog.processors.dreaming.claims_parsing import Claim, Term
+from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
+
+# At this cosine, a note that only adds a plain word or two still says the same.
+CLOSE_WORDING = 0.9
+
+_PADDING = words.stems("project team codebase repo code need sure currently current all time go")
+_DIRECTED = frozenset({"before", "after", "from", "than", "over", "without", "above", "below"})
+
+
+def rewords(old: Claim, new: Claim, similarity: float | None) -> bool:
+    if (old.negated, old.event, old.verb.optional) != (new.negated, new.event, new.verb.optional):
+        return False
+    if old.scopes != new.scopes or not old.stems & new.stems:
+        return False
+    # The newer note is the one that is kept, so it must not lose a reason.
+    if not old.aside <= new.aside or (old.former and new.former and old.former != new.former):
+        return False
+    gone = [term for term in old.terms if _counts(term, old) and term.stem not in new.stems]
+    come = [term for term in new.terms if _counts(term, new) and term.stem not in old.stems]
+    close = similarity is not None and similarity >= CLOSE_WORDING
+    if gone or (come and not (close and len(come) <= 2 and all(map(_is_plain, come)))):
+        return False
+    return _same_link(old, new) and same_arrangement(old, new)
+
+
+def _counts(term: Term, claim: Claim) -> bool:
+    if term.stem == "need":  # "Must be run" and "needs to be run", but not "needs Redis".
+        return "to" not in claim.tokens and "before" not in claim.tokens
+    return term.stem not in _PADDING or term.kind != "word"
+
+
+def _is_plain(term: Term) -> bool:
+    return term.kind == "word" and term.role in ("verb", "object") and not words.families(term.stem)
+
+
+def _same_link(old: Claim, new: Claim) -> bool:
+    """Linking verbs leave no term, yet "A has B" is not "A is B"."""
+    verbs = {old.verb.stem, new.verb.stem}
+    if len(verbs) == 1 or not verbs <= words.LINKING:
+        return True
+    return not verbs & words.stems("have provide expose want get make find listen")
+
+
+def same_arrangement(old: Claim, new: Claim) -> bool:
+    """With the same words, "A calls B" is still not "B calls A"."""
+    shared = old.stems & new.stems
+    if _values(old, shared) != _values(new, shared):
+        return False
+    before, after = _roles(old), _roles(new)
+    shifts = {(before[word], after[word]) for word in shared if before[word] != after[word]}
+    if any(_DIRECTED & {*shift} or {*shift} in ({"in", "to"}, {"for", "by"}) for shift in shifts):
+        return False
+    if old.verb.stem == new.verb.stem == "be":
+        shifts -= {("subject", "object"), ("object", "subject")}
+    swaps = [shift for shift in shifts if shift[::-1] in shifts and "verb" not in shift]
+    return not swaps or old.verb.stem != new.verb.stem
+
+
+def _values(claim: Claim, shared: frozenset[str]) -> list[str]:
+    kinds = (*QUANTITIES, "path")
+    return [term.stem for term in claim.terms if term.kind in kinds and term.stem in shared]
+
+
+def _roles(claim: Claim) -> dict[str, str]:
+    active = {"subject": "object", "by": "subject"} if claim.verb.passive else {}
+    return {term.stem: active.get(term.role, term.role) for term in claim.terms}
