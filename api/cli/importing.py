@@ -1,0 +1,92 @@
+"""The `import` command."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import sys
+
+from yesterlog.api.cli.options import add_project, open_memory, progress_bars
+from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, warn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from yesterlog.api.facade.importing import ImportResult
+    from yesterlog.api.memory import Memory
+    from yesterlog.events.sources.batch import Skip
+
+_SKIPS_SHOWN = 100
+_EMBEDDING_SECONDS = 20
+
+
+def import_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="a file, a folder, or - for standard input (default: this machine's history)",
+    )
+    parser.add_argument("-y", "--yes", action="store_true", help="with no PATH, do not ask first")
+    add_project(parser, "each transcript's own")
+
+
+def import_command(args: argparse.Namespace) -> int:
+    skips = itertools.count(1)
+
+    def report(skip: Skip) -> None:
+        if (number := next(skips)) <= _SKIPS_SHOWN:
+            warn(f"Skipped {skip}")
+        elif number == _SKIPS_SHOWN + 1:
+            warn("Further skipped lines are only counted.")
+
+    with open_memory() as memory:
+        paths = args.paths or _chosen_history(memory, args.yes)
+        with progress_bars() as progress:
+            result = memory.import_paths(paths, args.project, progress=progress, on_skip=report)
+            if paths:
+                memory.catch_up(vectors=False, progress=progress)
+                vectors = memory.embed(seconds=_EMBEDDING_SECONDS, progress=progress)
+    if paths or args.json:
+        _say_result(result, args.json)
+    if paths and vectors.missing:
+        warn(vectors.missing)
+    elif paths and vectors.remaining:
+        waiting = counted(vectors.remaining, "text")
+        warn(f"Recall works now. Vectors for {waiting} remain: `yesterlog embed` finishes them.")
+    return int(bool(result.skipped) and not result.appended and not result.duplicates)
+
+
+def _chosen_history(memory: Memory, yes: bool) -> list[Path]:
+    found = memory.find_history()
+    if not found:
+        warn("No history of Claude Code, Codex, OpenCode or Cursor was found on this machine.")
+        warn("Name a file or a folder: yesterlog import PATH")
+        return []
+    warn("Found on this machine:")
+    for history in found:
+        amount = f"{counted(len(history.paths), 'file')}, {history.size / 1e6:,.1f} MB"
+        warn(f"  {history.client:<12} {amount:<24} {history.folder}")
+    if not yes and not _agrees():
+        warn("Nothing was imported.")
+        return []
+    return [path for history in found for path in history.paths]
+
+
+def _agrees() -> bool:
+    if not sys.stdin.isatty():
+        raise UsageError("there is no terminal to ask on; add --yes to import all of this")
+    print("Import all of it? [Y/n] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    return bool(answer) and answer.strip().lower() in ("", "y", "yes")
+
+
+def _say_result(result: ImportResult, as_json: bool) -> None:
+    if result.passed_over:
+        warn(f"Passed over {counted(result.passed_over, 'file')} in no known format.")
+    if as_json:
+        say_json({key: getattr(result, key) for key in ("appended", "duplicates", "skipped")})
+    else:
+        new = counted(result.appended, "new event")
+        say(f"Imported {new}; {result.duplicates:,} already there, {result.skipped:,} skipped.")

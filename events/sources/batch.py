@@ -1,0 +1,100 @@
+"""Gathers what was read, and commits it together with the bookmarks that account for it."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from yesterlog.events.errors import InvalidInput
+from yesterlog.events.model import Draft, Event
+from yesterlog.events.recorder import Recorder
+from yesterlog.events.sources.reader import Item
+from yesterlog.events.sources.rows import START, Place
+
+_MAX_BYTES = 4 * 2**20
+_MAX_ITEMS = 2000
+
+
+class Skip(msgspec.Struct, frozen=True):
+    """Something that was left out, and why. `line` is 0 if the file has no lines."""
+
+    path: str
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path}:{self.line}: {self.reason}"
+            if self.line
+            else f"{self.path}: {self.reason}"
+        )
+
+
+class Bookmark(msgspec.Struct, frozen=True):
+    place: Place = START
+    events: int = 0
+    """How many events came from the text before `place`."""
+    memo: str = ""
+
+
+class Batch:
+    def __init__(self, recorder: Recorder, on_skip: Callable[[Skip], None]) -> None:
+        self.appended = self.duplicates = self.skipped = 0
+        self._recorder, self._log, self._on_skip = recorder, recorder.log, on_skip
+        self._items: list[tuple[Item, str, int]] = []
+        self._bookmarks: dict[str, Bookmark] = {}
+        self._bytes = 0
+
+    def add(self, item: Item, path: str, line: int) -> None:
+        self._items.append((item, path, line))
+
+    def skip(self, path: str, line: int, reason: str) -> None:
+        self.skipped += 1
+        self._on_skip(Skip(path, line, reason))
+
+    def bookmark(self, name: str) -> Bookmark:
+        try:
+            return msgspec.json.decode(self._log.state(name) or b"{}", type=Bookmark)
+        except msgspec.DecodeError:
+            return Bookmark()
+
+    def set_bookmark(self, name: str, bookmark: Bookmark) -> None:
+        """Everything that comes from before the bookmark must have been added."""
+        self._bookmarks[name] = bookmark
+
+    def is_full_after(self, size: int) -> bool:
+        self._bytes += size
+        return self._bytes >= _MAX_BYTES or len(self._items) >= _MAX_ITEMS
+
+    def commit(self) -> None:
+        if self._items or self._bookmarks:
+            events = self._admit_new()
+            with self._log.transaction():
+                appended = len(self._recorder.append(events))
+                for name, bookmark in self._bookmarks.items():
+                    self._log.set_state(name, msgspec.json.encode(bookmark))
+            self.appended += appended
+            self.duplicates += len(events) - appended
+        self._items, self._bookmarks, self._bytes = [], {}, 0
+
+    def _admit_new(self) -> list[Event]:
+        """Admission is the costly step, so known ids do not reach it, nor does it hold the lock."""
+        known = self._log.by_ids(item.id for item, _, _ in self._items if isinstance(item, Draft))
+        events = []
+        for item, path, line in self._items:
+            if isinstance(item, Event):
+                events.append(item)
+            elif item.id in known:
+                self.duplicates += 1
+            elif event := self._admit(item, path, line):
+                events.append(event)
+        return events
+
+    def _admit(self, draft: Draft, path: str, line: int) -> Event | None:
+        try:
+            event = self._recorder.admit(draft)
+        except InvalidInput as error:
+            self.skip(path, line, str(error))
+            return None
+        if event is None:
+            self.skip(path, line, "its privacy tag stops it from being stored")
+        return event

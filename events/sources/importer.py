@@ -1,0 +1,207 @@
+"""Reads files into the log, each from where the last import left off."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import IO
+
+from yesterlog.events.errors import InvalidInput
+from yesterlog.events.ids import derived_id
+from yesterlog.events.projects import ProjectRef, Projects
+from yesterlog.events.recorder import Recorder
+from yesterlog.events.sources import formats, rows
+from yesterlog.events.sources.batch import Batch, Bookmark, Skip
+from yesterlog.events.sources.files import STANDARD_INPUT, File, list_files
+from yesterlog.events.sources.formats import UnknownFormat
+from yesterlog.events.sources.reader import FileReader, Item, RowReader, Source
+from yesterlog.events.sources.streams import open_text
+
+# Raise this when readers learn to get more out of a file: all files are then read again.
+_READERS_VERSION = "1"
+# What a field of an unexpected type raises in a reader.
+_WRONG_SHAPE = (AttributeError, LookupError, TypeError, RecursionError)
+
+
+class Importer:
+    """One run over some paths."""
+
+    def __init__(
+        self,
+        recorder: Recorder,
+        projects: Projects,
+        project: ProjectRef,
+        progress: Callable[[str, int, int], None],
+        on_skip: Callable[[Skip], None],
+    ) -> None:
+        self.batch = Batch(recorder, on_skip)
+        self.files_read = self.passed_over = 0
+        self.failures: list[str] = []
+        self._recorder, self._projects, self._forced = recorder, projects, project
+        self._progress = progress
+        self._claim = cache(self._claim_folder)
+        self._done = self._total = 0
+
+    def run(self, paths: Iterable[str | os.PathLike[str]]) -> None:
+        files = list_files(paths, home=self._recorder.log.database.path.parent)
+        self._total = sum(file.size for file in files)
+        copies = [file for file in files if not self._try(file, put_off_copies=len(files) > 1)]
+        for file in copies:
+            self._try(file, put_off_copies=False)
+        self.batch.commit()
+        self._progress("Reading", self._total, self._total)
+
+    def _try(self, file: File, *, put_off_copies: bool) -> bool:
+        """False if the file was put off until the others have been read."""
+        try:
+            if not self._import(file, put_off_copies):
+                return False
+            self.files_read += 1
+        except (InvalidInput, OSError) as error:
+            reason = getattr(error, "strerror", None) or str(error)
+            if file.named:
+                self.failures.append(f"{file.label}: {reason}")
+            elif isinstance(error, UnknownFormat):
+                self.passed_over += 1
+            else:
+                self.batch.skip(file.label, 0, reason)
+        self._done += file.size
+        self._progress("Reading", self._done, self._total)
+        return True
+
+    def _import(self, file: File, put_off_copies: bool) -> bool:
+        with _open(file) as raw:
+            head, text = open_text(raw)
+            source = self._source(file, head)
+            for whole in formats.FILE_READERS:
+                if file.path and whole.recognises(file.path, head):
+                    self._read_parts(file, whole(source))
+                    return True
+            if not file.named and not rows.may_hold_json(head):
+                raise UnknownFormat
+            found = formats.detect(rows.split_rows(head, text), lenient=file.named)
+            if put_off_copies and file.path and found.reader.is_copy(head):
+                return False
+            source = replace(source, first_row=found.first_row)
+            # The ids of native steps depend on their project, so each project has its bookmark.
+            scope = "" if found.reader.FROM_CLIENT else repr(self._forced or Path.cwd())
+            name = _bookmark_name(file.path, scope) if file.path else None
+            if not (name and self._resume(file, name, found.reader, source)):
+                self._read_rows(file, name, found.reader(source), found.rows, Bookmark(), raw)
+        return True
+
+    def _resume(self, file: File, name: str, kind: type[RowReader], source: Source) -> bool:
+        """False if the file must be read from its start."""
+        bookmark = self.batch.bookmark(name)
+        if not bookmark.place.offset:
+            return False
+        with _open(file) as raw:
+            _, text = open_text(raw)
+            if not rows.skip_to(text, bookmark.place):
+                return False
+            # A trial run: it is cheap, and a late result needs its call from further back.
+            trial = kind(source, bookmark.memo)
+            for row in rows.lines(text, bookmark.place) if kind.FROM_CLIENT else ():
+                _read_row(trial, row)
+            if trial.has_loose_ends:
+                return False
+        with _open(file) as raw:
+            _, text = open_text(raw)
+            if not rows.skip_to(text, bookmark.place):
+                return False
+            self.batch.duplicates += bookmark.events
+            rest = rows.lines(text, bookmark.place)
+            self._read_rows(file, name, kind(source, bookmark.memo), rest, bookmark, raw)
+        return True
+
+    def _read_rows(
+        self,
+        file: File,
+        name: str | None,
+        reader: RowReader,
+        rest: Iterator[rows.Row],
+        start: Bookmark,
+        raw: IO[bytes],
+    ) -> None:
+        batch, events, row = self.batch, start.events, None
+
+        def mark(place: rows.Place | None) -> None:
+            if name and place and reader.settled:
+                batch.set_bookmark(name, Bookmark(place, events, reader.memo))
+
+        for row in rest:
+            items, problem = _read_row(reader, row)
+            for item in items:
+                batch.add(item, file.label, row.line)
+            events += len(items)
+            if problem:
+                batch.skip(file.label, row.line, problem)
+                name = name if reader.FROM_CLIENT else None
+            mark(row.after)
+            if batch.is_full_after(len(row.data)):
+                batch.commit()
+                self._progress(
+                    "Reading", self._done + (raw.tell() if file.path else 0), self._total
+                )
+        for item in reader.finish():
+            batch.add(item, file.label, 0)
+            events += 1
+        mark(row.after if row else None)
+
+    def _read_parts(self, file: File, reader: FileReader) -> None:
+        batch = self.batch
+        for part in reader.parts():
+            name = _bookmark_name(file.path, part.name)
+            if (bookmark := batch.bookmark(name)).memo == part.version:
+                batch.duplicates += bookmark.events
+                continue
+            events, sound = 0, True
+            for item in part.read():
+                if isinstance(item, str):
+                    batch.skip(file.label, 0, item)
+                    sound = False
+                    continue
+                batch.add(item, file.label, 0)
+                events += 1
+                if batch.is_full_after(len(getattr(item.body, "text", ""))):
+                    batch.commit()
+            if sound:
+                batch.set_bookmark(name, Bookmark(events=events, memo=part.version))
+
+    def _source(self, file: File, head: bytes) -> Source:
+        now = self._recorder.clock()
+        modified = datetime.fromtimestamp(file.path.stat().st_mtime, UTC) if file.path else now
+        return Source(file.path, head, modified, now, self._project, self._forced is not None)
+
+    def _project(self, folder: str | None = None, remote: str | None = None) -> str:
+        return self._claim(None, None) if self._forced is not None else self._claim(folder, remote)
+
+    def _claim_folder(self, folder: str | None, remote: str | None) -> str:
+        if folder is None or not folder.strip() or "\0" in folder:
+            return self._projects.claim(self._forced)
+        return self._projects.claim(Path(folder), remote=remote)
+
+
+def _read_row(reader: RowReader, row: rows.Row) -> tuple[list[Item], str | None]:
+    """What the row gave, and what was wrong with it, if anything."""
+    items: list[Item] = []
+    try:
+        items.extend(reader.read(row))
+    except InvalidInput as error:
+        return items, str(error)
+    except _WRONG_SHAPE as error:
+        return items, f"not a valid {reader.NAME} row ({type(error).__name__}: {error})"
+    return items, None
+
+
+def _open(file: File) -> IO[bytes]:
+    if file.label == STANDARD_INPUT:
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    return open(file.path or file.label, "rb")
+
+
+def _bookmark_name(path: Path | None, part: str) -> str:
+    return f"bookmark:{derived_id(_READERS_VERSION, str(path), part)}"

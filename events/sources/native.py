@@ -1,0 +1,55 @@
+"""Yesterlog's own two formats: steps, and the whole events that `export` writes."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+from yesterlog.events.codec import decode_event, is_whole_event
+from yesterlog.events.ids import derived_id
+from yesterlog.events.model import Draft, Event
+from yesterlog.events.sources.reader import RowReader
+from yesterlog.events.sources.rows import Row, decode
+from yesterlog.events.steps import STEP_FIELDS, draft_step, plain_keys
+
+_DECODER = msgspec.json.Decoder(dict[str, Any])
+
+
+class Steps(RowReader):
+    """`memo` is the digest of the steps so far, which makes the id of a step without a `ref`."""
+
+    NAME = "Yesterlog steps"
+    FROM_CLIENT = False
+
+    @staticmethod
+    def recognises(row: Mapping[str, Any]) -> bool:
+        keys = plain_keys(row).keys()
+        required = keys & {"role", "text"}
+        return len(required) == 2 or (bool(required) and keys <= STEP_FIELDS)
+
+    def read(self, row: Row) -> Iterator[Draft]:
+        source = self.source
+        fields = plain_keys(decode(row, _DECODER))
+        if source.project_is_forced:
+            fields = {**fields, "project": None}
+        draft = draft_step(fields, default_project=source.project, now=source.now, seq=row.number)
+        # What the step says and not how it is spelt, so a file that is saved again keeps its ids.
+        at = draft.at if fields.get("at") else None
+        said = (self.memo, draft.body, at, draft.session, draft.agent, draft.author)
+        self.memo = hashlib.sha256(msgspec.json.encode(said, order="sorted")).hexdigest()
+        if not getattr(draft.body, "ref", None):
+            draft = msgspec.structs.replace(draft, id=derived_id("line", draft.project, self.memo))
+        yield draft
+
+
+class Export(RowReader):
+    NAME = "Yesterlog export"
+    FROM_CLIENT = False
+
+    @staticmethod
+    def recognises(row: Mapping[str, Any]) -> bool:
+        return is_whole_event(row)
+
+    def read(self, row: Row) -> Iterator[Event]:
+        yield decode_event(decode(row, _DECODER))

@@ -1,0 +1,170 @@
+"""What the readers of clients' transcripts share: building events, and pairing calls."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from yesterlog.events.bodies import Body
+from yesterlog.events.bodies.sessions import SessionStarted, Step, Tool
+from yesterlog.events.ids import derived_id
+from yesterlog.events.model import Draft, Origin
+from yesterlog.events.sources.wording import tool_output, typed_text, without_injected
+
+_OWN_TOOL = re.compile(r"(?:mcp_+)?(?:plugin_(?:[\w-]+_)?)?yesterlog[_.:-]", re.IGNORECASE)
+_OWN_COMMAND = re.compile(r"\s*(?:\S*/)?yesterlog\s+(?:recall|memories|show|history|log)\b")
+_FILE_KEYS = ("file_path", "filePath", "notebook_path", "target_file", "target_notebook")
+_SEARCH_KEYS = frozenset({"pattern", "glob", "glob_pattern", "query"})
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_MAX_WAITING = 1000
+NO_RESULT = "[no result was recorded]"
+
+
+class Spot(NamedTuple):
+    """Where and when something happened in a session."""
+
+    agent: str
+    project: str
+    session: str | None
+    at: datetime
+    seq: int
+    branch: str | None = None
+    parent_session: str | None = None
+
+    def draft(self, key: tuple[str, ...], body: Body, origin: Origin) -> Draft:
+        return Draft(
+            id=derived_id(body.TYPE, self.agent, *key),
+            body=body,
+            project=self.project,
+            origin=origin,
+            at=self.at,
+            branch=self.branch or None,
+            session=self.session,
+            parent_session=self.parent_session,
+            seq=self.seq,
+            agent=self.agent,
+        )
+
+    def started(self, body: SessionStarted) -> Draft:
+        return self._replace(seq=0).draft((self.session or "",), body, "agent")
+
+    def prompt(self, key: tuple[str, ...], text: str, *, by_agent: bool = False) -> Iterator[Draft]:
+        """A "user" row. A subagent's prompt was written by the agent that started it."""
+        if by_agent:
+            yield from self.reply(key, typed_text(text))
+        elif text := typed_text(text):
+            yield self.draft(key, Step("user", text), "user")
+
+    def reply(self, key: tuple[str, ...], text: str) -> Iterator[Draft]:
+        if text := without_injected(text).strip():
+            yield self.draft(key, Step("assistant", text), "agent")
+
+
+class Call(NamedTuple):
+    id: str | None
+    key: tuple[str, ...]
+    """What makes the call unique, in every copy of the transcript."""
+    spot: Spot
+    name: str = "unknown"
+    input: Any = None
+
+
+class Result(NamedTuple):
+    text: str
+    exit_code: int | None = None
+    failed: bool = False
+    files: tuple[str, ...] = ()
+    key: tuple[str, ...] | None = None
+    """Takes the place of the call's key, so that the id is the same with or without the call."""
+
+
+def tool_step(call: Call, result: Result) -> Draft:
+    tool = Tool(
+        name=call.name,
+        input=call.input,
+        exit_code=result.exit_code,
+        files=tuple(dict.fromkeys(result.files or _files(call))),
+        failed=result.failed or bool(result.exit_code),
+    )
+    own = _is_own(call)
+    body = Step("tool", result.text if own else tool_output(result.text), call.id, tool)
+    return call.spot.draft(
+        ("call", *(result.key or call.key)), body, "yesterlog" if own else "tool"
+    )
+
+
+def abandoned_step(call: Call) -> Draft:
+    """Under an id of its own, which leaves room for a late result."""
+    return tool_step(call, Result(NO_RESULT, failed=True, key=("abandoned", *call.key)))
+
+
+class Calls:
+    """Pairs calls with results, which may come late, first, twice or never."""
+
+    def __init__(self) -> None:
+        self.open: dict[str, Call] = {}
+        self.answered: set[str] = set()
+        self._given_up: set[str] = set()
+        self._early: dict[str, tuple[Call, Result]] = {}
+
+    @property
+    def settled(self) -> bool:
+        return not self.open and not self._early
+
+    @property
+    def has_loose_ends(self) -> bool:
+        return bool(self._given_up or self._early)
+
+    def call(self, id: str, call: Call) -> Iterator[Draft]:
+        if early := self._early.pop(id, None):
+            yield tool_step(call._replace(key=early[0].key), early[1])
+            return
+        if id in self.open and self.open[id].key != call.key:
+            yield abandoned_step(self._close(id))
+        self.open[id] = call
+        if len(self.open) > _MAX_WAITING:
+            yield abandoned_step(self._close(next(iter(self.open))))
+
+    def result(self, id: str, result: Result, stand_in: Call) -> Iterator[Draft]:
+        """`stand_in` serves if the call's own row never turns up."""
+        if id in self.open:
+            yield tool_step(self._close(id), result)
+        elif id not in self.answered:
+            self._early[id] = (stand_in, result)
+            if len(self._early) > _MAX_WAITING:
+                yield tool_step(*self._early.pop(next(iter(self._early))))
+        self.answered.add(id)
+
+    def give_up(self) -> None:
+        """The conversation has moved on without the results of the calls that are open."""
+        self._given_up.update(self.open)
+
+    def finish(self) -> Iterator[Draft]:
+        for id in [id for id in self.open if id in self._given_up]:
+            yield abandoned_step(self._close(id))
+        early, self._early = self._early, {}
+        for call, result in early.values():
+            yield tool_step(call, result)
+
+    def _close(self, id: str) -> Call:
+        self._given_up.discard(id)
+        return self.open.pop(id)
+
+
+def _is_own(call: Call) -> bool:
+    given = call.input if isinstance(call.input, dict) else {}
+    command = given.get("command") or given.get("cmd")
+    return bool(
+        _OWN_TOOL.match(call.name) or (isinstance(command, str) and _OWN_COMMAND.match(command))
+    )
+
+
+def _files(call: Call) -> list[str]:
+    given = call.input if isinstance(call.input, dict) else {"patch": call.input}
+    found = [given.get(key) for key in _FILE_KEYS]
+    if _SEARCH_KEYS.isdisjoint(given) and call.name.lower() not in ("ls", "list"):
+        found.append(given.get("path"))  # for a search or a listing it is a folder
+    if "patch" in call.name.lower():
+        for text in given.values():
+            found += map(str.strip, _PATCHED_FILE.findall(text)) if isinstance(text, str) else ()
+    return [path for path in found if path and isinstance(path, str)]
