@@ -50,7 +50,7 @@ INSERT INTO words_{0}(words_{0}, rank) VALUES('hashsize', 8388608);
 
 class Lexical:
     name = "lexical"
-    version = 1
+    version = 3
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)
@@ -64,12 +64,13 @@ class Lexical:
                 continue
             envelope, position = event.envelope, event.position
             project = label("project", envelope.project)
-            text = index_text(document.searched_text())
+            searched = document.searched_text()
+            text = index_text(searched)
             record = _RECORD.pack(
                 *(position, to_micros(envelope.recorded_at), to_micros(envelope.at), envelope.seq),
                 *(project, label("session", envelope.session), label("agent", envelope.agent)),
                 *(label("author", envelope.author), label("branch", envelope.branch)),
-                *(text.count(" ") + 1, zlib.crc32(text.encode())),
+                *(text.count(" ") + 1, zlib.crc32(searched.encode())),
                 *(KINDS.index(document.kind), ORIGINS.index(envelope.origin)),
                 document.traits() | Trait.PRIVATE.value * (envelope.privacy != "open"),
             )

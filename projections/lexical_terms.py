@@ -8,8 +8,12 @@ import string
 import threading
 import unicodedata
 from functools import cache
+from itertools import pairwise
 
 import apsw
+
+Word = tuple[str, list[str]]
+"""A word as it was written, and its terms: the whole, then any parts."""
 
 MAX_TERM_CHARS = 64
 _MEMO_SIZE = 60_000
@@ -54,12 +58,16 @@ _stemming = threading.Lock()
 
 def index_text(text: str) -> str:
     """The text's terms, in order, separated by single spaces."""
-    chunks = text.encode("utf-8", "replace").translate(_SEPARATORS_TO_SPACES).split()
-    return " ".join(filter(None, map(_memo.__getitem__, chunks)))
+    return " ".join(filter(None, map(_memo.__getitem__, _chunks(text))))
 
 
 def terms(text: str) -> list[str]:
     return index_text(text).split()
+
+
+def words(text: str) -> list[Word]:
+    """The same terms, grouped under the words that they come from."""
+    return [word for chunk in _chunks(text) for word in _chunk_words(chunk.decode())]
 
 
 def is_unspaced(term: str) -> bool:
@@ -71,7 +79,7 @@ class _Memo(dict[bytes, str]):
     """Most chunks have been seen before, so a text costs little more than a lookup for each."""
 
     def __missing__(self, chunk: bytes) -> str:
-        expanded = " ".join(_chunk_terms(chunk.decode()))
+        expanded = " ".join([term for _, found in _chunk_words(chunk.decode()) for term in found])
         if len(chunk) <= MAX_TERM_CHARS:
             if len(self) >= _MEMO_SIZE:
                 self.clear()
@@ -82,27 +90,27 @@ class _Memo(dict[bytes, str]):
 _memo = _Memo()
 
 
-def _chunk_terms(chunk: str) -> list[str]:
+def _chunks(text: str) -> list[bytes]:
+    return text.encode("utf-8", "replace").translate(_SEPARATORS_TO_SPACES).split()
+
+
+def _chunk_words(chunk: str) -> list[Word]:
     if not chunk.isascii():
         chunk = _ACCENT.sub("", unicodedata.normalize("NFKD", chunk.replace("’", "'")))
         chunk = unicodedata.normalize("NFC", chunk)
     elif chunk.isalnum():
-        return _word_terms(chunk)
-    found = []
+        return [(chunk, _word_terms(chunk))]
+    found: list[Word] = []
     for unspaced, emoji, word in _PIECE.findall(_CLITIC.sub("", chunk)):
-        if word:
-            found += _word_terms(word.replace("'", "").strip("_"))
-        elif emoji:
-            found.append(emoji)
-        else:
-            for index, character in enumerate(unspaced):
-                found += [unspaced[index - 1 : index + 1], character] if index else [character]
+        if word := word.replace("'", "").strip("_"):
+            found.append((word, _word_terms(word)))
+        if first := emoji or unspaced[:1]:
+            found.append((first, [first]))
+        found += [(a + b, [a + b, b]) for a, b in pairwise(unspaced)]
     return found
 
 
 def _word_terms(word: str) -> list[str]:
-    if not word:
-        return []
     whole = word.casefold()[:MAX_TERM_CHARS]
     if _HEX.fullmatch(whole):
         return [whole] if len(whole) == 7 else [whole, whole[:7]]  # as git shortens a commit

@@ -1,0 +1,149 @@
+"""The rules that scores must not decide: whose word counts, what is current, what repeats."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from yesterlog.events.model import Envelope
+from yesterlog.projections.lexical_corpus import Floats
+from yesterlog.projections.lexical_documents import Document
+from yesterlog.projections.lexical_terms import terms
+
+_COMPARED_CHARS = 600
+_ALIKE = 0.5
+_SAME_MEANING = 0.08
+_SAME_POINT = 0.4
+_RESTATED = 0.7
+
+
+@dataclass(eq=False)
+class Finding:
+    """A candidate that was read from the log."""
+
+    envelope: Envelope
+    document: Document
+    score: float = 0.0
+    index: int | None = None
+    """Its place in the evidence, if it was measured."""
+    holds: Floats = field(default_factory=lambda: np.zeros(0))
+    similarity: float = float("nan")
+    asked_for: tuple[float, ...] = ()
+    """Whether it is of the period, and by the author, that the query names."""
+    superseded_by: str | None = None
+    rivals: tuple[str, ...] = ()
+
+    @cached_property
+    def held(self) -> frozenset[int]:
+        return frozenset(np.flatnonzero(self.holds).tolist())
+
+    @cached_property
+    def wording(self) -> str:
+        return " ".join(self.document.searched_text().casefold().split())
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.document.searched_text()))
+
+    @property
+    def is_memory(self) -> bool:
+        return self.document.kind == "memory"
+
+    @property
+    def is_tool_output(self) -> bool:
+        return self.envelope.origin == "tool"
+
+
+def newer_first(findings: list[Finding]) -> list[Finding]:
+    """Findings that say much the same, and match alike, swap places so that the newest leads."""
+    groups: list[list[int]] = []
+    for place, finding in enumerate(findings):
+        group = next((g for g in groups if _equally_relevant(findings[g[0]], finding)), None)
+        if group is None:
+            groups.append([place])
+        else:
+            group.append(place)
+    ordered = list(findings)
+    for group in groups:
+        # The sort is stable, so findings of the same moment keep their order.
+        members = sorted((findings[place] for place in group), key=_age, reverse=True)
+        for place, member in zip(group, members, strict=True):
+            ordered[place] = member
+    return ordered
+
+
+def users_first(findings: list[Finding]) -> list[Finding]:
+    """Move what a user said ahead of tool output on the same point.
+
+    A statement that matches all that the output matches always moves. One that matches a good part
+    moves unless another such statement is ahead already.
+    """
+    said = [f for f in findings if f.envelope.origin == "user" and f.held]
+    ordered: dict[Finding, None] = {}
+    for finding in findings:
+        if finding.is_tool_output and finding.held:
+            stake = finding.holds.sum()
+            shared = [f for f in said if finding.holds @ (f.holds > 0) >= _SAME_POINT * stake]
+            whole = [f for f in shared if f.held >= finding.held]
+            ordered |= dict.fromkeys([*shared[:1], *whole])
+        ordered[finding] = None
+    return list(ordered)
+
+
+def current_first(findings: list[Finding], others: dict[str, Finding]) -> list[Finding]:
+    """Put each successor, and each newer rival, ahead of what it displaces.
+
+    `others` has those of them that may be shown, by id. One that did not match is brought in.
+    """
+    ordered: dict[Finding, None] = {}
+    for finding in findings:
+        ahead, reached = [finding], {finding}
+        for current in ahead:
+            successor = [others[current.superseded_by]] if current.superseded_by in others else []
+            rivals = [others[id] for id in current.rivals if id in others]
+            newer = [r for r in rivals if _age(r) > _age(current) and _may_displace(r, current)]
+            ahead += [other for other in (*successor, *newer) if other not in reached]
+            reached.update(ahead)
+        ordered |= dict.fromkeys([*sorted(ahead[1:], key=_age, reverse=True), finding])
+    return list(ordered)
+
+
+def without_repeats(findings: list[Finding]) -> list[Finding]:
+    """One slot for one text, and one for a memory together with the step that it was taken from."""
+    kept: list[Finding] = []
+    for finding in findings:
+        twin = next((other for other in kept if _repeats(finding, other)), None)
+        if twin is None:
+            kept.append(finding)
+        elif finding.is_memory and not twin.is_memory and finding.held >= twin.held:
+            kept[kept.index(twin)] = finding
+    return kept
+
+
+def _age(finding: Finding) -> tuple[object, ...]:
+    return finding.envelope.at, finding.envelope.seq
+
+
+def _may_displace(newer: Finding, older: Finding) -> bool:
+    return not (newer.is_tool_output and older.envelope.origin == "user")
+
+
+def _equally_relevant(a: Finding, b: Finding) -> bool:
+    if (a.held, a.asked_for, a.envelope.origin) != (b.held, b.asked_for, b.envelope.origin):
+        return False
+    if a.is_tool_output or max(len(a.document.text), len(b.document.text)) > _COMPARED_CHARS:
+        return _same_words(a, b)
+    if not a.held or abs(a.similarity - b.similarity) > _SAME_MEANING:
+        return _same_words(a, b)
+    return len(a.terms & b.terms) >= _ALIKE * len(a.terms | b.terms)
+
+
+def _same_words(a: Finding, b: Finding) -> bool:
+    return abs(len(a.document.text) - len(b.document.text)) < 16 and a.wording == b.wording
+
+
+def _repeats(a: Finding, b: Finding) -> bool:
+    memory, step = (a, b) if a.is_memory else (b, a)
+    if memory.is_memory and step.envelope.id in memory.envelope.causes:
+        return len(memory.terms & step.terms) >= _RESTATED * len(memory.terms)
+    return a.envelope.project == b.envelope.project and _same_words(a, b)

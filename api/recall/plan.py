@@ -1,0 +1,131 @@
+"""Turns a query into a plan: what to look up, and which projections to ask."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import Literal
+
+from yesterlog.api.recall.dates import Period, find_period
+from yesterlog.api.recall.vocabulary import ACTIVITY_WORDS, ASKING_WORDS, COMMON_WORDS, STOP_WORDS
+from yesterlog.projections.graph import Entity, mentions
+from yesterlog.projections.lexical_terms import Word, is_unspaced, terms, words
+
+MAX_QUERY_CHARS = 20_000
+LONG_QUERY_WORDS = 40
+
+_MAX_TERMS = 400
+_MAX_PHRASES = 8
+_MAX_ENTITIES = 12
+_WEAK = 0.3
+_COMMON = 0.7
+_PAIR = 0.3
+_FIRST_LINE = 2.0
+_COMMON_TERMS = frozenset(terms(" ".join(COMMON_WORDS)))
+_QUOTED = re.compile(r'"([^"\n]{1,200})"|`([^`\n]{1,200})`')
+_COMPOUND = re.compile(r"\b\w{1,64}(?:[-./:\\@]{1,2}\w{1,64}){1,8}")
+_ASKS_FOR_LINKS = re.compile(
+    r"\b(?:touch|edit|chang|modif|wrote|creat|seen|saw|hit|ran|run|use[ds]|mention|where)", re.I
+)
+_ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date|time))\b", re.I)
+_ASKS_WHY = re.compile(r"\b(?:why|reason)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Term:
+    """An index term, or a phrase of several with spaces between."""
+
+    text: str
+    weight: float
+    specific: float
+    """How much of the question's subject it carries, from 0 to 1."""
+    is_name: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    kind: Literal["identifier", "time", "relation", "open"]
+    text: str
+    """The query without its date."""
+    terms: list[Term]
+    period: Period | None
+    entities: list[Entity]
+    is_long: bool
+    """A pasted issue, trace or prompt, rather than a question."""
+    asks_when: bool
+    asks_why: bool
+
+
+def make_plan(query: str, now: datetime, *, dates: bool = True) -> Plan:
+    if len(query) > MAX_QUERY_CHARS:
+        query = f"{query[: MAX_QUERY_CHARS // 2]}\n{query[-MAX_QUERY_CHARS // 2 :]}"
+    query = query.strip()
+    written = words(query)
+    is_long = len(written) > LONG_QUERY_WORDS
+    # A date in pasted text is part of that text, not a time that the user has in mind.
+    period = find_period(query, now) if dates and not (is_long and "\n" in query) else None
+    text = period.rest if period else query
+    subject = [word for word in (words(text) if period else written) if not _is_stop(word[0])]
+    entities = mentions(text)[:_MAX_ENTITIES]
+    kind: Literal["identifier", "time", "relation", "open"] = "open"
+    if period and all(word.lower() in ACTIVITY_WORDS | ASKING_WORDS for word, _ in subject):
+        kind = "time"
+    elif len(query.split()) == 1 and len(written) < 12 and not any(map(is_unspaced, query[6:])):
+        kind = "identifier"
+    elif not is_long and _ASKS_FOR_LINKS.search(text) and any(e.kind != "name" for e in entities):
+        kind = "relation"
+    if kind == "relation":
+        subject = [word for word in subject if not _is_link_verb(word[0])] or subject
+    found = _terms(subject or written, query if is_long else "")
+    for _, (term, *_) in written if period else ():
+        if term not in found and term not in STOP_WORDS:
+            found[term] = Term(term, _WEAK, 0)
+    phrases = _phrases(text, written, whole=not subject, pairs=not is_long)
+    return Plan(
+        *(kind, text, [*list(found.values())[:_MAX_TERMS], *phrases], period, entities, is_long),
+        asks_when=not is_long and bool(_ASKS_WHEN.search(query)),
+        asks_why=not is_long and bool(_ASKS_WHY.search(query)),
+    )
+
+
+def _is_stop(word: str) -> bool:
+    return word.lower() in STOP_WORDS
+
+
+def _is_link_verb(word: str) -> bool:
+    return word.lower() in ("touched", "touches", "touch", "edited", "modified", "changed", "seen")
+
+
+def _terms(subject: list[Word], pasted: str) -> dict[str, Term]:
+    """A term weighs more for being repeated, and for standing in a pasted text's first line."""
+    counts = Counter(term for _, found in subject for term in found)
+    heading = set(terms(pasted.partition("\n")[0])) if "\n" in pasted else set()
+    found: dict[str, Term] = {}
+    for index, (word, (whole, *parts)) in enumerate(subject):
+        lone_character = len(word) == 1 and is_unspaced(word) and len(subject) > 1
+        if lone_character or (word.lower() in ASKING_WORDS and len(subject) > 1):
+            ranked = [(whole, _WEAK, 0.0)]
+        elif whole in _COMMON_TERMS:
+            ranked = [(whole, _COMMON, _WEAK)]
+        else:
+            ranked = [(whole, 1.0, 1.0)]
+        ranked += [(part, _WEAK, 0.0 if is_unspaced(part) else _WEAK) for part in parts]
+        for term, weight, specific in ranked:
+            weight *= (1 + math.log(counts[term])) * (_FIRST_LINE if term in heading else 1)
+            if term not in found or found[term].weight < weight:
+                is_name = specific == 1 and word[0].isupper() and (index > 0 or not pasted)
+                found[term] = Term(term, weight, specific, is_name)
+    return found
+
+
+def _phrases(text: str, written: list[Word], *, whole: bool, pairs: bool) -> list[Term]:
+    """Quotations, paths and dotted names, which mean more than their words; then pairs of words."""
+    spans = [text] if whole else [a or b for a, b in _QUOTED.findall(text)]
+    found = {" ".join(terms(span)): 1.0 for span in [*spans, *_COMPOUND.findall(text)]}
+    for (first, a), (second, b) in pairwise(written if pairs else ()):
+        if not (_is_stop(first) or _is_stop(second) or is_unspaced(first)):
+            found.setdefault(" ".join([*a, *b]), _PAIR)
+    phrases = [Term(phrase, weight, 0) for phrase, weight in found.items() if " " in phrase]
+    return phrases[:_MAX_PHRASES]

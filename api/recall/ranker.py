@@ -1,0 +1,46 @@
+"""Two small linear models: one scores candidates, one says whether anything is known at all."""
+
+import math
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from yesterlog.api.recall.signals import Evidence
+from yesterlog.projections.lexical_corpus import Floats
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+
+class Ranker(msgspec.Struct, frozen=True, kw_only=True):
+    """`python -m evals fit` writes these. A signal that has no weight counts for nothing."""
+
+    ranking: dict[str, float]
+    certainty: dict[str, float]
+    bias: float
+    silent_below: float
+
+    def scores(self, evidence: Evidence) -> Floats:
+        weights = np.array([self.ranking.get(name, 0.0) for name in evidence.signals])
+        # Rounded, so that equal candidates tie whatever the order of the additions.
+        return np.asarray(weights @ np.array(list(evidence.signals.values()))).round(9)
+
+    def reasons(self, evidence: Evidence, index: int) -> dict[str, float]:
+        """What each signal added to one candidate's score, the largest part first."""
+        parts = {
+            name: round(self.ranking.get(name, 0.0) * float(values[index]), 2)
+            for name, values in evidence.signals.items()
+        }
+        return {
+            name: parts[name] for name in sorted(parts, key=lambda n: -abs(parts[n])) if parts[name]
+        }
+
+    def confidence(self, certainty: dict[str, float]) -> float:
+        odds = self.bias + sum(self.certainty.get(name, 0) * v for name, v in certainty.items())
+        return 1 / (1 + math.exp(-odds))
+
+
+@cache
+def default_ranker() -> Ranker:
+    return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Ranker)
