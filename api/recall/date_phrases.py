@@ -115,6 +115,12 @@ def _date(match: re.Match[str], now: datetime) -> Span:
     return Span(start, start.replace(day=last_day) + DAY)
 
 
+def _day_of_month(match: re.Match[str], now: datetime) -> Span:
+    day = int(match["day"])
+    month = midnight(now).replace(day=1) - _LENGTHS["month"] * (day > now.day)
+    return _day(month.replace(day=day))
+
+
 def _numeric_date(match: re.Match[str], now: datetime) -> Span | None:
     month, day = sorted((int(match["one"]), int(match["other"])))
     ambiguous = month != day and day <= 12
@@ -223,6 +229,7 @@ PHRASES: tuple[tuple[str, Reader], ...] = (
     (rf"{_YEAR}[-/](?P<month>[01]?\d)[-/](?P<day>[0-3]?\d)", _date),
     (rf"{_LEADING_WEEKDAY}(?:the )?{_DAY}{_TO_DAY}(?: of)? {_MONTH}{_OF_YEAR}", _date),
     (rf"{_LEADING_WEEKDAY}{_MONTH} (?:the )?{_DAY}{_TO_DAY}{_OF_YEAR}", _date),
+    (r"(?:(?<=on )|(?<=since ))the (?P<day>[0-3]?\d)(?:st|nd|rd|th)(?=[?.,\n])", _day_of_month),
     (rf"(?P<one>[0-3]?\d)/(?P<other>[0-3]?\d)/{_YEAR}", _numeric_date),
     (rf"{_WHICH}(?:the month of )?{_MONTH}{_OF_YEAR}", _month),
     (rf"{_YEAR}-(?P<month>[01]\d)", _month),

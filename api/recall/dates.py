@@ -84,11 +84,30 @@ class _Phrase(NamedTuple):
     read: Reader
 
 
+class _Reading(NamedTuple):
+    start: int
+    end: int
+    span: Span
+    has_year: bool
+
+
 def find_period(query: str, now: datetime) -> Period | None:
-    """The first period that the query names, in the time zone of `now` and not after it."""
-    text = _prose(query)
+    """The period that the query names, in the time zone of `now` and begun by then."""
+    head, tail = _own_words(query)
+    text = f"{query[:head]}\n{query[tail:].rstrip()}"
     if not re.search(_CUE, text):
         return None
+    text = _prose(text)
+    # A date with its year beats an earlier phrase, which is then relative to it and not to now.
+    found = min(_readings(text, now), key=lambda found: not found.has_year, default=None)
+    if found is None:
+        return None
+    shift = tail - head - 1 if found.start > head else 0
+    rest = _without(query, found.start + shift, found.end + shift)
+    return Period(found.span.start, found.span.end, rest, found.span.exact)
+
+
+def _readings(text: str, now: datetime) -> Iterator[_Reading]:
     phrases = sorted(_phrases(text, now), key=lambda phrase: (phrase.start, -phrase.end))
     passed = 0
     for phrase in phrases:
@@ -99,23 +118,24 @@ def find_period(query: str, now: datetime) -> Period | None:
             found = _in_context(text, phrase, phrases, now)
         except (ValueError, OverflowError):
             continue
-        if found and found[2].start <= now and found[2].start < found[2].end:
-            start, end, span = found
-            return Period(span.start, span.end, _without(query, start, end), span.exact)
-    return None
+        if found is not None:
+            start, passed, span = found
+            if span.start <= now and span.start < span.end:
+                yield _Reading(start, passed, span, bool(re.search(r"\d{4}", text[start:passed])))
 
 
-def _prose(query: str) -> str:
-    """The query, at the same length, with whatever was pasted into it blanked."""
-    if len(query) > _LONGEST_QUESTION:
-        # The asker's own words come before or after what was pasted.
-        head = min(len(query.partition("\n")[0]), _LONGEST_QUESTION // 2)
-        tail = min(len(query.rstrip().rpartition("\n")[2]), _LONGEST_QUESTION // 2)
-        resume = max(head + 1, len(query.rstrip()) - tail)
-        query = query[:head] + "\0" * (resume - head - 1) + "\n" + query[resume:]
-    if not re.search(_CUE, query):
-        return ""
-    text = re.sub(_NOT_PROSE, lambda match: "\0" * len(match[0]), query)
+def _own_words(query: str) -> tuple[int, int]:
+    """Where pasted text begins and ends: in a long query the asker writes before or after it."""
+    length, most = len(query.rstrip()), _LONGEST_QUESTION // 2
+    if length <= _LONGEST_QUESTION:
+        return length, length
+    head = len(query[:most].partition("\n")[0])
+    return head, max(length - most, query.rfind("\n", 0, length) + 1)
+
+
+def _prose(text: str) -> str:
+    """The text, at the same length, with code, quotations and log lines blanked."""
+    text = re.sub(_NOT_PROSE, lambda match: "\0" * len(match[0]), text)
     return re.sub(r"(?i)(?<=\bmid)-", " ", text)
 
 
@@ -157,6 +177,9 @@ def _in_context(
         return start, last.end, Span(*ends, span.exact and last.span.exact)
     if not _is_date(phrase, word, introduced=bool(portion)):
         return None
+    for other in phrases:
+        if other.span.start == span.end and text[end : other.start].lower() in (" and ", " or "):
+            end, span = other.end, span._replace(end=other.span.end)
     return start, end, _after_preposition(word, span, now)
 
 

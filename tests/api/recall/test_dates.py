@@ -41,6 +41,8 @@ EXACT = [
     ("on 29 February", "2024-02-29", "2024-03-01"),
     ("on 2026-03-04", "03-04", "03-05"),
     ("on 25/12/2025", "2025-12-25", "2025-12-26"),
+    ("on the 20th", "06-20", "06-21"),
+    ("in March and April", "03-01", "05-01"),
     ("in 2023", "2023-01-01", "2024-01-01"),
     ("in Q1", "01-01", "04-01"),
     ("three days ago", "07-12", "07-13"),
@@ -106,6 +108,11 @@ def test_the_rest_still_reads_as_a_query(query, rest):
     assert find_period(query, NOW).rest == rest
 
 
+def test_a_full_date_beats_a_phrase_that_is_relative_to_it():
+    period = find_period("what broke last week, as reported on 6 November 2023?", NOW)
+    assert period.start == local("2023-11-06")
+
+
 def test_days_are_those_of_the_askers_zone():
     instant = datetime(2026, 7, 15, 2, tzinfo=UTC)
     period = find_period("yesterday", instant.astimezone(ZoneInfo("America/Los_Angeles")))
@@ -146,6 +153,7 @@ def test_hours_are_counted_in_real_time_across_a_clock_change():
         "open logs/2026-03-04.txt",
         "the model gpt-4o-2024-08-06",
         "CVE-2023-1234",
+        "it fails on the 3rd retry",
         "the job that runs every Monday",
         "the Black Friday banner",
         "the last day of the sprint",
@@ -168,6 +176,7 @@ def test_a_question_above_a_pasted_trace_keeps_its_date():
     period = find_period(f"did we see this yesterday?\n{trace}", NOW)
     assert period.start == local("07-14")
     assert period.rest == f"did we see this?\n{trace}".strip()
+    assert find_period(f"{trace}seen since Monday?", NOW).rest == f"{trace}seen?"
 
 
 WORDS = """in on since before after between and to the last past first week weekend of half mid late
