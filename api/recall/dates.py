@@ -31,7 +31,7 @@ _WEEK = timedelta(days=7)
 # Patterns are compiled on first use: most queries hold no date, and should not pay for them.
 _CUE = (
     r"(?i)day|night|week|month|year|quarter|hour|minute|morning|afternoon|evening|\d{4}|q[1-4]"
-    rf"|spring|summer|autumn|fall|winter|last|\b{MONTH}"
+    rf"|spring|summer|autumn|fall|winter|last|\d(?:st|nd|rd|th)|\b{MONTH}"
 )
 _NOT_PROSE = rf"""(?imx)
     ```(?s:.*?)(?:```|\Z) | `[^`\n]*` | "[^"\n]*" | (?<!\w)'[^'\n]*'(?!\w)
