@@ -1,0 +1,1 @@
+"""Decides what in a session is worth keeping: memories, and a summary."""

@@ -1,0 +1,104 @@
+"""The reactor that turns steps into memories, and a session's end into its summary."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import msgspec
+
+from yesterlog.events.bodies.sessions import SessionEnded, Step
+from yesterlog.events.log import Log
+from yesterlog.events.model import Draft, Event
+from yesterlog.processors.extraction.actions import Action
+from yesterlog.processors.extraction.fixes import find_fix
+from yesterlog.processors.extraction.known import Known
+from yesterlog.processors.extraction.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
+from yesterlog.processors.extraction.statements import (
+    Statement,
+    agent_statements,
+    user_statements,
+)
+from yesterlog.processors.extraction.summaries import draft_summary, session_steps
+
+_ACTIONS_IN_VIEW = 60
+_STEPS_SEARCHED = 2000
+
+
+class Extractor:
+    """Reacts to one batch. All that it keeps between events can be read again from the log."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._known = Known(log)
+        self._actions: dict[tuple[str, str | None], deque[Action]] = {}
+
+    def __call__(self, event: Event) -> Iterator[Draft]:
+        envelope = event.envelope
+        if envelope.type == SessionEnded.TYPE:
+            if envelope.session is not None:
+                steps = session_steps(
+                    self._log, envelope.session, [envelope.project], until=event.position
+                )
+                if draft := draft_summary(steps):
+                    yield draft
+        elif envelope.origin != "yesterlog":
+            step = event.read(Step)
+            if step.tool is not None and step.role == "tool":
+                yield from self._fixes(event, Action(envelope, step, step.tool))
+            elif step.role != "tool" and is_speech(envelope):
+                yield from self._statements(event, step)
+
+    def _statements(self, event: Event, step: Step) -> Iterator[Draft]:
+        find = user_statements if event.envelope.origin == "user" else agent_statements
+        ordinals: Counter[str] = Counter()
+        for statement in islice(dict.fromkeys(find(step.text)), MOST_MEMORIES_A_STEP):
+            kind, text = statement
+            ordinals[kind] += 1
+            if self._is_new(statement, event, step):
+                ordinal = ordinals[kind] - 1
+                draft = draft_memory(kind, text, [event.envelope], step.ref, ordinal=ordinal)
+                self._known.add(draft, text)
+                yield draft
+
+    def _is_new(self, statement: Statement, event: Event, step: Step) -> bool:
+        if event.envelope.origin != "user":
+            return not self._known.is_echo(statement.text, event)
+        # A user who says a thing again may be going back to it. A template just rides along.
+        rides_along = len(step.text) > len(statement.text) + 30
+        return not (rides_along and self._known.times_learned(statement.text, event))
+
+    def _fixes(self, event: Event, action: Action) -> Iterator[Draft]:
+        key = (event.envelope.project, event.envelope.session)
+        if key not in self._actions and not action.is_check:
+            return  # no need to read the session's past yet
+        if key not in self._actions:
+            self._actions[key] = self._actions_before(event)
+        fix = find_fix(list(self._actions[key]), action)
+        self._actions[key].append(action)
+        if fix and not self._known.times_learned(fix.text, event):
+            draft = draft_memory("fix", fix.text, [s.envelope for s in fix.steps], fix.steps[0].ref)
+            self._known.add(draft, fix.text)
+            yield draft
+
+    def _actions_before(self, event: Event) -> deque[Action]:
+        session = event.envelope.session
+        earlier = self._log.read(
+            until=event.position - 1,
+            session=session,
+            projects=[event.envelope.project],
+            types=[Step.TYPE],
+            newest_first=True,
+        )
+        actions: deque[Action] = deque(maxlen=_ACTIONS_IN_VIEW)
+        for other in islice(earlier, _STEPS_SEARCHED):
+            envelope = other.envelope
+            ours = envelope.replica == self._log.replica and envelope.origin != "yesterlog"
+            if ours and envelope.session == session and other.body is not None:
+                with suppress(msgspec.DecodeError):  # it was set aside in its turn
+                    step = other.read(Step)
+                    if step.tool is not None and step.role == "tool":
+                        actions.appendleft(Action(envelope, step, step.tool))
+            if len(actions) == _ACTIONS_IN_VIEW:
+                break
+        return actions

@@ -1,0 +1,83 @@
+"""A speaker's own sentences, apart from what they pasted, and whether two say the same."""
+
+import re
+from collections.abc import Iterator
+
+_LONG_MESSAGE = 1500
+_MOST_CHARS = 20_000
+
+_FENCED = re.compile(r"(?::\s*)?(```|~~~).*?(?:\1|\Z)", re.DOTALL)
+_TAGGED = re.compile(r"^[ \t]*<([\w-]{1,40})(?:\s[^<>]{0,200})?>.*?(?:</\1>|\Z)", re.DOTALL | re.M)
+_LIST_MARK = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_NOT_PROSE = re.compile(r"\s*[>|$❯#\[{+@]|\t| {4}")
+_INTRODUCES_RULES = re.compile(
+    r"\b(?:rules?|conventions?|guidelines?|preferences?|decisions?|remember|keep in mind"
+    r"|from now on|going forward)\b[^.:]{0,40}:?$",
+    re.IGNORECASE,
+)
+_STARTS_PASTE = re.compile(
+    r"""^\s*(?:\#{1,6}\ |---|Traceback\ |\w+_\w+:\ |\*\*[^*]{1,40}\*\*:?\s*$) | :\s*$
+    | \b(?:issue|bug|report|ticket|error|output|logs?|comments?|review|message|e-?mail|page
+         |says?|said|wrote|reads|look(?:\ at)?|this|following|description|title)(?:\ \#?\d+)?:\s
+    | (?:^|\s)["“][^"”]{80}""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_REMEMBER_THIS = re.compile(r"\b(remember|note)\s+this:", re.IGNORECASE)
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)(?<!\.\.)\s+|(?<=\w)\.\.+(?=[A-Za-z])"
+)
+_LINK = re.compile(r"\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)")
+_BOLD = re.compile(r"(?<![\w*])\*\*(?=[\w`])([^*\n]{1,200})\*\*")
+_WORD = re.compile(r"\w+(?:[.'=/-]\w+)*")
+_FILLER = frozenset(
+    """a an the and or but so as at by for from in into of on to with is are was were be been it
+    its it's this that these those i i'll i'm i've we we'll we're our you your will would should
+    must do does have has had because since here there also just please
+    note noted remember""".split()  # noqa: SIM905
+)
+
+
+def own_paragraphs(text: str) -> list[list[str]]:
+    """The sentences of each line that a user typed, up to where pasted material begins."""
+    text = _TAGGED.sub("\n", _FENCED.sub("\n", text[:_MOST_CHARS])).strip()
+    lines = _REMEMBER_THIS.sub(r"\1:", text).splitlines()
+    kept: list[str] = []
+    for line in lines:
+        if len(line) < 100 and _INTRODUCES_RULES.search(line):
+            continue
+        if paste := _STARTS_PASTE.search(line):
+            kept.append(line[: paste.start()])
+            break
+        if not line.strip() and len(text) > _LONG_MESSAGE:
+            break  # few people type this much, so the rest is probably pasted
+        kept.append(line)
+    return list(_prose("\n".join(kept)))
+
+
+def paragraphs(text: str) -> list[list[str]]:
+    """The sentences of each line of prose in an agent's Markdown."""
+    text = _FENCED.sub(":\n", text[:_MOST_CHARS])
+    return list(_prose(re.sub(r"(?m)^#+ +(.*)", r"\1:", text)))
+
+
+def content_words(text: str) -> frozenset[str]:
+    words = _WORD.findall(text.casefold().replace("’", "'"))
+    return frozenset(word.removesuffix("s") for word in words if word not in _FILLER)
+
+
+def share_of(part: frozenset[str], whole: frozenset[str]) -> float:
+    return len(part & whole) / len(part) if part else 0.0
+
+
+def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters."""
+    line = " ".join(text[: 8 * limit].split())
+    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
+
+
+def _prose(text: str) -> Iterator[list[str]]:
+    for line in _BOLD.sub(r"\1", _LINK.sub(r"\1", text)).splitlines():
+        if mark := _LIST_MARK.match(line):
+            line = line[mark.end() :]
+        if line.strip() and not _NOT_PROSE.match(line):
+            yield [part for part in _SENTENCE_END.split(line.strip()) if part]

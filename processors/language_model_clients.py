@@ -1,0 +1,155 @@
+"""One request through an official client, with a deadline and none of its ambient settings."""
+
+import asyncio
+import os
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, Protocol
+
+_DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_ALLOWED_HEADERS = frozenset(
+    {"accept", "accept-encoding", "anthropic-version", "connection", "content-length"}
+    | {"content-type", "host", "user-agent"}
+)
+# Given no key, a client would look for one in the environment and on disk.
+_PLACEHOLDER_KEY = "unused"
+_REFUSED_INPUT = ("content_filter", "context_length_exceeded")
+
+
+class Endpoint(Protocol):
+    """The `[model]` table of the settings."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def api(self) -> str: ...
+    @property
+    def base_url(self) -> str | None: ...
+    @property
+    def api_key_env(self) -> str | None: ...
+    @property
+    def daily_tokens(self) -> int: ...
+    @property
+    def timeout_seconds(self) -> float: ...
+
+
+class Request(NamedTuple):
+    instructions: str
+    data: str
+    most_tokens: int
+
+
+class Reply(NamedTuple):
+    text: str
+    """Empty if the model refused."""
+    tokens: int | None = None
+
+
+class Outage(Exception):
+    """No reply. The message is ours: a server's own might repeat a key or recorded text."""
+
+    def __init__(self, cause: str, *, maybe_billed: bool = False) -> None:
+        super().__init__(cause)
+        self.maybe_billed = maybe_billed
+
+
+def setup_problem(endpoint: Endpoint) -> str | None:
+    """Why no request can be sent from this process, if that is so."""
+    from importlib.util import find_spec
+
+    if endpoint.api not in _DEFAULT_URLS:
+        return f"model.api is {endpoint.api!r}; it must be 'openai' or 'anthropic'"
+    if find_spec(endpoint.api) is None:
+        return f"the {endpoint.api} client is missing: install Yesterlog with its `llm` extra"
+    if endpoint.base_url and not endpoint.base_url.startswith(("http://", "https://")):
+        return "model.base_url must start with http:// or https://"
+    if not endpoint.api_key_env and not endpoint.base_url:
+        return "set model.api_key_env to the name of the variable that holds the key"
+    if endpoint.api_key_env and not _key(endpoint):
+        return "the variable that model.api_key_env names is not set"
+    return None
+
+
+def complete(endpoint: Endpoint, request: Request) -> Reply:
+    """Raises Outage."""
+    # A thread of its own, as the caller's may be running an event loop already.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, _complete(endpoint, request)).result()
+
+
+async def _complete(endpoint: Endpoint, request: Request) -> Reply:
+    ask = _ask_anthropic if endpoint.api == "anthropic" else _ask_openai
+    try:
+        return await ask(endpoint, request)
+    except TimeoutError as error:
+        cause = f"no reply within {endpoint.timeout_seconds:g} seconds"
+        raise Outage(cause, maybe_billed=True) from error
+    except Exception as error:
+        status = getattr(error, "status_code", None)
+        if status == 413 or getattr(error, "code", None) in _REFUSED_INPUT:
+            return Reply("", 0)  # sending this input again would not help
+        if status:
+            raise Outage(f"the server answered HTTP {status}") from error
+        if type(error).__name__ == "APIConnectionError":
+            raise Outage("the server cannot be reached") from error
+        cause = f"the server's answer is not that of the {endpoint.api} API"
+        raise Outage(f"{cause} ({type(error).__name__})", maybe_billed=True) from error
+
+
+async def _ask_openai(endpoint: Endpoint, request: Request) -> Reply:
+    import openai
+
+    options = _client_options(endpoint, openai.DefaultAsyncHttpxClient)
+    # OpenAI has renamed the limit; compatible servers know the old name best.
+    official = options["base_url"].rstrip("/") == _DEFAULT_URLS["openai"]
+    limit: Any = {"max_completion_tokens" if official else "max_tokens": request.most_tokens}
+    async with openai.AsyncOpenAI(**options) as client, asyncio.timeout(endpoint.timeout_seconds):
+        answer = await client.chat.completions.create(
+            model=endpoint.name,
+            messages=[
+                {"role": "system", "content": request.instructions},
+                {"role": "user", "content": request.data},
+            ],
+            **limit,
+        )
+    tokens = answer.usage.total_tokens if answer.usage else None
+    return Reply(str(answer.choices[0].message.content or ""), int(tokens or 0) or None)
+
+
+async def _ask_anthropic(endpoint: Endpoint, request: Request) -> Reply:
+    import anthropic
+
+    options = _client_options(endpoint, anthropic.DefaultAsyncHttpxClient)
+    client = anthropic.AsyncAnthropic(open_telemetry=False, **options)
+    async with client, asyncio.timeout(endpoint.timeout_seconds):
+        answer = await client.messages.create(
+            model=endpoint.name,
+            system=request.instructions,
+            messages=[{"role": "user", "content": request.data}],
+            max_tokens=request.most_tokens,
+        )
+    text = "".join(block.text for block in answer.content if block.type == "text")
+    tokens = answer.usage.input_tokens + answer.usage.output_tokens if answer.usage else 0
+    return Reply("" if answer.stop_reason == "refusal" else text, int(tokens) or None)
+
+
+def _client_options(endpoint: Endpoint, http_client: Any) -> dict[str, Any]:
+    async def keep_only_our_headers(request: Any) -> None:
+        # The clients add an organisation, a project and any custom headers from the environment.
+        for name in set(request.headers) - _ALLOWED_HEADERS:
+            del request.headers[name]
+        if key := _key(endpoint):
+            request.headers["Authorization"] = f"Bearer {key}"
+
+    return {
+        "api_key": _PLACEHOLDER_KEY,
+        "base_url": endpoint.base_url or _DEFAULT_URLS[endpoint.api],
+        "max_retries": 0,
+        "timeout": None,  # theirs is for each read; the deadline covers the whole request
+        "http_client": http_client(
+            event_hooks={"request": [keep_only_our_headers]}, follow_redirects=False
+        ),
+    }
+
+
+def _key(endpoint: Endpoint) -> str:
+    return os.environ.get(endpoint.api_key_env, "").strip() if endpoint.api_key_env else ""
