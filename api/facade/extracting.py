@@ -8,6 +8,7 @@ import msgspec
 
 from yesterlog.api.facade.core import guarded
 from yesterlog.api.facade.episodes import Episodes
+from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.remembering import Remembering
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import SessionEnded, Step
@@ -35,7 +36,7 @@ class ExtractionStatus(msgspec.Struct, frozen=True):
     set_aside: list[SetAside]
 
 
-class Extracting(Remembering, Episodes):
+class Extracting(Remembering, Recalling, Episodes):
     @guarded
     def extract(self, *, progress: Progress = no_progress) -> list[str]:
         """Learn from the steps recorded since the last time; returns the new memories' ids."""
