@@ -199,6 +199,7 @@ def _range_end(text: str, end: int, word: str, phrases: list[_Phrase]) -> _Phras
 def _is_date(phrase: _Phrase, preposition: str, *, introduced: bool) -> bool:
     words, after = phrase.match[0], phrase.match.string[phrase.end :]
     fields = phrase.match.groupdict()
+    month = fields.get("month") or ""
     clause_ends = bool(re.match(_CLAUSE_ENDS, after))
     if re.fullmatch(_NEEDS_PREPOSITION, words, re.IGNORECASE) and not introduced:
         # April and June are also people, so "from" and "about" do not make them months.
@@ -209,8 +210,8 @@ def _is_date(phrase: _Phrase, preposition: str, *, introduced: bool) -> bool:
             return False
     if re.fullmatch(rf"(?:this |last )?{_ALSO_A_WORD}", words, re.IGNORECASE):
         return clause_ends or words.endswith(("May", "March"))
-    if fields.get("day") and not fields.get("year") and fields["month"].lower() in ("may", "march"):
-        is_capitalised = fields["month"].istitle() and phrase.start > 0
+    if fields.get("day") and not fields.get("year") and month.lower() in ("may", "march"):
+        is_capitalised = month.istitle() and phrase.start > 0
         return clause_ends or is_capitalised or bool(re.search(r"\d(?:st|nd|rd|th)", words))
     return True
 
