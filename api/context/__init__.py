@@ -1,0 +1,1 @@
+"""What an agent is told without asking: choosing it, and writing it as quoted data."""

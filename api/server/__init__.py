@@ -1,0 +1,1 @@
+"""The daemon: its life cycle, its socket, and the HTTP API."""

@@ -1,0 +1,16 @@
+"""The daemon as `control.ensure_running` starts it. The argument is its idle time in minutes."""
+
+import sys
+
+from yesterlog.api.server import control, daemon
+from yesterlog.api.settings import default_home
+from yesterlog.events.errors import YesterlogError
+
+home = default_home()
+try:
+    started = daemon.start(home, 60 * float(sys.argv[1]))
+except (YesterlogError, OSError) as error:
+    control.note_failure(home, str(error))
+    sys.exit(str(error))
+if started:
+    started.run()

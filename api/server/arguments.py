@@ -1,0 +1,152 @@
+"""What each route accepts. A field has the name and the meaning of the facade's argument."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from yesterlog.events.bodies.memories import MemoryKind
+from yesterlog.events.limits import MAX_LABEL_CHARS
+from yesterlog.events.model import AwareTime
+
+Name = Annotated[str, Meta(min_length=1, max_length=MAX_LABEL_CHARS)]
+Text = Annotated[str, Meta(min_length=1)]
+Count = Annotated[int, Meta(ge=1, le=10_000)]
+Offset = Annotated[int, Meta(ge=0, le=2**31)]
+Tokens = Annotated[int, Meta(ge=1, le=10_000_000)]
+Folder = Annotated[str, Meta(pattern=r"^/[^\x00]*$", max_length=1024)]
+Speaker = Literal["user", "agent", "tool"]
+Kind = Literal["memory", "step", "user", "assistant", "tool", "checkpoint"]
+NativeStep = Annotated[
+    dict[str, Any],
+    Meta(
+        description="`role` and `text`; optionally `project`, `session`, `at`, `ref`, `agent`,"
+        " `author`, `tool`, `tags` and `privacy_tags`.",
+        examples=[{"role": "user", "text": "We pin httpx.", "project": "shop", "session": "s1"}],
+    ),
+]
+
+
+class Arguments(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class InProject(Arguments, frozen=True, kw_only=True):
+    """Give a project's name, or a folder of it on the server's machine."""
+
+    project: Name | None = None
+    folder: Folder | None = None
+
+
+class ById(Arguments, frozen=True, kw_only=True):
+    id: Name
+
+
+class Show(ById, frozen=True, kw_only=True):
+    include_private: bool = False
+
+
+class Timeline(Show, frozen=True, kw_only=True):
+    before: Offset = 5
+    after: Offset = 5
+
+
+class Record(InProject, frozen=True, kw_only=True):
+    steps: list[NativeStep]
+
+
+class Filtered(InProject, frozen=True, kw_only=True):
+    all_projects: bool = False
+    include_private: bool = False
+    as_of: AwareTime | None = None
+    known_at: AwareTime | None = None
+    now: AwareTime | None = None
+    since: AwareTime | None = None
+    until: AwareTime | None = None
+    session: Name | None = None
+    agent: Name | None = None
+    author: Name | None = None
+    branch: Name | None = None
+    kinds: list[Kind] | None = None
+    tags: list[Name] | None = None
+
+
+class Search(Filtered, frozen=True, kw_only=True):
+    query: str
+    k: Count = 10
+    by: Literal["step", "session"] = "step"
+    budget: Tokens | None = None
+    explain: bool = False
+
+
+class CountMatches(Filtered, frozen=True, kw_only=True):
+    query: str | None = None
+    limit: Count = 20
+
+
+class Remember(InProject, frozen=True, kw_only=True):
+    text: Text
+    at: AwareTime | None = None
+    kind: MemoryKind = "fact"
+    tags: tuple[Name, ...] = ()
+    privacy_tags: tuple[Name, ...] = ()
+    personal: bool = False
+    origin: Speaker = "user"
+    session: Name | None = None
+    agent: Name | None = None
+    author: Name | None = None
+    ref: Name | None = None
+    sources: tuple[Name, ...] = ()
+
+
+class ListMemories(InProject, frozen=True, kw_only=True):
+    all: bool = False
+    as_of: AwareTime | None = None
+    known_at: AwareTime | None = None
+    include_private: bool = False
+
+
+class Correct(ById, frozen=True, kw_only=True):
+    text: Text
+    origin: Speaker = "user"
+
+
+class ListSessions(InProject, frozen=True, kw_only=True):
+    limit: Count = 50
+    all_projects: bool = False
+    include_private: bool = False
+
+
+class Audit(Arguments, frozen=True, kw_only=True):
+    session: Name
+    include_private: bool = False
+
+
+class Thread(InProject, frozen=True, kw_only=True):
+    session: Name
+    limit: Count = 1000
+    offset: Offset = 0
+    include_private: bool = False
+
+
+class Resume(InProject, frozen=True, kw_only=True):
+    session: Name | None = None
+    budget: Tokens = 1500
+
+
+class Dream(InProject, frozen=True, kw_only=True):
+    dry_run: bool = False
+    now: AwareTime | None = None
+
+
+class ListRuns(InProject, frozen=True, kw_only=True):
+    held: bool = False
+    limit: Count = 20
+
+
+class ListConflicts(InProject, frozen=True, kw_only=True):
+    include_private: bool = False
+
+
+class GetStatus(InProject, frozen=True, kw_only=True):
+    digests: bool = False
