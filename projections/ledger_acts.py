@@ -6,7 +6,6 @@ import apsw
 import msgspec
 
 from yesterlog.projections.ledger_rules import (
-    CONFLICT,
     MERGED,
     PINNED,
     REVERTED,
@@ -66,10 +65,11 @@ class Acts:
             return self._live("type = ?", type)
         return self._live(f"type = ? AND project {IN_LIST}", type, as_list(projects))
 
-    def conflicts_of(self, ids: Collection[str]) -> list[Act]:
+    def between(self, ids: Collection[str], type: str) -> list[Act]:
+        """The uncancelled acts of a type that have one of these memories on either side."""
         listed = as_list(ids)
         where = f"(target {IN_LIST} OR other {IN_LIST}) AND +type = ?"
-        return self._live(where, listed, listed, CONFLICT)
+        return self._live(where, listed, listed, type)
 
     def standings(self, ids: Iterable[str]) -> dict[str, Standing]:
         """Of these memories, and of all that were ever merged with them."""

@@ -77,7 +77,7 @@ def rivals_in(view: View, entries: Iterable[Entry]) -> dict[str, tuple[str, ...]
     members = [member.id for entry in current.values() for member in view.members(entry)]
     projects = {key for entry in current.values() for key in view.acts.keys(entry.project)}
     found: dict[str, list[str]] = defaultdict(list)
-    for newer, older in _open_conflicts(view, view.acts.conflicts_of(members), projects):
+    for newer, older in _open_conflicts(view, view.acts.between(members, CONFLICT), projects):
         found[newer.id].append(older.id)
         found[older.id].append(newer.id)
     return {id: tuple(others) for id, others in found.items() if id in current}

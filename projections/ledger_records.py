@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 
+from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.clock import from_micros
 from yesterlog.events.model import Origin, Privacy
 from yesterlog.projections.ledger_queries import rivals_in
@@ -18,7 +19,7 @@ class MemoryRecord(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     text: str
     status: Status
-    kind: str
+    kind: MemoryKind
     tags: tuple[str, ...]
     pinned: bool
     project: str
@@ -42,6 +43,13 @@ class MemoryRecord(msgspec.Struct, frozen=True, kw_only=True):
     superseded_by: str | None
     merged_into: str | None
     conflicts: tuple[str, ...]
+
+
+class Conflict(msgspec.Struct, frozen=True):
+    """Two current memories that may contradict each other."""
+
+    newer: MemoryRecord
+    older: MemoryRecord
 
 
 def records(view: View, entries: Sequence[Entry]) -> list[MemoryRecord]:

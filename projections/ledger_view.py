@@ -7,6 +7,7 @@ from typing import Any
 import apsw
 import msgspec
 
+from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.clock import to_micros
 from yesterlog.events.model import Origin, Privacy
 from yesterlog.projections.ledger_acts import END, IN_LIST, Acts, as_list
@@ -29,7 +30,7 @@ class Entry(msgspec.Struct, frozen=True):
     author: str | None
     causes: str
     text: str | None
-    kind: str | None
+    kind: MemoryKind | None
     tags: str | None
     ref: str | None
     standing: Standing

@@ -218,14 +218,14 @@ class Remembering(Core):
         return entry
 
     def _note(
-        self, text: str, kind: str, tags: tuple[str, ...], ref: str | None
+        self, text: str, kind: bodies.MemoryKind, tags: tuple[str, ...], ref: str | None
     ) -> bodies.MemoryNoted:
         if not isinstance(text, str) or not self._recorder.admission.clean_text(text).strip():
             raise InvalidInput("a memory needs some text, outside <private> spans")
         if ref is not None and not isinstance(ref, str):
             raise InvalidInput(f"`ref` must be a string, not {ref!r}")
         _require_one_of("kind", kind, get_args(bodies.MemoryKind))
-        return bodies.MemoryNoted(text.strip(), kind, tags, ref)  # type: ignore[arg-type]
+        return bodies.MemoryNoted(text.strip(), kind, tags, ref)
 
     def _act(
         self,

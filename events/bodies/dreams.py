@@ -33,5 +33,5 @@ class DreamExamined(Body, frozen=True, kw_only=True):
 
     pairs: tuple[tuple[int, int, float | None, str | None], ...] = ()
     """Older, newer, their similarity, and a language model's verdict."""
-    findings: tuple[tuple[str, tuple[int, ...], str], ...] = ()
-    """For each of the envelope's `targets`: its event type, its memories, and the reason."""
+    findings: tuple[tuple[str, tuple[int, ...], str, float | None], ...] = ()
+    """For each of the envelope's `targets`: event type, memories, reason and similarity."""

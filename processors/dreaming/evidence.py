@@ -1,10 +1,11 @@
 """Gathers what a dream needs to know: which memories are related, and what models say of them."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from yesterlog.events.model import Envelope
 from yesterlog.processors.dreaming.claims import compare
+from yesterlog.processors.dreaming.decide import Pair
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.projections.ledger import wording
 from yesterlog.projections.ledger_acts import IN_LIST, as_list
@@ -21,15 +22,6 @@ Embed = Callable[[list[str]], "NDArray[np.float32] | None"]
 _BATCH = 200
 # A retired memory still shows what a late arrival was replaced by; a withdrawn one shows nothing.
 _COMPARABLE = ("current", "merged", "superseded")
-
-
-class Pair(NamedTuple):
-    """Two memories that may be related, with what the models said of them."""
-
-    older: str
-    newer: str
-    similarity: float | None = None
-    verdict: str | None = None
 
 
 def unexamined(view: View, projects: Collection[str], after: int) -> list[Entry]:

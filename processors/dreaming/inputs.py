@@ -1,0 +1,91 @@
+"""Reads a dream's inputs from a view of the ledger: today's for a run, an old one for a replay."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from itertools import product
+from typing import get_args
+
+from yesterlog.events.bodies.memories import MemoryKind
+from yesterlog.events.clock import to_micros
+from yesterlog.processors.dreaming.decide import DAY, Evidence, Outcome, Pair, Subject, dream
+from yesterlog.processors.dreaming.policy import Policy
+from yesterlog.projections.ledger import DELIVERED
+from yesterlog.projections.ledger_acts import IN_LIST, as_list
+from yesterlog.projections.ledger_rules import AUTHORITY
+from yesterlog.projections.ledger_view import Entry, View
+
+
+def decide(
+    view: View, project: str, pairs: Sequence[Pair], policy: Policy, now: datetime
+) -> Outcome:
+    """Dream over the pairs, and over the project's memories that are old enough to expire."""
+    projects = view.acts.keys(project)
+    named = view.by_ids(id for pair in pairs for id in (pair.older, pair.newer))
+    entries = {id: entry for id, entry in named.items() if entry.project in projects}
+    pairs = [p for p in pairs if all(id in entries and entries[id].text for id in p[:2])]
+    aged = _aged(view, projects, policy, to_micros(now))
+    entries |= aged
+    frontier = entries
+    while wanted := {id for e in frontier.values() if (id := e.standing.successor)} - set(entries):
+        frontier = view.by_ids(wanted)
+        entries |= frontier
+    used = _last_uses(view, aged.values())
+    memories = {id: _subject(entry, used.get(id)) for id, entry in entries.items()}
+    return dream(memories, policy, Evidence(pairs, _settled(view, projects, entries)), now)
+
+
+def count_current(view: View, project: str) -> int:
+    query = f"SELECT count(*) FROM memories WHERE project {IN_LIST} AND retired_at IS NULL"
+    keys = as_list(view.acts.keys(project))
+    return int(view.db.execute(f"{query} AND kind IS NOT NULL", (keys,)).get)
+
+
+def _aged(view: View, projects: Collection[str], policy: Policy, now: int) -> dict[str, Entry]:
+    found = [entry for entry in view.changed_since() if entry.project in projects]
+    for kind, authority in product(get_args(MemoryKind), AUTHORITY):
+        if days := policy.retention(kind, authority):
+            found += view.select(
+                f"project {IN_LIST} AND kind = ? AND authority = ? AND recorded_at <= ?"
+                " AND retired_at IS NULL",
+                *(as_list(projects), kind, authority, now - days * DAY),
+            )
+    return {entry.id: entry for entry in found if entry.status == "current"}
+
+
+def _last_uses(view: View, entries: Iterable[Entry]) -> dict[str, int]:
+    """When each, or a memory merged into it, was last delivered to an agent."""
+    owners = {member.id: entry.id for entry in entries for member in view.members(entry)}
+    rows = view.db.execute(
+        f"SELECT target, max(at) FROM mentions WHERE target {IN_LIST} AND type = ?"
+        " AND position <= ? GROUP BY target ORDER BY 2",
+        (as_list(owners), DELIVERED, view.until),
+    )
+    return {owners[id]: at for id, at in rows}
+
+
+def _settled(view: View, projects: Collection[str], ids: Iterable[str]) -> set[str]:
+    listed = as_list(projects)
+    rows = view.db.execute(
+        f"SELECT id FROM acts WHERE target {IN_LIST} AND +project {IN_LIST} AND position <= ?"
+        f" UNION ALL SELECT overridden FROM overrides WHERE project {IN_LIST} AND position <= ?",
+        (as_list(ids), listed, view.until, listed, view.until),
+    )
+    return {id for (id,) in rows}
+
+
+def _subject(entry: Entry, last_use: int | None) -> Subject:
+    standing = entry.standing
+    return Subject(
+        at=entry.at,
+        id=entry.id,
+        text=entry.text or "",
+        kind=entry.kind or "fact",
+        authority=standing.authority,
+        privacy=entry.privacy,
+        branch=entry.branch,
+        pinned=standing.pinned,
+        status=entry.status if standing.status == "current" else standing.status,
+        successor=standing.successor,
+        # An imported memory has had no chance of being used before the day of its import.
+        idle_since=max(entry.at, entry.recorded_at, last_use or entry.at),
+    )

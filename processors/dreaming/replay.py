@@ -1,0 +1,47 @@
+"""Recomputes a run from the log, with no model."""
+
+import msgspec
+
+from yesterlog.events.bodies.dreams import DreamCompleted
+from yesterlog.events.errors import NotFound
+from yesterlog.events.log import Log
+from yesterlog.events.model import Event
+from yesterlog.processors.dreaming import inputs, runs
+from yesterlog.processors.dreaming.decide import ALGORITHM
+from yesterlog.processors.dreaming.policy import Policy
+from yesterlog.projections.ledger_rules import CONFLICT
+from yesterlog.projections.ledger_view import View
+
+
+def replay(log: Log, before: View, head: Event, policy: Policy | None) -> runs.Replay:
+    """`before` is the ledger as it stood just before the run's first event, `head`."""
+    if head.body is None:
+        raise NotFound(f"the record of the run {head.envelope.id} was erased")
+    run = head.read(DreamCompleted)
+    record = runs.read_record(log, head)
+    policy = policy or msgspec.convert(run.policy, Policy)
+    outcome = inputs.decide(before, head.envelope.project, record.pairs, policy, run.now)
+
+    ids = {finding.id for finding in (*outcome.decisions, *outcome.conflicts)}
+    recorded = set(record.finding_ids)
+    added = [finding for finding in outcome.decisions if finding.id not in recorded]
+    missing = [f for f in record.findings if f.id not in ids and f.type != CONFLICT]
+
+    named = {id for pair in record.pairs for id in pair[:2]}
+    named.update(id for finding in record.findings for id in finding.targets)
+    readable = {id for id, entry in before.by_ids(named).items() if entry.text is not None}
+    notes = []
+    if not record.complete or named - readable:
+        notes.append("Some of the run's evidence was erased, or is not in this log.")
+    if run.algorithm != ALGORITHM:
+        notes.append(f"The run used algorithm {run.algorithm}, and this release has {ALGORITHM}.")
+    if ids != recorded and not (added or missing or notes):
+        notes.append("Only the possible conflicts differ.")
+    return runs.Replay(
+        id=head.envelope.id,
+        matches=ids == recorded,
+        decisions=runs.describe(before, outcome.decisions),
+        added=runs.describe(before, added),
+        missing=runs.describe(before, missing),
+        notes=notes,
+    )

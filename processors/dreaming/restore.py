@@ -1,0 +1,66 @@
+"""The events that bring a project's memories back to where they stood at an earlier position."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from yesterlog.events.bodies import known_bodies
+from yesterlog.events.clock import from_micros, to_micros
+from yesterlog.events.ids import random_id
+from yesterlog.events.model import Draft
+from yesterlog.processors.dreaming.runs import draft_reverts
+from yesterlog.projections.ledger_rules import PINNED, RETIREMENTS, RETRACTED, Act
+from yesterlog.projections.ledger_view import Entry, View
+
+_Meaning = tuple[str, str | None]
+"""An act's type, and the newer memory that it names."""
+
+
+def draft_restore(then: View, now: View, projects: Collection[str], at: datetime) -> list[Draft]:
+    entries = [entry for entry in now.of_projects(projects) if entry.status != "erased"]
+    earlier = {entry.id for entry in then.of_projects(projects)}
+    acts_then, acts_now = _acts(then, entries), _acts(now, entries)
+    reverts: dict[str, list[str]] = defaultdict(list)
+    drafts = []
+    for entry in entries:
+        standing = _in_force(acts_now[entry.id])
+        if entry.id in earlier:
+            wanted = {meaning: act.at for meaning, act in _in_force(acts_then[entry.id]).items()}
+        else:
+            # It stays retired if it is, but may no longer be part of an earlier memory.
+            wanted = {m: act.at for m, act in standing.items() if m[0] != PINNED}
+            wanted = {m: time for m, time in wanted.items() if m[1] not in earlier}
+            wanted = wanted or {(RETRACTED, None): to_micros(at)}
+        if wanted.keys() != standing.keys():
+            kept = {standing[meaning].id for meaning in wanted.keys() & standing.keys()}
+            reverts[entry.project] += [act.id for act in acts_now[entry.id] if act.id not in kept]
+            drafts += [_redo(entry, m, time) for m, time in wanted.items() if m not in standing]
+    return [*(d for key, ids in reverts.items() for d in draft_reverts(key, ids, at)), *drafts]
+
+
+def _acts(view: View, entries: Iterable[Entry]) -> dict[str, list[Act]]:
+    families = {entry.id: view.acts.family(entry.project) for entry in entries}
+    found = defaultdict(list)
+    for act in view.acts.on(families):
+        if act.family == families[act.target] and act.type in (PINNED, *RETIREMENTS):
+            found[act.target].append(act)
+    return found
+
+
+def _in_force(acts: list[Act]) -> dict[_Meaning, Act]:
+    pins = [act for act in acts if act.type == PINNED]
+    retirements = [a for a in acts if a.type != PINNED and {p.id for p in pins} <= a.overrides]
+    return {(act.type, act.other): act for act in retirements or pins}
+
+
+def _redo(entry: Entry, meaning: _Meaning, at: int) -> Draft:
+    type, other = meaning
+    return Draft(
+        id=random_id(),
+        body=known_bodies()[type](),
+        project=entry.project,
+        origin="user",
+        at=from_micros(at),
+        targets=(entry.id, other) if other else (entry.id,),
+        privacy_tags=(entry.privacy,),
+    )
