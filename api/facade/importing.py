@@ -36,20 +36,27 @@ class Importing(Core):
         paths: Iterable[PathName] | PathName,
         project: ProjectRef = None,
         *,
+        session: str | None = None,
         progress: Progress = no_progress,
         on_skip: "Callable[[Skip], None] | None" = None,
     ) -> ImportResult:
         """Append what is new in these files and folders; `-` is standard input.
 
-        `project` takes the place of each transcript's own. A named file that cannot be read
-        raises InvalidInput, once the other files are in.
+        `project` takes the place of each transcript's own. `session` picks one session, with its
+        subagents, out of a database that holds many. A named file that cannot be read raises
+        InvalidInput, once the other files are in.
         """
         from yesterlog.events.sources.importer import Importer
 
         if isinstance(project, str):
             self._projects.key(project)  # refuses an empty name once, not on every line
         importer = Importer(
-            self._recorder, self._projects, project, progress, on_skip or (lambda skip: None)
+            self._recorder,
+            self._projects,
+            project=project,
+            session=session,
+            progress=progress,
+            on_skip=on_skip or (lambda skip: None),
         )
         importer.run([paths] if isinstance(paths, str | os.PathLike) else paths)
         batch, failures = importer.batch, importer.failures

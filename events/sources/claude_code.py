@@ -16,7 +16,10 @@ from yesterlog.events.sources.wording import inside, text_of
 from yesterlog.events.timestamps import parse_timestamp
 
 _BOOKKEEPING = {"summary": "leafUuid", "file-history-snapshot": "messageId"}
-_COPIED_FROM = re.compile(rb'"(?:requestSessionId|forkedFrom": ?\{"sessionId)": ?"([\w-]+)"')
+_COPIED_FROM = (
+    re.compile(rb'requestSessionId": ?"([\w-]+)"'),
+    re.compile(rb'forkedFrom": ?\{"sessionId": ?"([\w-]+)"'),
+)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b")
 _SHELLS = ("Bash", "PowerShell")
 _RECAP = "This session is being continued from a previous conversation"
@@ -87,7 +90,7 @@ class ClaudeCode(RowReader):
 
     @staticmethod
     def is_copy(head: bytes) -> bool:
-        return bool(_COPIED_FROM.search(head))
+        return _copied_from(head) is not None
 
     @property
     def settled(self) -> bool:
@@ -120,7 +123,8 @@ class ClaudeCode(RowReader):
         if entry.is_compact_summary or text.startswith(_RECAP):
             yield spot.draft(key, SessionCompacted(text), "agent")
         elif text and not _is_machine_made(entry):
-            if not (queued or results or entry.is_sidechain):
+            # A local command, such as /model, can be run while a tool is still at work.
+            if not (queued or results or entry.is_sidechain or text.startswith("<")):
                 self._calls.give_up()
             yield from spot.prompt(key, _with_command(text), by_agent=bool(entry.is_sidechain))
 
@@ -137,12 +141,10 @@ class ClaudeCode(RowReader):
             self.memo = msgspec.json.encode(self._folders).decode()
             if session:
                 version = str(entry.version) if entry.version else None
-                yield spot.started(SessionStarted(entry.cwd, version, self._forked_from(entry)))
+                original = None if parent else _copied_from(self.source.head)
+                forked_from = original if original != session else None
+                yield spot.started(SessionStarted(entry.cwd, version, forked_from))
         return spot
-
-    def _forked_from(self, entry: _Row) -> str | None:
-        match = _COPIED_FROM.search(self.source.head)
-        return match[1].decode() if match and match[1].decode() != entry.session_id else None
 
     def _calls_in(self, blocks: list[_Block], spot: Spot) -> Iterator[Draft]:
         for block in blocks:
@@ -164,6 +166,11 @@ class ClaudeCode(RowReader):
             exit_code = None if text.startswith("Command running in background") else 0
         result = Result(text, exit_code, bool(block.is_error), key=key)
         return self._calls.result(id, result, Call(id, key, spot))
+
+
+def _copied_from(head: bytes) -> str | None:
+    matches = (pattern.search(head) for pattern in _COPIED_FROM)
+    return next((match[1].decode() for match in matches if match), None)
 
 
 def _blocks(entry: _Row) -> list[_Block]:

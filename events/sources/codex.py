@@ -26,8 +26,10 @@ _ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "com
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output", "tool_search_output")
 _SPEAKERS = {
-    "user_message": "user", "agent_message": "assistant",
-    "UserMessage": "user", "AgentMessage": "assistant",
+    "user_message": "user",
+    "agent_message": "assistant",
+    "UserMessage": "user",
+    "AgentMessage": "assistant",
 }
 _UUID_7 = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 _REQUEST = re.compile(r"^## My request for Codex:\s*", re.MULTILINE)
@@ -109,9 +111,9 @@ class Codex(RowReader):
         elif entry.type == "response_item":
             yield from self._response(payload, entry, row)
         elif entry.type == "compacted":
-            body_text = text_of(payload.get("message"))
+            recap = text_of(payload.get("message"))
             key = self._key("compacted", str(entry.ordinal))
-            yield self._spot(entry, row).draft(key, SessionCompacted(body_text), "agent")
+            yield self._spot(entry, row).draft(key, SessionCompacted(recap), "agent")
 
     def _event(self, payload: Payload, entry: _Row, row: Row) -> Iterator[Draft]:
         kind = payload.get("type")
@@ -153,13 +155,20 @@ class Codex(RowReader):
             if id not in self._scripts or result.failed:
                 yield from steps
         elif kind == "message" and entry.ordinal is None and not self.memo:
-            # These repeat the events, among machine-made ones; they serve if there are no events.
-            if (role := str(payload.get("role")).lower()) in ("user", "assistant"):
-                spot = self._spot(entry, row)
-                self._echoes += self._message("echo", role, _message_text(payload), spot)
+            self._echo(payload, self._spot(entry, row))
+
+    def _echo(self, message: Payload, spot: Spot) -> None:
+        """These rows repeat the events, among machine-made ones. They serve if no event comes."""
+        role = str(message.get("role")).lower()
+        if role == "user":
+            self._calls.give_up()
+        if role in ("user", "assistant"):
+            self._echoes += self._message("echo", role, _message_text(message), spot)
 
     def _said(self, channel: str, role: str, text: str, spot: Spot) -> Iterator[Draft]:
         self.memo, self._echoes = "has events", []
+        if role == "user":
+            self._calls.give_up()
         return self._message(channel, role, text, spot)
 
     def _message(self, channel: str, role: str, text: str, spot: Spot) -> Iterator[Draft]:

@@ -106,9 +106,10 @@ def _find(folder: str, slug: str) -> str | None:
     with suppress(OSError):
         for name in sorted(os.listdir(folder)):
             part, inner = _slug(name), os.path.join(folder, name)
-            if part and f"{slug}-".startswith(f"{part}-") and os.path.isdir(inner):
-                if found := inner if part == slug else _find(inner, slug[len(part) + 1 :]):
-                    return found
+            if not (part and f"{slug}-".startswith(f"{part}-") and os.path.isdir(inner)):
+                continue
+            if found := inner if part == slug else _find(inner, slug[len(part) + 1 :]):
+                return found
     return None
 
 

@@ -1,8 +1,10 @@
 """Reads files into the log, each from where the last import left off."""
 
+import ntpath
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
@@ -33,7 +35,9 @@ class Importer:
         self,
         recorder: Recorder,
         projects: Projects,
+        *,
         project: ProjectRef,
+        session: str | None,
         progress: Callable[[str, int, int], None],
         on_skip: Callable[[Skip], None],
     ) -> None:
@@ -41,7 +45,7 @@ class Importer:
         self.files_read = self.passed_over = 0
         self.failures: list[str] = []
         self._recorder, self._projects, self._forced = recorder, projects, project
-        self._progress = progress
+        self._session, self._progress = session, progress
         self._claim = cache(self._claim_folder)
         self._done = self._total = 0
 
@@ -98,24 +102,13 @@ class Importer:
         bookmark = self.batch.bookmark(name)
         if not bookmark.place.offset:
             return False
-        with _open(file) as raw:
-            _, text = open_text(raw)
-            if not rows.skip_to(text, bookmark.place):
-                return False
-            # A trial run: it is cheap, and a late result needs its call from further back.
-            trial = kind(source, bookmark.memo)
-            for row in rows.lines(text, bookmark.place) if kind.FROM_CLIENT else ():
-                _read_row(trial, row)
-            if trial.has_loose_ends:
-                return False
-        with _open(file) as raw:
-            _, text = open_text(raw)
-            if not rows.skip_to(text, bookmark.place):
-                return False
-            self.batch.duplicates += bookmark.events
-            rest = rows.lines(text, bookmark.place)
-            self._read_rows(file, name, kind(source, bookmark.memo), rest, bookmark, raw)
-        return True
+        if kind.FROM_CLIENT and _needs_earlier_rows(file, kind(source, bookmark.memo), bookmark):
+            return False
+        with _rows_after(file, bookmark) as (rest, raw):
+            if rest is not None:
+                self.batch.duplicates += bookmark.events
+                self._read_rows(file, name, kind(source, bookmark.memo), rest, bookmark, raw)
+        return rest is not None
 
     def _read_rows(
         self,
@@ -153,7 +146,7 @@ class Importer:
 
     def _read_parts(self, file: File, reader: FileReader) -> None:
         batch = self.batch
-        for part in reader.parts():
+        for part in reader.parts(self._session):
             name = _bookmark_name(file.path, part.name)
             if (bookmark := batch.bookmark(name)).memo == part.version:
                 batch.duplicates += bookmark.events
@@ -182,7 +175,30 @@ class Importer:
     def _claim_folder(self, folder: str | None, remote: str | None) -> str:
         if folder is None or not folder.strip() or "\0" in folder:
             return self._projects.claim(self._forced)
+        if not (os.path.isabs(folder) or ntpath.isabs(folder) or os.path.isdir(folder)):
+            return self._projects.claim(folder)  # relative to a folder that nobody knows
         return self._projects.claim(Path(folder), remote=remote)
+
+
+@contextmanager
+def _rows_after(
+    file: File, bookmark: Bookmark
+) -> Iterator[tuple[Iterator[rows.Row] | None, IO[bytes]]]:
+    """The rows are None if the file has changed before the bookmark."""
+    with _open(file) as raw:
+        _, text = open_text(raw)
+        unchanged = rows.skip_to(text, bookmark.place)
+        yield rows.lines(text, bookmark.place) if unchanged else None, raw
+
+
+def _needs_earlier_rows(file: File, reader: RowReader, bookmark: Bookmark) -> bool:
+    """A trial run over the new rows: a late result needs its call from further back."""
+    if file.size == bookmark.place.offset:
+        return False
+    with _rows_after(file, bookmark) as (rest, _):
+        for row in rest or ():
+            _read_row(reader, row)
+    return reader.has_loose_ends
 
 
 def _read_row(reader: RowReader, row: rows.Row) -> tuple[list[Item], str | None]:

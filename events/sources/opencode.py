@@ -23,10 +23,14 @@ from yesterlog.events.sources.wording import text_of
 from yesterlog.events.timestamps import parse_timestamp
 
 _SESSIONS = """
+WITH RECURSIVE chosen(id) AS (
+    SELECT id FROM session WHERE ?1 IS NULL OR id = ?1
+    UNION SELECT s.id FROM session AS s JOIN chosen ON s.parent_id = chosen.id
+)
 SELECT id, parent_id, directory, version, time_created,
     (SELECT count(*) || ':' || total(time_updated) FROM message WHERE session_id = s.id) || ':' ||
     (SELECT count(*) || ':' || total(time_updated) FROM part WHERE session_id = s.id)
-FROM session AS s ORDER BY time_created, id
+FROM session AS s WHERE id IN chosen ORDER BY time_created, id
 """
 _PARTS = """
 SELECT m.id, CAST(m.data AS BLOB), CAST(p.data AS BLOB)
@@ -120,14 +124,14 @@ class OpenCodeDatabase(FileReader):
         except apsw.Error:
             return False
 
-    def parts(self) -> Iterator[Part]:
+    def parts(self, session: str | None) -> Iterator[Part]:
         assert self.source.path is not None
         try:
             with closing(_connect(self.source.path)) as database:
-                for row in database.execute(_SESSIONS).fetchall():
+                for row in database.execute(_SESSIONS, (session,)).fetchall():
                     id, parent, folder, version, created, changes = map(_text, row)
-                    session = _Session(id or "", parent, folder, version, _Times(created))
-                    yield Part(session.id, changes or "", partial(self._read, database, session))
+                    found = _Session(id or "", parent, folder, version, _Times(created))
+                    yield Part(found.id, changes or "", partial(self._read, database, found))
         except apsw.Error as error:
             raise InvalidInput(f"the database cannot be read: {error}") from error
 

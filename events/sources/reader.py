@@ -93,4 +93,5 @@ class FileReader(ABC):
     def recognises(path: Path, head: bytes) -> bool: ...
 
     @abstractmethod
-    def parts(self) -> Iterator[Part]: ...
+    def parts(self, session: str | None) -> Iterator[Part]:
+        """With `session`, only that one and its subagents, if the file holds sessions."""

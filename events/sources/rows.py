@@ -74,17 +74,13 @@ def lines(text: IO[bytes], start: Place) -> Iterator[Row]:
     try:
         while data := text.readline(MAX_LINE_BYTES + 1):
             line, offset, checksum = line + 1, offset + len(data), zlib.crc32(data, checksum)
-            problem = None
-            while len(data) > MAX_LINE_BYTES or (problem and data):
-                problem = _TOO_LONG
-                if data.endswith(b"\n"):
-                    data = b"\n"
-                    break
+            problem = _TOO_LONG if len(data) > MAX_LINE_BYTES else None
+            while problem and data and not data.endswith(b"\n"):
                 data = text.readline(CHUNK_BYTES)
                 offset, checksum = offset + len(data), zlib.crc32(data, checksum)
             whole = data.endswith(b"\n")
-            if not data.startswith(b"{"):
-                data = data.strip(_MARGIN)
+            if problem or not data.startswith(b"{"):
+                data = b"" if problem else data.strip(_MARGIN)
             if data or problem:
                 number += 1
                 after = Place(offset, line, number, checksum) if whole else None

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, Any
@@ -85,8 +86,9 @@ def _wide_encoding(head: bytes) -> str | None:
         if head.startswith(mark):
             return encoding
     # Without a mark: JSON starts with two ASCII characters, so the zero bytes tell.
-    zeros = tuple(byte == 0 for byte in head[:4])
-    return {(0, 1, 0, 1): "utf-16-le", (1, 0, 1, 0): "utf-16-be"}.get(zeros)  # type: ignore[arg-type]
+    if re.match(rb"([^\0]\0){2}", head):
+        return "utf-16-le"
+    return "utf-16-be" if re.match(rb"(\0[^\0]){2}", head) else None
 
 
 def _decoded(chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
