@@ -1,5 +1,6 @@
 """Finding and reading a benchmark's files, as published or compressed."""
 
+import importlib
 import lzma
 import tarfile
 import tempfile
@@ -49,7 +50,7 @@ def read_rows(path: Path) -> list[dict[str, Any]]:
 
 def _read_parquet(path: Path) -> list[dict[str, Any]]:
     try:
-        from pyarrow import parquet
+        parquet = importlib.import_module("pyarrow.parquet")
     except ImportError as error:
         raise EvalError(f"reading {path} needs pyarrow: pip install pyarrow") from error
     rows: list[dict[str, Any]] = parquet.read_table(path).to_pylist()

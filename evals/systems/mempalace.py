@@ -120,7 +120,7 @@ def _installed() -> tuple[Path, Path]:
         print(f"Installing {PINS[0]} into {folder}", file=sys.stderr)
         try:
             subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-            install = [python, "-m", "pip", "install", "--quiet", "--no-compile", *PINS]
+            install = [str(python), "-m", "pip", "install", "--quiet", "--no-compile", *PINS]
             subprocess.run(install, check=True, stdout=sys.stderr)
         except subprocess.CalledProcessError as error:
             raise EvalError(f"could not install MemPalace: {error}") from error

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Literal
 
 from evals import files
 from evals.model import Benchmark, EvalError, History, Search, Unit
@@ -69,9 +70,9 @@ def filled_memory(history: History, unit: Unit, *, vectors: bool = True) -> Iter
 @contextmanager
 def yesterlog(history: History, benchmark: Benchmark, *, vectors: bool = True) -> Iterator[Search]:
     with filled_memory(history, benchmark.unit, vectors=vectors) as memory:
-        by = {"by": "session"} if benchmark.unit == "session" else {}
+        by: Literal["session"] | None = "session" if benchmark.unit == "session" else None
         field = _HIT_FIELD[benchmark.unit]
         yield lambda text, now: [
             getattr(hit, field)
-            for hit in memory.recall(text, project=PROJECT, k=benchmark.depth, now=now, **by).hits
+            for hit in memory.recall(text, project=PROJECT, k=benchmark.depth, now=now, by=by).hits
         ]
