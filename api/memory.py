@@ -1,10 +1,14 @@
 """The one facade. The command line, HTTP and MCP are thin layers over it."""
 
+from yesterlog.api.facade.comparing import Comparing
 from yesterlog.api.facade.delivering import Delivering
 from yesterlog.api.facade.dreaming import Dreaming
 from yesterlog.api.facade.episodes import Episodes
+from yesterlog.api.facade.erasing import Erasing
+from yesterlog.api.facade.exporting import Exporting
 from yesterlog.api.facade.extracting import Extracting
 from yesterlog.api.facade.importing import Importing
+from yesterlog.api.facade.lineage import Lineage
 from yesterlog.api.facade.reading import Reading
 from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.recording import Recording
@@ -13,6 +17,10 @@ from yesterlog.api.facade.upkeep import Upkeep
 
 
 class Memory(
+    Comparing,
+    Exporting,
+    Erasing,
+    Lineage,
     Delivering,
     Dreaming,
     Importing,

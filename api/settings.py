@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from yesterlog.events.errors import InvalidInput
+from yesterlog.events.text_files import read_text
 
 SETTINGS_FILE = "settings.toml"
 
@@ -29,6 +30,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     """An ONNX embedding model: its name on Hugging Face, a folder, or `none`."""
     redact: bool = True
     """Blank secrets before they are stored."""
+    tool_output_days: float | None = None
+    """Erase tool steps after this many days. By default they are kept."""
+    tool_output_megabytes: float | None = None
+    """Erase the oldest tool steps beyond this size."""
+    projections: tuple[str, ...] = ()
+    """Your own projections, each as `module:Class` or `file.py:Class`."""
     model: ModelSettings | None = None
 
 
@@ -38,12 +45,8 @@ def default_home() -> Path:
 
 def load_settings(home: Path) -> Settings:
     path = home / SETTINGS_FILE
+    text = read_text(path) if os.path.isfile(path) else ""
     try:
-        data = path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        data = b""
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         settings = msgspec.convert(tomllib.loads(text), Settings)
     except (ValueError, msgspec.ValidationError) as error:
         raise InvalidInput(f"{path}: {error}") from error

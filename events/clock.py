@@ -1,11 +1,14 @@
 """Times as the log keeps them: in UTC, and as whole microseconds in SQL."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from yesterlog.events.errors import InvalidInput
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+
+Clock = Callable[[], datetime]
 
 
 def utc_now() -> datetime:

@@ -89,6 +89,14 @@ class Database:
             if connection.in_transaction:
                 connection.execute("ROLLBACK")
 
+    def compact(self) -> None:
+        """Rewrite the file with only its live rows, and empty its WAL.
+
+        `secure_delete` alone is not enough: moving rows between pages can leave stale copies.
+        """
+        self.connection.execute("VACUUM")
+        self.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+
     def close(self) -> None:
         for connection in list(self._connections):
             connection.close()
@@ -127,8 +135,6 @@ def _enter_wal_mode(connection: apsw.Connection) -> None:
     deadline = time.monotonic() + BUSY_TIMEOUT_SECONDS
     while True:
         try:
-            if connection.pragma("page_count") == 0:
-                connection.pragma("auto_vacuum", "INCREMENTAL")
             connection.pragma("journal_mode", "WAL")
             return
         except apsw.BusyError:

@@ -1,18 +1,15 @@
 """The one append path: every interface and every reactor writes through a Recorder."""
 
-from collections.abc import Callable, Iterable
-from datetime import datetime
+from collections.abc import Iterable
 
 from yesterlog.events.admission import Admission
-from yesterlog.events.clock import utc_now
+from yesterlog.events.clock import Clock, utc_now
 from yesterlog.events.log import Log
 from yesterlog.events.model import Draft, Event
 
 
 class Recorder:
-    def __init__(
-        self, log: Log, *, redact: bool = True, clock: Callable[[], datetime] = utc_now
-    ) -> None:
+    def __init__(self, log: Log, *, redact: bool = True, clock: Clock = utc_now) -> None:
         self.log = log
         self.clock = clock
         self.admission = Admission(log.replica, redact=redact)

@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-import apsw
-
 from yesterlog.events.database import DAMAGE, Database
 
 _TABLE = """
@@ -18,6 +16,7 @@ T = TypeVar("T")
 
 class EmbeddingCache:
     def __init__(self, path: Path) -> None:
+        self.path = path
         self._path = path.resolve()  # homes may share one cache through a symbolic link
         self._database: Database | None = None
 
@@ -34,9 +33,7 @@ class EmbeddingCache:
         """Drop all other vectors, leaving none of their bytes: a vector betrays its text."""
         stored = self._use(lambda c: c.connection.execute("SELECT key FROM embeddings").fetchall())
         self._write("DELETE FROM embeddings WHERE key = ?", [r for r in stored if r[0] not in keys])
-        self._use(
-            lambda cache: cache.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
-        )
+        self._use(Database.compact)
 
     def close(self) -> None:
         if self._database is not None:

@@ -1,9 +1,10 @@
 """A projection's files: numbered generations, and a pointer to the one that is live."""
 
 import re
+import shutil
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,15 @@ _BOOKKEEPING = """
 CREATE TABLE _checkpoint(version TEXT NOT NULL, position INTEGER NOT NULL, hash BLOB);
 CREATE TABLE _set_aside(id TEXT PRIMARY KEY, position INTEGER NOT NULL, error TEXT NOT NULL);
 """
+
+
+def remove_strays(folder: Path, in_use: Collection[Path]) -> None:
+    """Delete projections that are switched off or half built, and scratch folders."""
+    for path in list(folder.iterdir()):
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        elif ".db" in path.name and not any(path.name.startswith(u.name) for u in in_use):
+            path.unlink(missing_ok=True)
 
 
 class SetAside(msgspec.Struct, frozen=True):

@@ -31,7 +31,7 @@ class Vectors:
     def __init__(self, source: str, folder: Path) -> None:
         self.source = source
         self.projection = vector.Vector()
-        self.cache = EmbeddingCache(folder / "embeddings.db")
+        self._cache = EmbeddingCache(folder / "embeddings.db")
         self._embedder: Embedder | None = None
         self._failure: str | None = None
         self._loading = threading.Lock()
@@ -146,8 +146,13 @@ class Vectors:
                 )
         return np.array([found.get(position) for position in wanted], dtype=np.float64)
 
+    def prune_cache(self, generation: Generation) -> Path:
+        """Keep only the vectors of texts that the log still holds. Returns the cache's file."""
+        self._cache.keep_only({key for (key,) in generation.db.execute("SELECT key FROM texts")})
+        return self._cache.path
+
     def close(self) -> None:
-        self.cache.close()
+        self._cache.close()
 
     def _is_ours(self, generation: Generation) -> bool:
         model = self._embedder
@@ -171,11 +176,11 @@ class Vectors:
 
     def _embed_cached(self, model: Embedder, texts: Sequence[str], workers: int) -> list[bytes]:
         keys = [vector.key_of(text) for text in texts]
-        known = self.cache.get(model.fingerprint, keys)
+        known = self._cache.get(model.fingerprint, keys)
         unknown = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
         with ThreadPoolExecutor(workers) as pool:
             # One worker means this very thread, whose priority a daemon may have lowered.
             made = (pool.map if workers > 1 else map)(model.embed, unknown.values())
             fresh = {key: row.tobytes() for key, row in zip(unknown, made, strict=True)}
-        self.cache.put(model.fingerprint, fresh)
+        self._cache.put(model.fingerprint, fresh)
         return [known.get(key) or fresh[key] for key in keys]

@@ -1,4 +1,4 @@
-"""Installs as a user would: outside the checkout, with the newest versions that the bounds allow."""
+"""Installs as a user would: outside the checkout, with the newest versions allowed."""
 
 import json
 import shutil

@@ -1,18 +1,15 @@
-"""log and export."""
+"""log."""
 
-import os
 import sys
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 
 import msgspec
 
 from yesterlog.api.cli.options import add_project, open_memory, positive
 from yesterlog.api.cli.terminal import (
-    counted,
     local_time,
     one_line,
     say,
@@ -22,7 +19,6 @@ from yesterlog.api.cli.terminal import (
 )
 from yesterlog.api.memory import Memory
 from yesterlog.events.codec import encode_event
-from yesterlog.events.database import open_private
 from yesterlog.events.model import Event
 
 _SHOWN_BY_DEFAULT = 50
@@ -56,31 +52,6 @@ def log_command(args: Namespace) -> None:
                 position = event.position
     if not position and not args.json:
         warn("No events. `yesterlog import` reads your agents' history.")
-
-
-def export_arguments(parser: ArgumentParser) -> None:
-    add_project(parser, "the whole home")
-    parser.add_argument("-o", "--output", type=Path, help="a file (default: standard output)")
-
-
-def export_command(args: Namespace) -> None:
-    with open_memory() as memory:
-        events = memory.events(project=args.project)
-        if args.output is None:
-            for event in events:
-                _say_json(event)
-        else:
-            written = _write(args.output, map(encode_event, events))
-            warn(f"Wrote {counted(written, 'event')} to {args.output}.")
-
-
-def _write(path: Path, lines: Iterable[bytes]) -> int:
-    count = 0
-    with os.fdopen(open_private(path, os.O_WRONLY | os.O_TRUNC), "wb") as file:
-        for line in lines:
-            file.write(line + b"\n")
-            count += 1
-    return count
 
 
 def _matching(

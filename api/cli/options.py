@@ -64,6 +64,14 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def confirm(question: str) -> bool:
+    """Ask on the terminal. Without one, the answer is no."""
+    if not sys.stdin.isatty():
+        return False
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """Bars on a terminal's standard error, once the work has proved to be long."""

@@ -1,10 +1,12 @@
-"""status, embed, replay and verify."""
+"""status, embed and verify."""
 
 from argparse import ArgumentParser, Namespace
 
 from yesterlog.api.cli.options import add_project, open_memory, progress_bars
 from yesterlog.api.cli.terminal import counted, say, say_json, say_table, short_id, warn
 from yesterlog.api.facade.upkeep import ProjectionStatus
+from yesterlog.api.server import client
+from yesterlog.projections.store import SetAside
 
 _PROJECTS_SHOWN = 10
 
@@ -16,6 +18,8 @@ def status_arguments(parser: ArgumentParser) -> None:
 def status_command(args: Namespace) -> int:
     with open_memory() as memory:
         status = memory.status(args.project)
+    daemon = client.ping(status.home) or {"problems": []}
+    status.problems.extend(f"The daemon fails at {problem}" for problem in daemon["problems"])
     if args.json:
         say_json(status)
     else:
@@ -27,7 +31,12 @@ def status_command(args: Namespace) -> int:
             largest = sorted(status.projects.items(), key=lambda item: -item[1])[:_PROJECTS_SHOWN]
             say_table(("project", "events"), [(p or "(personal)", f"{n:,}") for p, n in largest])
         say()
-        _say_projections(status.projections)
+        say_projections(status.projections)
+        _warn_of_set_aside("extraction", status.extraction.set_aside)
+        if model := status.model:
+            paused = "; the rest waits for tomorrow" if model.paused else ""
+            spent = f"has used {model.spent:,} of today's {model.cap:,} tokens{paused}."
+            say(f"\nThe model {model.name}", spent, f"Waiting: {counted(model.lag, 'event')}.")
     for problem in status.problems:
         warn(problem)
     return 1 if status.problems else 0
@@ -49,25 +58,11 @@ def embed_command(args: Namespace) -> int:
     return 1 if result.missing else 0
 
 
-def replay_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("names", nargs="*", metavar="NAME", help="projections (default: all)")
-    _add_shared_project(parser)
-
-
-def replay_command(args: Namespace) -> None:
-    with open_memory() as memory, progress_bars() as progress:
-        projections = memory.replay(args.names, progress=progress)
-    if args.json:
-        say_json({"projections": projections})
-    else:
-        _say_projections(projections)
-
-
 def verify_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--head", metavar="HASH", help="a head hash kept elsewhere, which the log must contain"
     )
-    _add_shared_project(parser)
+    add_project(parser, "all projects share one chain, so all are checked")
 
 
 def verify_command(args: Namespace) -> int:
@@ -86,15 +81,13 @@ def verify_command(args: Namespace) -> int:
     return 0 if result.ok else 1
 
 
-def _add_shared_project(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--project", help="projects share one chain and one set of files, so all are covered"
-    )
-
-
-def _say_projections(projections: dict[str, ProjectionStatus]) -> None:
+def say_projections(projections: dict[str, ProjectionStatus]) -> None:
     rows = [(n, f"{p.position:,}", f"{p.lag:,}", p.digest or "") for n, p in projections.items()]
     say_table(("projection", "position", "lag", "digest"), rows)
     for name, projection in projections.items():
-        for event in projection.set_aside:
-            warn(f"{name} set aside event {short_id(event.id)} ({event.error}).")
+        _warn_of_set_aside(name, projection.set_aside)
+
+
+def _warn_of_set_aside(name: str, events: list[SetAside]) -> None:
+    for event in events:
+        warn(f"{name} set aside event {short_id(event.id)} ({event.error}).")

@@ -1,18 +1,16 @@
 """The composition root: one home's log, projections and settings."""
 
 import functools
-import importlib
 import os
 import threading
 from collections.abc import Callable, Iterable
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 import apsw
 
 from yesterlog.api.settings import Settings, default_home, load_settings
-from yesterlog.events.clock import utc_now
+from yesterlog.events.clock import Clock, utc_now
 from yesterlog.events.database import DAMAGE
 from yesterlog.events.errors import InvalidInput, StorageError
 from yesterlog.events.log import Log
@@ -20,6 +18,7 @@ from yesterlog.events.projects import Projects
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors import projector
 from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.projections.plugins import load_plugins, load_projection
 from yesterlog.projections.protocol import Projection
 from yesterlog.projections.store import Generation, ProjectionStore
 
@@ -43,9 +42,7 @@ R = TypeVar("R")
 class Core:
     """Safe to share between threads."""
 
-    def __init__(
-        self, home: Path, settings: Settings, clock: Callable[[], datetime] = utc_now
-    ) -> None:
+    def __init__(self, home: Path, settings: Settings, clock: Clock = utc_now) -> None:
         self.home = home
         self.settings = settings
         self._clock = clock
@@ -55,6 +52,7 @@ class Core:
             raise storage_error(home, error) from error
         self._recorder = Recorder(self._log, redact=settings.redact, clock=clock)
         self._projects = Projects(self._recorder)
+        self._projections_folder = home / "projections"
         self._stores: dict[str, ProjectionStore] = {}
         self._wiring = threading.RLock()
 
@@ -64,7 +62,7 @@ class Core:
         home: str | os.PathLike[str] | None = None,
         *,
         settings: Settings | None = None,
-        clock: Callable[[], datetime] = utc_now,
+        clock: Clock = utc_now,
     ) -> Self:
         """Open a home, creating it if need be. The default is `$YESTERLOG_HOME` or ~/.yesterlog."""
         folder = (default_home() if home is None else Path(home).expanduser()).absolute()
@@ -87,26 +85,36 @@ class Core:
     def _vectors(self) -> "Vectors":
         from yesterlog.projections.vector_search import Vectors
 
-        return Vectors(self.settings.embedder, self.home / "projections")
+        return Vectors(self.settings.embedder, self._projections_folder)
+
+    @functools.cached_property
+    def _plugins(self) -> dict[str, Projection]:
+        plugins: dict[str, Projection] = {}
+        for plugin in load_plugins(self.settings.projections, self.home):
+            if plugin.name in {*plugins, *_BUILT_IN, VECTOR}:
+                raise InvalidInput(f"two projections are named {plugin.name!r}")
+            plugins[plugin.name] = plugin
+        return plugins
 
     def _projection_names(self) -> list[str]:
-        return [*_BUILT_IN, *([VECTOR] if self._vectors.enabled else [])]
+        return [*_BUILT_IN, *([VECTOR] if self._vectors.enabled else []), *self._plugins]
 
     def _store(self, name: str) -> ProjectionStore:
         with self._wiring:
             if name not in self._stores:
-                folder = self.home / "projections"
+                folder = self._projections_folder
                 self._stores[name] = ProjectionStore(folder, self._projection(name), self._log)
             return self._stores[name]
 
     def _projection(self, name: str) -> Projection:
         if name in _BUILT_IN:
-            module, _, attribute = _BUILT_IN[name].partition(":")
-            projection: Projection = getattr(importlib.import_module(module), attribute)()
-            return projection
-        if name not in (known := self._projection_names()):
-            raise InvalidInput(f"no projection is named {name!r}; there are {', '.join(known)}")
-        return self._vectors.projection
+            return load_projection(_BUILT_IN[name], self.home)
+        if name == VECTOR and self._vectors.enabled:
+            return self._vectors.projection
+        if name not in self._plugins:
+            known = ", ".join(self._projection_names())
+            raise InvalidInput(f"no projection is named {name!r}; there are {known}")
+        return self._plugins[name]
 
     def _current(
         self, names: Iterable[str], progress: Progress = no_progress

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 import msgspec
 
 from yesterlog.api.facade.core import VECTOR, guarded
-from yesterlog.api.facade.extracting import Extracting
+from yesterlog.api.facade.extracting import Extracting, ExtractionStatus
 from yesterlog.events.chain import Break
 from yesterlog.events.projects import ProjectRef
 from yesterlog.processors import projector
+from yesterlog.processors.language_model import ModelStatus
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.projections.store import Generation, SetAside
 
@@ -39,6 +40,8 @@ class Status(msgspec.Struct, frozen=True):
     """The hash of the last event. Kept elsewhere, it lets `verify` notice a shortened log."""
     projects: dict[str, int]
     projections: dict[str, ProjectionStatus]
+    extraction: ExtractionStatus
+    model: ModelStatus | None
     problems: list[str]
     """What has stopped working, each in one line with its cause."""
 
@@ -86,14 +89,16 @@ class Upkeep(Extracting):
             scope = self._projects.scope(project)
             projects = {key: count for key, count in projects.items() if key in scope}
         live = self._current(self._projection_names())
-        head = self._log.head()
+        head, model = self._log.head(), self.model_status()
         return Status(
             home=str(self.home),
             events=sum(projects.values()),
             head=self._hash_at(head),
             projects=projects,
             projections={name: self._status_of(live[name], head, digests) for name in live},
-            problems=[],
+            extraction=self.extraction_status(),
+            model=model,
+            problems=[model.warning] if model and model.cause and model.warning else [],
         )
 
     @guarded

@@ -1,0 +1,64 @@
+"""export and backup."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from yesterlog.api.cli.options import add_project, open_memory
+from yesterlog.api.cli.terminal import counted, say, say_json, say_json_line, warn
+from yesterlog.events.codec import encode_event
+from yesterlog.events.database import open_private
+
+
+def export_arguments(parser: ArgumentParser) -> None:
+    add_project(parser, "the whole home")
+    parser.add_argument(
+        "--format",
+        choices=["events", "chat"],
+        default="events",
+        help="events: everything, as import reads it (default); chat: a session's messages a line",
+    )
+    parser.add_argument("-o", "--output", type=Path, help="a file (default: standard output)")
+    parser.add_argument(
+        "--include-private", action="store_true", help="in formats other than events, which has all"
+    )
+
+
+def export_command(args: Namespace) -> None:
+    with open_memory() as memory:
+        if args.format == "chat":
+            sessions = memory.trajectories(
+                project=args.project, include_private=args.include_private
+            )
+            _write(map(msgspec.json.encode, sessions), args.output, "session")
+        else:
+            _write(map(encode_event, memory.events(project=args.project)), args.output, "event")
+
+
+def backup_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("path", help="a new file, or a folder, which then is a home of its own")
+
+
+def backup_command(args: Namespace) -> None:
+    with open_memory() as memory:
+        path = memory.backup(args.path)
+    if args.json:
+        say_json({"path": path})
+    else:
+        say(f"Wrote {path}. To restore it, put it into an empty home as log.db.")
+
+
+def _write(lines: Iterable[bytes], path: Path | None, noun: str) -> None:
+    if path is None:
+        for line in lines:
+            say_json_line(line)
+        return
+    count = 0
+    with os.fdopen(open_private(path, os.O_WRONLY | os.O_TRUNC), "wb") as file:
+        for line in lines:
+            file.write(line + b"\n")
+            count += 1
+    warn(f"Wrote {counted(count, noun)} to {path}.")

@@ -1,0 +1,74 @@
+"""Taking the memory elsewhere: a backup, or trajectories in chat format."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from yesterlog.api.facade.core import guarded
+from yesterlog.api.facade.episodes import Entry, Episodes
+from yesterlog.events.database import make_private_folder, open_private
+from yesterlog.events.errors import InvalidInput
+from yesterlog.events.projects import ProjectRef
+
+
+class Trajectory(msgspec.Struct, frozen=True):
+    session: str
+    project: str
+    agent: str | None
+    messages: list[dict[str, Any]]
+
+
+class Exporting(Episodes):
+    @guarded
+    def backup(self, path: str | os.PathLike[str]) -> Path:
+        """Copy the log as of one instant, while others write. A folder gets a `log.db`."""
+        target = Path(path).expanduser().absolute()
+        if target.is_dir() or os.fspath(path).endswith("/"):
+            target /= "log.db"
+        if target.exists():
+            raise InvalidInput(f"{target} exists already; a backup overwrites nothing")
+        make_private_folder(target.parent)
+        partial = target.with_name(f"{target.name}.partial")
+        try:
+            os.close(open_private(partial, os.O_WRONLY | os.O_TRUNC))
+            self._log.database.connection.execute("VACUUM INTO ?", (str(partial),))
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+        return target
+
+    def trajectories(
+        self, *, project: ProjectRef = None, include_private: bool = False
+    ) -> Iterator[Trajectory]:
+        """Each session as chat messages, oldest first; of all projects unless given one."""
+        sessions = self.sessions(
+            project=project, limit=None, include_private=include_private, all_projects=not project
+        )
+        for session in reversed(sessions):
+            steps = self.thread(
+                session.id, project=session.project, include_private=include_private
+            )
+            if messages := [message for step in steps for message in _messages(step)]:
+                yield Trajectory(session.id, session.project, session.agent, messages)
+
+
+def _messages(step: Entry) -> list[dict[str, Any]]:
+    if step.role != "tool":
+        return [{"role": step.role, "content": step.text}] if step.role else []
+    # Clients reuse call ids such as call_0; an event's id is unique.
+    id = f"call_{step.id}"
+    arguments = step.tool.input if step.tool else None
+    if not isinstance(arguments, dict):
+        arguments = {} if arguments is None else {"input": arguments}
+    function = {
+        "name": step.tool.name if step.tool else "tool",
+        "arguments": msgspec.json.encode(arguments).decode(),
+    }
+    call = {"id": id, "type": "function", "function": function}
+    return [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": id, "content": step.text},
+    ]

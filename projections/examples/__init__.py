@@ -1,0 +1,1 @@
+"""Projections to copy from. None runs unless the settings name it."""
