@@ -1,18 +1,23 @@
 """Cheap keys under which memories are indexed, so that dreaming need not try all pairs.
 
 The comparison of two notes reads words through the same functions, which is why two notes that
-it can relate share a key. A change here changes the index, and needs a new ledger version.
+it can relate share a key. A change here changes the index, and needs a new `VERSION`.
 """
 
 import re
 import unicodedata
 from functools import lru_cache
 
+VERSION = 1
 MAX_CHARACTERS = 2000  # A longer note is a document: it is only ever compared as a whole.
 
-FUNCTION_WORDS = frozenset(
-    ["a", "an", "the", "this", "that", "these", "those", "our", "my", "your", "their", "its", "his", "her", "we", "i", "you", "they", "it", "us", "them", "there", "here", "is", "are", "was", "were", "be", "been", "being", "am", "has", "have", "had", "do", "does", "did", "will", "shall", "must", "should", "can", "may", "to", "of", "in", "on", "at", "for", "with", "by", "from", "as", "into", "onto", "via", "and", "so", "then", "just", "still", "really", "please", "always", "each", "every", "any", "not", "no", "never", "now", "up", "out", "back", "ever", "very", "which", "who"]
-)
+_FUNCTION_WORDS = """
+    a an the this that these those our my your their its his her we i you they it us them there
+    here is are was were be been being am has have had do does did will shall must should can may
+    to of in on at for with by from as into onto via and so then just still really please always
+    each every any not no never now up out back ever very which who
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 _CONTRACTIONS = {
     r"can't|cannot": "can not",
@@ -51,7 +56,17 @@ _COMPOUNDS = {
     r"read-write": "writable",
     r"by hand": "manually",
     r"prior to|ahead of": "before",
-    r"at most|up to(?= \d)|no more than": "max",
+    r"at most|no more than": "max",
+    r"local disk": "disk",
+    r"local time": "localtime",
+    r"plain ?text": "plaintext",
+    r"docker hub": "DockerHub",
+    r"opt-in": "optin",
+    r"opt-out": "optout",
+    r"on-site|in the office": "onsite",
+    r"generally available": "GA",
+    r"trunk-based(?: development)?": "trunk",
+    r"env(?:ironment)? var(?:iable)?s?": "envvars",
     r"at least": "min",
     r"in charge of|responsible for": "owning",
     r"looks? after": "maintains",
@@ -69,6 +84,10 @@ _SYNONYMS = """
     run ran execute
     write wrote written
     build built
+    rebuild rebuilt
+    rewrite rewrote rewritten
+    do done did
+    compile compiler
     send sent
     keep kept
     hold held
@@ -148,7 +167,11 @@ def _strip_ending(word: str) -> str:
         if word.endswith(ending) and len(word) > len(ending) + 2 and not word.endswith("eed"):
             word = word.removesuffix(ending)
             break
-    if len(word) > 3 and (word[-1] == "e" or (word[-1] == word[-2] and word[-1] not in "sd")):
+    if (
+        len(word) > 3
+        and word != "locale"
+        and (word[-1] == "e" or (word[-1] == word[-2] and word[-1] not in "sd"))
+    ):
         word = word[:-1]
     return word
 

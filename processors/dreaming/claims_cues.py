@@ -23,13 +23,15 @@ TENTATIVE = _pattern(
     r"""\?(?:\s|$)|\b(?:maybe|perhaps|might|could|would|probably|possibly|consider(?:ing|ed)?|
     propos(?:al|e[sd]?|ing)|suggest(?:s|ed|ion|ing)?|think(?:s|ing)?|wonder(?:s|ing)?|idea|todo|
     plan(?:s|ned|ning)? (?:is )?(?:to|on|for next)|(?:is|are) planned|evaluating|exploring|
-    investigating|experiment(?:ing|ed)?|trial(?:l?ing|l?ed)|tried|trying|prototyp(?:ed|ing)|spike|
+    investigating|experiment(?:ing|ed)|trial(?:l?ing|l?ed)|tried|trying|prototyp(?:ed|ing)|spike|
     hop(?:e|es|ing)|wish|wants? to|intends? to|someday|eventually|one day|at some point|soon|
     next (?:week|month|quarter|year|sprint)|what if|whether|not sure|unconfirmed|rumou?r|
     apparently|reportedly|discuss(?:ed|ing)|debat(?:ed|ing)|looking (?:at|into)|roadmap|
     decided (?:against|not)|(?:was|were|got) (?:rejected|declined|abandoned|shelved)|asked|
-    (?:should|will|may|going to) (?:be )?(?:move|switch|migrat|replac|chang|upgrad|drop|rais|bump)\w*|
-    for example|e\.g|hypothetically|in theory|suppose|imagine)\b|^(?:if|plan:|option|rfc|draft:)"""
+    (?:should|will|may|going to|need to) (?:be )?
+    (?:move|switch|migrat|replac|chang|upgrad|drop|rais|bump|increas|lower|remov)\w*|
+    by 20\d\d|for example|e\.g|hypothetically|in theory|suppose|imagine)\b|
+    ^(?:if |plan:|option\b|rfc|draft:)"""
 )
 ADDITIVE = _pattern(
     r"""\b(?:also|as well|additional(?:ly)?|in addition|alongside|another|besides|on top of|
@@ -45,14 +47,17 @@ FORMERLY = _pattern(
     historically|before that)\b"""
 )
 
-_WHEN = rf"""(?:today|yesterday|now|(?:this|last) (?:morning|night|week|month|quarter|year|sprint|
-    release|spring|summer|autumn|fall|winter|{WEEKDAYS})|{WEEKDAYS}|{DATE}|20\d\d|v?\d+\.[\d.]*\d|v\d+)"""
+_WHEN = rf"""(?:today|yesterday|now|{WEEKDAYS}|{DATE}|20\d\d|v?\d+\.[\d.]*\d|v\d+|
+    (?:version|release|sprint) [\d.]*\d|(?:this|last) (?:morning|night|week|month|quarter|year|
+    sprint|release|spring|summer|autumn|fall|winter|{WEEKDAYS}))"""
 _CHANGE = _pattern(
-    rf"""\b(?:(?:as of|as from|since|starting(?: from| with| in| on)?|effective) (?:{_WHEN}|immediately)|
+    rf"""\b(?:(?:as of|as from|since|starting(?: from| with| in| on)?|effective)[ ]
+    (?:{_WHEN}|immediately)|
     from (?:now|today|here|{WEEKDAYS}) on(?:wards?)?|from (?:today|this (?:week|sprint|month))|
     going forward|these days|nowadays|(?:right |for )?now|any ?more|any longer|henceforth|
     actually|after all|(?:it )?turns out(?: that)?|recently|finally|officially|again|
-    instead(?! of))\b(?!\()"""
+    (?:after|since|following) (?:the|a|our|last) (?:\w+ )?(?:outage|incident|audit|reorg|retro|
+    rewrite|move|upgrade|refactor|redesign|switch|migration)(?=,|$)|instead(?! of))\b(?!\()"""
 )
 _PAST = _pattern(
     rf"""\b(?:yesterday|earlier today|this (?:morning|week|sprint)|today|\w+ \w+ ago|over the weekend|
@@ -73,20 +78,45 @@ _SENTENCE_END = re.compile(
     r"|; +|\n| [-–—]{1,2} |—|,? but (?!not )"
 )
 _ASIDE = _pattern(
-    r"""(?:,? (?:because|since|so that|due to|thanks to|owing to|in order to|otherwise|following the|
-    to (?:avoid|save|reduce|prevent|cut|keep|speed|match|make|improve|stop|fix|get|simplify)|
-    after (?:the|a|last) (?:\w+ )?(?:outage|incident|audit|review|migration|reorg|retro|rewrite|move))|
+    r"""(?:,? (?:because|since|so that|due to|thanks to|owing to|in order to|otherwise|
+    to (?:avoid|save|reduce|prevent|cut|keep|speed|match|make|improve|stop|fix|get|simplify))|
     , (?:so|which|as|per)) .*"""
 )
 _FORMER = _pattern(
-    r"""(?:\(|,? )(?:instead of|rather than|in place of|as opposed to|(?:up|down) from|replacing|
-    taking over from|succeeding|and not|but not) ([^,()]+)\)?|
-    (?:\(|, )(?:not|never|no longer|no more|(?:it )?was|previously|formerly) ([^,()]+)\)?|
-    ^(?:instead of|rather than|no more) ([^,]+),"""
+    r"""(?:\(|,? )(?:instead of|rather than|in place of|as opposed to|replacing|taking over from|
+    succeeding|and not|but not) ([^,()]+?)(?:\)|$|(?=,| (?:for|when|in|on|to) ))|
+    (?:\(|, )(?:not|never|no longer|no more|(?:it )?was|previously|formerly|(?:up|down) from)[ ]
+    ([^,()]+)\)?|^(?:instead of|rather than|no more) ([^,]+),"""
 )
 _BRACKETS = re.compile(r" \(([^()]*)\)")
-_WITHOUT = _pattern(r"^(?:never|do not|no) (.+?) (?:without|before) (.+?)(?: first)?$")
-_ARROW = re.compile(r"(\S+) ?(?:->|→|=>) ?(?=\S)")
+# Other ways to say a thing, each with the plain form that the parser knows.
+_PLAIN_FORMS = [
+    (_pattern(source), plain)
+    for source, plain in {
+        r"^(before|after|for|in|on|when|during) ([^,]+), (?:always |please )?(.+)": r"\3 \1 \2",
+        r"^(?:never|do not) (.+?) (?:without|before) (.+?)(?: first)?$": r"we \2 before \1",
+        r"^(.+?)(?: first)?,? (?:and )?then (.+)": r"\1 before \2",
+        r"^(?:you|we) (?:need|have) to ": "we ",
+        r"\bnot have to\b": "not need to",
+        r"(\S+) ?(?:->|→) ?(?=\S+$)": r"changed from \1 to ",
+        r"\b(?:(?:went|gone|goes) (?:up|down)|(?:is|are) down|dropped) (?=to \d|from \d)": (
+            "changed "
+        ),
+        r"\b(?:finished|completed) (?:migrating|moving|the (?:move|migration)(?: of)?)": "moved",
+        r"\b(?:moved|migrated|switched) (?:off(?: of)?|away from) (?!.* to )": "dropped ",
+        r"\b(?:left|ditched|traded) (\S+) for\b": r"replaced \1 with",
+        r"\b(?:have |has )?(?:stop(?:ped)?|quit) (?=\w+ing\b)": "no longer ",
+        r"\b(?:switch(?:ed)?) (?=o(?:n|ff)\b)": "turned ",
+        r"^(?:we |i )?use (.+?) to (\w+) (.+)": r"we \2 \3 with \1",
+        r"^(?:we |i )?use (.+?) as (?:the|our|my) (.+)": r"the \2 is \1",
+        r"^(.+?) (?:is|are) used (for .+)": r"we use \1 \2",
+        r"^(.+?) (?:is|are) (?:called|named) ": r"\1 name is ",
+        r"^(\w+(?: \w+)?) is oncall\b(.*)": r"the oncall\2 is \1",
+        r"^(\w+) (?:has taken|took|takes|is taking) over as (?:the )?(.+?)( from \w+)?$": (
+            r"the new \2 is \1"
+        ),
+    }.items()
+]
 
 
 def clauses(note: str) -> list[Clause]:
@@ -103,7 +133,6 @@ def _clause(text: str, changed: bool) -> Clause:
     text, cues = _CHANGE.subn("", text)
     text, dates = _PAST.subn("", text)
     text = _PREAMBLE.sub("", " ".join(text.split()).strip(", "))
-    text = _ARROW.sub(r"changed from \1 to ", text) if text[-1:].isalnum() else text
     former = " ".join("".join(groups) for groups in _FORMER.findall(_ASIDE.sub("", text)))
     text = _FORMER.sub("", text)
     asides = _ASIDE.findall(text)
@@ -111,5 +140,6 @@ def _clause(text: str, changed: bool) -> Clause:
     # Brackets in the middle of a clause narrow its subject; at its end they hold a remark.
     if (remark := _BRACKETS.search(text)) and remark.end() == len(text):
         asides, text = [*asides, remark[1]], text[: remark.start()]
-    text = _WITHOUT.sub(r"\2 before \1", text)
+    for pattern, plain in _PLAIN_FORMS:
+        text = pattern.sub(plain, text)
     return Clause(text, former, " ".join(asides), changed or cues > 0, dates > 0)

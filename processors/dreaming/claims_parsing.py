@@ -11,11 +11,13 @@ from yesterlog.processors.dreaming.claims_verbs import Verb, find_verb
 from yesterlog.projections.claim_keys import FUNCTION_WORDS, normalise, stem
 
 # Each preposition, and the role that it gives to its phrase.
-_ROLES = {
-    word: line.split()[0]
-    for line in ["in on at inside within under", " with using via through", " to into onto", " by", " from", " for", "\n    as", " over", " before", " after", " than", " without", " behind", " against", " between", " above", " below", "\n    when if while whenever during where"]
-    for word in line.split()
-}
+_PREPOSITIONS = """
+    in on at inside within under, with using via through, to into onto, by, from, for about, as,
+    over, before, after, than, without, behind, against, between, above, below,
+    when if while whenever during where
+"""
+_ROLES = {word: line.split()[0] for line in _PREPOSITIONS.split(",") for word in line.split()}
+_DETERMINERS = words.spellings("the a an our my your their its every each")
 _DENIALS = frozenset({"not", "no", "never", "nobody", "none", "nothing"})
 _SKIPPED = FUNCTION_WORDS | _DENIALS | {",", ":", "=", "==", "longer", "down", "away", "first"}
 _REPLACING = words.stems("replace supersede succeed")
@@ -29,6 +31,7 @@ class Term(NamedTuple):
     kind: str
     role: str  # "subject", "verb", "object", or a preposition
     phrase: int
+    determiner: str = ""  # of its phrase
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +49,15 @@ class Claim:
     event: bool  # it tells what happened, which stays true
     listing: bool  # it names several things: "A and B"
 
+    @property
+    def takes_many(self) -> bool:
+        """A second value would stand beside this one: "supports", "can", "is available in"."""
+        if self.verb.is_be:
+            return any(term.stem in words.MANY_VALUED for term in self.role("object")[:1]) and (
+                self.terms[-1].role != "object"
+            )
+        return self.verb.optional or self.verb.stem in words.MANY_VALUED
+
     def role(self, *roles: str) -> list[Term]:
         return [term for term in self.terms if term.role in roles]
 
@@ -62,7 +74,7 @@ class Note:
     temporary: bool
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1 << 15)
 def parse(text: str) -> Note:
     text = normalise(text).strip()
     claims = tuple(
@@ -100,24 +112,22 @@ def _is_clause(tokens: list[Token]) -> bool:
 def _claim(tokens: list[Token], clause: cues.Clause) -> Claim:
     verb = find_verb(tokens)
     texts = tuple(token.text for token in tokens)
-    terms = _terms(tokens, verb)
-    denials = sum(text in _DENIALS for text in texts) + (verb.stem == stem("avoid"))
-    denials += sum(term.stem in words.OPPOSITES for term in terms)
-    terms = [term._replace(stem=words.OPPOSITES.get(term.stem, term.stem)) for term in terms]
-
+    terms, opposites = _without_opposites(_terms(tokens, verb), verb)
     terms, given_up = _take_former_value(terms, verb, texts)
-    former = frozenset(term.stem for term in given_up) | _meaningful(clause.former)
     removed = verb.removes and not given_up
     moved = verb.changes and (bool(given_up) or any(term.role == "to" for term in terms))
-    if moved or removed or verb.stem in words.LINKING or verb.stem == stem("avoid"):
-        terms = [term for term in terms if term.role != "verb"]
-    if moved or (verb.stem == "set" and any(term.role == "to" for term in terms)):
-        terms = [t._replace(role="subject") if t.role == "object" else t for t in terms]
+    moved = moved or (verb.stem == stem("rewrite") and verb.inflected)
+    terms = _in_plain_roles(terms, verb, moved, removed)
+    renewed = verb.is_be and bool(terms) and terms[0].stem == "new" and _is_attribute(terms[1:])
+    terms = terms[renewed:]
 
     stems = frozenset(term.stem for term in terms)
-    dated = clause.dated or any(term.kind == "day" and term.role != "to" for term in terms)
-    standing = moved or removed or verb.stem in words.DECIDING or "enabl" in stems
+    former = frozenset(term.stem for term in given_up) | _meaningful(clause.former)
     aside = _meaningful(clause.aside)
+    denials = sum(text in _DENIALS for text in texts) + opposites + (verb.stem == "avoid")
+    dated = clause.dated or any(term.kind == "day" and term.role != "to" for term in terms)
+    announced = moved or removed or (verb.past and stem("enable") in stems)
+    standing = announced or verb.stem in words.DECIDING or (clause.changed and not verb.is_be)
     return Claim(
         tuple(terms),
         stems,
@@ -127,11 +137,46 @@ def _claim(tokens: list[Token], clause: cues.Clause) -> Claim:
         scopes=(stems | aside) & words.SCOPES,
         tokens=texts,
         negated=(denials + removed) % 2 == 1,
-        changed=clause.changed or moved or removed or "longer" in texts or "new" in texts[:2],
+        changed=clause.changed or announced or renewed or "longer" in texts,
         moved=moved,
         event=(verb.past and (dated or not standing)) or bool(cues.FORMERLY.search(clause.text)),
-        listing="and" in texts or "or" in texts or "," in texts[verb.end :],
+        listing=any(text in ("and", "or", ",") for text in texts[verb.end :]) or "and" in texts,
     )
+
+
+def _without_opposites(terms: list[Term], verb: Verb) -> tuple[list[Term], int]:
+    """Turn "disabled" into "enabled", and count the denials that this leaves."""
+    linked = verb.stem in ("be", "turn", stem("make"))
+    plain = [
+        term._replace(stem=words.OPPOSITES.get(term.stem, term.stem))
+        if term.role == "verb" or (linked and term.role == "object")
+        else term
+        for term in terms
+    ]
+    return plain, sum(a != b for a, b in zip(terms, plain, strict=True))
+
+
+def _in_plain_roles(terms: list[Term], verb: Verb, moved: bool, removed: bool) -> list[Term]:
+    """Drop a verb that only links, and make the thing that has a value the subject."""
+    silent = moved or removed or verb.stem == "avoid"
+    terms = [t for t in terms if t.role != "verb" or not (silent or t.stem in words.LINKING)]
+    if moved or (verb.stem == "set" and any(term.role == "to" for term in terms)):
+        return [t._replace(role="subject") if t.role == "object" else t for t in terms]
+    subject = [term for term in terms if term.role == "subject"]
+    rest = terms[len(subject) :]
+    titled = bool(rest) and rest[0].role == "object" and rest[0].determiner in ("the", "our", "my")
+    if verb.is_be and titled and subject and not subject[0].determiner:
+        if rest[0].stem == "new" or (_is_attribute(rest) and not _is_attribute(subject[1:])):
+            # "Dana is the lead" becomes "the lead is Dana".
+            holder = [
+                Term(t.stem, "name" if t.kind == "word" else t.kind, "object", 1) for t in subject
+            ]
+            return [term._replace(role="subject", phrase=0) for term in rest] + holder
+    return terms
+
+
+def _is_attribute(terms: list[Term]) -> bool:
+    return any(term.stem in words.ATTRIBUTES for term in terms)
 
 
 def _meaningful(text: str) -> frozenset[str]:
@@ -142,7 +187,7 @@ def _meaningful(text: str) -> frozenset[str]:
 def _terms(tokens: list[Token], verb: Verb) -> list[Term]:
     """Give each word that carries meaning its role."""
     terms: list[Term] = []
-    role, phrase = "subject", 0
+    role, phrase, determiner = "subject", 0, ""
     lasting = any(token.kind == "duration" for token in tokens)
     for index, token in enumerate(tokens):
         following = tokens[index + 1].text if index + 1 < len(tokens) else "in"
@@ -150,7 +195,7 @@ def _terms(tokens: list[Token], verb: Verb) -> list[Term]:
             # With a duration, "keep" says how long rather than where.
             kept = lasting and verb.stem in (stem("keep"), stem("store"))
             terms.append(Term(stem("retain") if kept else verb.stem, "word", "verb", -1))
-            role, phrase = "object", phrase + 1
+            role, phrase, determiner = "object", phrase + 1, ""
         elif verb.start <= index < verb.end:
             continue
         elif token.text == "on" and index >= verb.end and _is_switch(tokens, index, following):
@@ -158,12 +203,14 @@ def _terms(tokens: list[Token], verb: Verb) -> list[Term]:
         elif token.text in _ROLES:
             # "The timeout for uploads" is one subject, where "In CI, the timeout" is not.
             if index >= verb.end or role != "subject" or not terms:
-                role, phrase = _ROLES[token.text], phrase + 1
-        elif index < verb.start and token.text in (",", "the", "we") and role != "subject":
-            if terms:
+                role, phrase, determiner = _ROLES[token.text], phrase + 1, ""
+        elif token.text in _DETERMINERS or token.text == "we":
+            if index < verb.start and terms and role != "subject":
                 role, phrase = "subject", phrase + 1
+            if not terms or terms[-1].phrase != phrase:
+                determiner = token.text.replace("each", "every") if token.text != "we" else ""
         elif token.text not in _SKIPPED:
-            terms.append(Term(token.stem, token.kind, role, phrase))
+            terms.append(Term(token.stem, token.kind, role, phrase, determiner))
     return terms
 
 
@@ -186,10 +233,13 @@ def _take_former_value(
         old, new = "subject" if verb.passive else "object", "in"
     elif verb.stem == stem("rename") and "from" not in roles:
         old, new = "subject" if verb.passive else "object", "to"
+        if any(term.determiner for term in terms if term.role == old):
+            # "The package was renamed" gives a new name, where "utils was renamed" loses one.
+            return [*terms, Term(stem("name"), "word", old, 0)], []
     elif verb.stem == stem("take") and "over" in texts:
         terms = [t._replace(role="object") if t.role in ("over", "as") else t for t in terms]
         old, new = "from", "subject"
-    elif verb.changes and "from" in roles:
+    elif verb.changes and "from" in roles and (not verb.removes or "to" in roles):
         old, new = "from", "to"
     elif verb.stem in _PREFERRING and "over" in roles:
         old, new = "over", ""

@@ -2,19 +2,23 @@
 
 from yesterlog.processors.dreaming import claims_words as words
 from yesterlog.processors.dreaming.claims_parsing import Claim, Term
+from yesterlog.processors.dreaming.claims_sorts import sorts_of
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
+from yesterlog.projections.claim_keys import stem
 
 # At this cosine, a note that only adds a plain word or two still says the same.
 CLOSE_WORDING = 0.9
 
-_PADDING = words.stems("project team codebase repo code need sure currently current all time go")
+_PADDING = words.stems(
+    "project team codebase repo code sure currently current all time go change everywhere"
+)
 _DIRECTED = frozenset({"before", "after", "from", "than", "over", "without", "above", "below"})
 
 
 def rewords(old: Claim, new: Claim, similarity: float | None) -> bool:
     if (old.negated, old.event, old.verb.optional) != (new.negated, new.event, new.verb.optional):
         return False
-    if old.scopes != new.scopes or not old.stems & new.stems:
+    if old.scopes != new.scopes or not old.stems & new.stems or old.listing != new.listing:
         return False
     # The newer note is the one that is kept, so it must not lose a reason.
     if not old.aside <= new.aside or (old.former and new.former and old.former != new.former):
@@ -24,17 +28,21 @@ def rewords(old: Claim, new: Claim, similarity: float | None) -> bool:
     close = similarity is not None and similarity >= CLOSE_WORDING
     if gone or (come and not (close and len(come) <= 2 and all(map(_is_plain, come)))):
         return False
-    return _same_link(old, new) and same_arrangement(old, new)
+    return same_arrangement(old, new)
 
 
 def _counts(term: Term, claim: Claim) -> bool:
     if term.stem == "need":  # "Must be run" and "needs to be run", but not "needs Redis".
         return "to" not in claim.tokens and "before" not in claim.tokens
+    if term.stem == "allow" and claim.negated:  # "Is not allowed" is "never".
+        return False
+    if term.role == "verb" and term.stem == stem("write"):  # "Written in" is "in".
+        return not claim.role("in")
     return term.stem not in _PADDING or term.kind != "word"
 
 
 def _is_plain(term: Term) -> bool:
-    return term.kind == "word" and term.role in ("verb", "object") and not words.families(term.stem)
+    return term.kind == "word" and term.role in ("verb", "object") and not sorts_of(term.stem)
 
 
 def _same_link(old: Claim, new: Claim) -> bool:
@@ -42,13 +50,13 @@ def _same_link(old: Claim, new: Claim) -> bool:
     verbs = {old.verb.stem, new.verb.stem}
     if len(verbs) == 1 or not verbs <= words.LINKING:
         return True
-    return not verbs & words.stems("have provide expose want get make find listen")
+    return not verbs & words.stems("have provide expose want get make find")
 
 
 def same_arrangement(old: Claim, new: Claim) -> bool:
     """With the same words, "A calls B" is still not "B calls A"."""
     shared = old.stems & new.stems
-    if _values(old, shared) != _values(new, shared):
+    if _values(old, shared) != _values(new, shared) or not _same_link(old, new):
         return False
     before, after = _roles(old), _roles(new)
     shifts = {(before[word], after[word]) for word in shared if before[word] != after[word]}

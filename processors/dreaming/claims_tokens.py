@@ -29,7 +29,7 @@ _UNITS = {
     for kind, lines in {
         "duration": "ms millisecond, s sec second, min minute m, h hr hour, d day, w wk week, "
         "month mo, year yr y, quarter",
-        "size": "byte, kb, kib, mb, mib, mi, gb gig, gib, gi, tb, tib",
+        "size": "byte, kb, kib, mb, mib, mi, gb gig g, gib, gi, tb, tib",
         "share": "% percent",
         "money": "$ usd dollar, € eur euro, £ gbp",
         "time": "am, pm",
@@ -75,10 +75,11 @@ _TOKEN = re.compile(
     |(?P<other>(?:[^\s,=()"`:<>!]|:(?=\S)|[<>!](?!=))+)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_CASUAL = frozenset({"pr", "prs", "only", "off"})
 _PLAIN = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
-_HYPHENATED = re.compile(r"-?[^\W\d_]+(?:-[^\W\d_]+)+")
+_HYPHENATED = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
 _ADDRESS = re.compile(r"://|\w@\w|^[#@]\w|\.(?:com|org|net|dev|internal|local|example)\b")
-_PATH = re.compile(r"/|\\|^\.\w|\w\.[a-z]{2,4}$")
+_PATH = re.compile(r"/|\\|^\.\w|\w\.(?!io$)[a-z]{2,4}$")
 
 
 def tokenise(clause: str) -> list[Token]:
@@ -137,9 +138,11 @@ def _words(raw: str, opens: bool) -> list[Token]:
         if word in ("US", "IT") or (word == "A" and not opens) or (word == "Go" and not opens):
             return [Token(f"`{lower}`", "golang" if word == "Go" else lower, "name")]
         capitals = word[1:] if opens else word
-        named = capitals != capitals.casefold() and lower not in FUNCTION_WORDS
+        named = (
+            capitals != capitals.casefold() and lower not in FUNCTION_WORDS and lower not in _CASUAL
+        )
         return [Token(lower, stem(lower), "name" if named else "word")]
-    if _HYPHENATED.fullmatch(word) and word[0] != "-":
+    if _HYPHENATED.fullmatch(word) and word[1:] == lower[1:]:
         # The parts of a compound are never grammar: "opt-in", "built-in".
         return [Token(f"-{part}-", stem(part), "word") for part in lower.split("-")]
     kind = _kind_of_literal(word)

@@ -3,98 +3,13 @@
 from typing import NamedTuple
 
 from yesterlog.processors.dreaming import claims_words as words
+from yesterlog.processors.dreaming.claims_difference import CONDITIONS, Difference, is_named, sorts
 from yesterlog.processors.dreaming.claims_parsing import Claim, Term
-from yesterlog.processors.dreaming.claims_tokens import LITERALS, QUANTITIES
+from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
 from yesterlog.projections.claim_keys import stem
 
-# Phrases that say which case a claim is about, rather than what holds in that case.
-CONDITIONS = ("for", "when", "before", "after", "without", "above", "below")
-_MEANS = ("with", "by")
 _PLACES = ("in", "to", "behind")
-
-
-class Difference(NamedTuple):
-    """The terms that only the older claim has, and those that only the newer has."""
-
-    old: Claim
-    new: Claim
-    gone: list[Term]
-    come: list[Term]
-
-    @property
-    def shared(self) -> frozenset[str]:
-        return self.old.stems & self.new.stems
-
-
-def difference(old: Claim, new: Claim) -> Difference:
-    def only_in(claim: Claim, other: Claim) -> list[Term]:
-        terms = [term for term in claim.terms if term.stem not in other.stems]
-        return [term for term in terms if term.stem not in words.FILLERS or term.kind != "word"]
-
-    return Difference(old, new, only_in(old, new), only_in(new, old))
-
-
-def quantity_changed(diff: Difference) -> bool:
-    """One quantity gave way to another of its kind, and the rest says the same."""
-    before, after = _quantities(diff.gone, diff.old), _quantities(diff.come, diff.new)
-    if not before or not after or not diff.old.verb.stem:
-        return False
-    kinds = [term.kind for term in before]
-    if len(set(kinds)) < len(kinds) or not _comparable(set(kinds), {t.kind for t in after}):
-        return False
-    if len(before) > 1 and not set(kinds) <= {"day", "time", "frequency"}:
-        return False
-    gone = [term for term in diff.gone if term not in before]
-    come = [term for term in diff.come if term not in after]
-    if diff.new.changed and not (gone and come):
-        # One note may leave the measure unsaid: "the pool has 10", "the pool size is now 20".
-        return bool(diff.shared) and all(_is_implied(term, diff) for term in gone + come)
-    if diff.new.changed:
-        return bool(diff.shared) and all(term.stem in words.MEASURING for term in gone + come)
-    return not gone and not come and bool(diff.shared or diff.old.verb.stem in words.LINKING)
-
-
-def _quantities(terms: list[Term], claim: Claim) -> list[Term]:
-    """Keep the quantities that are values. One in the subject is a name: "PR 210"."""
-    valued = [t for t in terms if t.kind in QUANTITIES and t.role not in ("subject", "when")]
-    if claim.verb.passive and not any(t.role not in ("subject", "verb") for t in claim.terms):
-        required = claim.verb.stem in (stem("need"), stem("use"), stem("pin"))
-        return [t for t in terms if t.kind in QUANTITIES] if required else []
-    return valued
-
-
-def _comparable(before: set[str], after: set[str]) -> bool:
-    return before <= after or (before | after) <= {"frequency", "day"}
-
-
-def _is_implied(term: Term, diff: Difference) -> bool:
-    if term.stem in words.MEASURING:
-        return True
-    claim = diff.old if term in diff.gone else diff.new
-    if term.role == "verb":
-        return term.stem != stem("take") or diff.new.moved
-    # The unit of a count, as in "88 characters".
-    position = claim.terms.index(term)
-    counted = position > 0 and claim.terms[position - 1].kind == "number"
-    return counted and term.role != "subject" and claim is diff.old
-
-
-def holds_one_quantity(diff: Difference) -> bool:
-    """Tell "has 3 nodes" from "supports Python 3.11" and "is closed on Monday"."""
-    old, value = diff.old, _quantities(diff.gone, diff.old)[0]
-    if value.role == "for" and value.kind == "number":
-        return False
-    many = old.stems & words.MANY_VALUED - {term.stem for term in old.role("subject")}
-    if value.kind == "day":
-        return not many and not old.verb.optional
-    if not many and not old.verb.optional:
-        return True
-    position = old.terms.index(value)
-    labelled = position > 0 and old.terms[position - 1].phrase == value.phrase
-    if value.kind != "number" or stem("max") in old.stems or stem("need") in many:
-        return True
-    counts = old.phrase(value.phrase)[-1] != value
-    return counts and not labelled and many <= words.COUNTING
+_MEANS = ("with", "by", "over")
 
 
 class Swap(NamedTuple):
@@ -104,120 +19,211 @@ class Swap(NamedTuple):
     after: list[Term]
 
     @property
+    def roles(self) -> tuple[str, str]:
+        return self.before[0].role, self.after[0].role
+
+    @property
+    def common(self) -> set[str]:
+        """The groups in which both values are known to be of one sort."""
+        return {sort.group for sort in sorts(self.before) & sorts(self.after)}
+
+    @property
     def rivals(self) -> bool:
-        return bool(families(self.before) & families(self.after))
+        return bool(self.common - {"quality"})
 
     @property
     def of_different_sorts(self) -> bool:
-        return bool(families(self.before) and families(self.after)) and not self.rivals
+        return bool(sorts(self.before) and sorts(self.after)) and not self.common
 
     @property
     def named(self) -> bool:
         return is_named(self.before) and is_named(self.after)
 
     @property
+    def shapes(self) -> list[set[str]]:
+        """What each value is known to be: a path, an address, a quantity or a quality."""
+        return [
+            {t.kind for t in side if t.kind not in ("word", "name", "number")}
+            | {sort.group for sort in sorts(side) if sort.group == "quality"}
+            for side in self
+        ]
+
+    @property
     def alike(self) -> bool:
-        """Both are paths, both addresses, or neither."""
-        shapes = [{t.kind for t in side} & {"path", "address"} for side in self]
-        return shapes[0] == shapes[1] and not self.of_different_sorts
-
-
-def families(terms: list[Term]) -> frozenset[int]:
-    return frozenset().union(*(words.families(term.stem) for term in terms))
-
-
-def is_named(terms: list[Term]) -> bool:
-    return any(term.kind in LITERALS or words.families(term.stem) for term in terms)
+        return bool(self.common) or (
+            self.shapes[0] == self.shapes[1] and not self.of_different_sorts
+        )
 
 
 def swapped_phrase(diff: Difference) -> Swap | None:
     """Find the one phrase in which two claims differ, if there is only one."""
-    before, after = diff.gone, diff.come
-    verbs = [term for term in before + after if term.role == "verb"]
-    if len(verbs) == 1 and diff.new.changed and len(before) + len(after) > 2:
-        # "Errors are sent to X", "errors now go to Y". But a rival may be the verb: "polls".
-        rest = Swap([t for t in before if t not in verbs], [t for t in after if t not in verbs])
-        if rest.rivals or verbs[0].stem in words.CARRYING:
-            before, after = rest
-    if len({term.phrase for term in before}) != 1 or len({term.phrase for term in after}) != 1:
-        return None
-    return Swap(before, after)
+    swap = Swap(diff.gone, diff.come)
+    verbs = [term for term in diff.gone + diff.come if term.role == "verb"]
+    rest = Swap(*([term for term in side if term not in verbs] for side in swap))
+    if verbs and diff.new.changed and rest.before and rest.after:
+        # "Errors are sent to X", "errors now go to Y".
+        loose = all(term.stem in words.CARRYING for term in verbs) and (
+            rest.roles[0] == rest.roles[1] or diff.new.moved or diff.new.verb.stem in words.PLACING
+        )
+        if loose or (len(verbs) == 1 and (rest.common or (diff.new.moved and rest.named))):
+            swap = rest
+    if diff.old.verb.is_be and "state" in swap.common and diff.new.changed:
+        # "Open to all customers", "invite-only now".
+        swap = Swap([term for term in swap.before if term.role != "to"] or swap.before, swap.after)
+    if len({term.phrase for term in swap.after}) > 1 and "state" in swap.common:
+        # "Sent asynchronously through the queue" says more, but still the opposite.
+        extra = [term for term in swap.after if not sorts([term]) & sorts(swap.before)]
+        if diff.new.changed and all(term.role in _MEANS for term in extra):
+            swap = Swap(swap.before, [term for term in swap.after if term not in extra])
+    return swap if all(len({term.phrase for term in side}) == 1 for side in swap) else None
 
 
 def holder_changed(diff: Difference, swap: Swap) -> bool:
-    """Someone else has a part that only one can have: "Ravi is the on-call lead"."""
+    """Someone else has a part that only one can have: "Ravi owns billing"."""
     old, new = diff.old, diff.new
-    holders = [side[0].role == "subject" or side[0].role == "by" for side in swap]
-    if not diff.shared or not (all(holders) or (any(holders) and new.changed)):
+    if not diff.shared or not _is_agent(swap.before[0], old):
         return False
-    if any(len(side) > 3 or side[0].kind in QUANTITIES for side in swap) or not swap.alike:
+    if not _is_agent(swap.after[0], new) and not new.moved:
         return False
-    if old.verb.stem == "be":
-        after_verb = old.tokens[old.verb.end : old.verb.end + 1]
-        complement = [term.stem for term in old.role("object")]
-        definite = after_verb in (("the",), ("our",), ("my",))
-        whole = len(old.role("subject")) == len(swap.before) or swap.before[0].role != "subject"
-        if stem("oncall") in complement or stem("own") in complement:
-            return whole
-        titled = bool(set(complement) & words.ATTRIBUTES)
-        return definite and whole and (titled or new.changed or swap.rivals)
+    if any(term.determiner in ("a", "an") for term in old.terms) or not swap.alike:
+        return False
+    if any(term.kind in QUANTITIES for side in swap for term in side):
+        return False
     if old.verb.stem in words.EXCLUSIVE_ROLES:
         return True
-    return old.verb.stem in words.ROLES and _hands_over(diff, swap)
+    if old.verb.stem not in words.ROLES or not new.changed:
+        return old.verb.stem in words.ROLES and swap.rivals and old.verb.passive
+    if old.verb.stem not in words.stems("run serve host do provide"):
+        return True
+    # "Carlos now runs the triage" takes it over. "Search now runs Postgres" does not.
+    definite = old.verb.passive or any(term.determiner == "the" for term in old.role("object"))
+    return swap.rivals or (definite and not swap.before[0].determiner) or old.verb.passive
 
 
-def _hands_over(diff: Difference, swap: Swap) -> bool:
-    """ "Caddy now handles TLS" takes a job over. "Search now runs migrations" may not."""
-    if diff.old.verb.stem == stem("run") and not diff.old.verb.passive:
-        return False
-    articles = {diff.old.tokens[0], diff.new.tokens[0]} & {"the", "our"}
-    bare = len(swap.before) == 1 and not articles and bool(diff.old.role("object", "by"))
-    return (diff.new.changed and (swap.named or bare)) or (swap.rivals and diff.old.verb.passive)
+def _is_agent(term: Term, claim: Claim) -> bool:
+    return term.role == ("by" if claim.verb.passive else "subject")
 
 
-def holds_one_value(diff: Difference, swap: Swap) -> bool:
+def value_changed(diff: Difference, swap: Swap) -> bool:
     """The relation has room for one value, so the newer pushes the older out."""
     old, new = diff.old, diff.new
-    verb, roles = old.verb.stem, (swap.before[0].role, swap.after[0].role)
+    if {*swap.roles} & {"subject", *CONDITIONS} or any(t.determiner == "every" for t in swap.after):
+        return False
+    if any(term.kind in QUANTITIES for term in swap.before) and not swap.common:
+        return False
     if not diff.shared:
-        return swap.rivals and new.changed
-    if verb == "=" or (verb == "set" and roles[0] == "to"):
+        return swap.rivals and (new.changed or bool(old.role("subject")) or "state" in swap.common)
+    if old.verb.is_be and "state" in swap.common and not old.verb.optional:
         return True
-    if swap.rivals:
+    if old.takes_many or new.takes_many:
+        return _is_exclusive_anyway(diff, swap)
+    if old.verb.stem == "=" or swap.rivals:
         return True
-    if verb == "be" and roles[0] == "object":
-        return _names_an_attribute(diff, swap)
-    placed = verb in words.PLACING | {"be", "run"} and roles[0] in _PLACES
-    if placed and roles[1] in _PLACES:
-        moved = new.changed and (new.verb.stem in words.PLACING or not swap.of_different_sorts)
-        return moved or (swap.alike and swap.named and verb != "run")
-    if not swap.alike and not new.changed:
+    if old.verb.is_be and swap.roles[0] == "object":
+        return _renames_attribute(diff, swap)
+    if _is_single_valued(old, swap.roles[0]) and _same_relation(diff, swap):
+        return _can_stand_for(diff, swap)
+    return new.changed and _is_routed(diff, swap) and _same_relation(diff, swap)
+
+
+def _is_exclusive_anyway(diff: Difference, swap: Swap) -> bool:
+    """Even a verb that takes many objects has one default, and one way that it "now" works."""
+    if any(term.stem == "default" for term in diff.old.role("by")):
+        return "default" in diff.shared and bool(swap.common)
+    manner = swap.roles[0] in (*_MEANS, "as") and swap.roles[0] == swap.roles[1]
+    plain = diff.old.verb.stem in words.stems("talk connect read return handle install test")
+    if diff.old.verb.optional or not manner or not plain:
         return False
-    if verb in words.SINGLE_VALUED and verb == new.verb.stem and roles[0] == roles[1]:
-        return verb not in (stem("call"), stem("own"), stem("lead"), stem("prefer")) or (
-            old.verb.passive and (verb != stem("call") or roles[0] == "object")
+    return bool(swap.common) and (
+        diff.new.changed or (swap.rivals and bool(diff.old.role("object")))
+    )
+
+
+def _is_single_valued(claim: Claim, role: str) -> bool:
+    verb = claim.verb.stem
+    if any(term.stem == "default" for term in claim.role("by")):
+        return True
+    if verb in words.PLACING and role in (*_PLACES, "as"):
+        return True
+    if verb == stem("call") and not claim.verb.passive:
+        return False
+    return verb in words.SINGLE_VALUED.get(role, ())
+
+
+def _same_relation(diff: Difference, swap: Swap) -> bool:
+    roles = {*swap.roles}
+    if len(roles) == 1 or diff.new.moved or roles <= {*_PLACES} or roles == {"with", "by"}:
+        return True
+    return roles <= {"object", "with", "in"} and diff.old.verb.stem != diff.new.verb.stem
+
+
+def _can_stand_for(diff: Difference, swap: Swap) -> bool:
+    """The values answer the same question. "In S3" and "in WebP" do not."""
+    if swap.common or (swap.shapes[0] and swap.alike and not sorts(swap.before)):
+        return True
+    stored = diff.old.verb.stem in words.PLACING
+    if not diff.new.changed:
+        return (
+            swap.alike
+            and (swap.named if stored else swap.roles[0] not in _PLACES[:1])
+            and (stored or not diff.old.verb.is_be)
         )
-    if not new.changed or swap.of_different_sorts:
+    if swap.roles[0] == "as" or (stored and swap.roles[0] != "in"):
+        return not any(shape & QUANTITIES for shape in swap.shapes)
+    unlike = (swap.shapes[0] ^ swap.shapes[1]) - {"path", "address"}
+    if stored:
+        return not unlike
+    return (
+        not unlike
+        and not swap.of_different_sorts
+        and (swap.named or diff.new.moved or _same_head(diff, swap))
+    )
+
+
+def _same_head(diff: Difference, swap: Swap) -> bool:
+    """Both values end in the same noun: "the raw bucket", "the events bucket"."""
+    heads = (diff.old.phrase(swap.before[0].phrase)[-1], diff.new.phrase(swap.after[0].phrase)[-1])
+    return heads[0].stem == heads[1].stem
+
+
+def _is_routed(diff: Difference, swap: Swap) -> bool:
+    """A way of doing something, which gives way when another is said to be used "now"."""
+    old, role = diff.old, swap.roles[0]
+    if swap.of_different_sorts or any(shape & QUANTITIES for shape in swap.shapes):
         return False
-    if verb == stem("use") and roles[0] == "object":
-        return is_named(swap.before) and bool(old.role("for", "as", "to"))
-    routed = roles[0] in (*_MEANS, *_PLACES, "from") and (roles[0] == roles[1] or new.moved)
-    return routed and (is_named(swap.before) or is_named(swap.after))
+    if role == "object" and old.verb.stem in words.CHOOSING:
+        return bool(old.role("for", "as") or swap.common or _same_head(diff, swap))
+    if role == "to" or role == "from":
+        routed = old.verb.stem in words.CARRYING or diff.new.moved
+        return routed and (is_named(swap.before) or is_named(swap.after) or _same_head(diff, swap))
+    bare = not swap.before[0].determiner and not swap.after[0].determiner
+    if role in _MEANS:
+        used_by = old.verb.stem == stem("use") and role == "by"
+        return not used_by and (is_named(swap.before) or (bare and is_named(swap.after)))
+    return (diff.new.moved and swap.named and swap.alike) or bool(swap.common)
 
 
-def _names_an_attribute(diff: Difference, swap: Swap) -> bool:
-    """ "The default branch is main" has one answer. "The API is slow" leaves room for more."""
+def _renames_attribute(diff: Difference, swap: Swap) -> bool:
+    """The default branch has one name, but a slow API may well be versioned too."""
     old, new = diff.old, diff.new
-    if swap.after[0].role not in ("object", "to") or not (swap.alike or new.changed):
-        return False
-    if {"a", "an"} & {*old.tokens[old.verb.end :][:1], *new.tokens[new.verb.end :][:1]}:
-        return False
-    if old.tokens[0] in ("a", "an", "one") or "are" in old.tokens:
-        return False
     subject = old.role("subject")
-    if len(subject) == 1 and subject[0].kind == "name" and "_" in subject[0].stem:
-        return swap.named
-    attribute = any(term.stem in words.ATTRIBUTES for term in subject)
-    if swap.named and not swap.of_different_sorts:
-        return attribute or old.tokens[0] in ("the", "our", "my")
-    return any(term.stem in words.DESCRIBED_BY_WORDS for term in subject[-1:])
+    if swap.roles[1] not in ("object", "to") and not swap.common:
+        return False
+    if not subject or subject[0].determiner in ("a", "an") or subject[0].stem == "1":
+        return False
+    if swap.common or (swap.shapes[0] & {"path", "address"} and swap.alike):
+        return "are" not in old.tokens or new.changed
+    if swap.of_different_sorts or "are" in old.tokens:
+        return False
+    attribute = any(term.stem in words.ATTRIBUTES or "_" in term.stem for term in subject)
+    # A value that ends in a plain word may only describe: "PCI compliant".
+    names = all(is_named(side[-1:]) for side in swap)
+    if attribute and (
+        names or (new.changed and is_named(swap.after[-1:])) or new.moved or _same_head(diff, swap)
+    ):
+        return True
+    if names:
+        return new.changed and subject[0].determiner in ("the", "our", "my")
+    indefinite = any(side[0].determiner in ("a", "an") for side in swap)
+    plain = subject[-1].stem in words.DESCRIBED_BY_WORDS or subject[0].stem == "default"
+    return plain and not indefinite and not any(t.stem in words.OPINIONS for s in swap for t in s)

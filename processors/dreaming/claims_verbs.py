@@ -13,9 +13,12 @@ _AUXILIARIES = _BE | _HAVE | _MODALS
 _ADVERBS = frozenset({"not", "no", "longer", "never", "always", "still", "just", "all", "also"})
 _PRONOUNS = frozenset({"we", "i", "you", "they", "it"})
 _DETERMINERS = frozenset({"the", "a", "an", "our", "my", "your", "their", "its", "each", "every"})
-_PREPOSITIONS = frozenset(
-    ["in", "on", "at", "to", "with", "by", "from", "for", "via", "through", "as", "after", "before", "over", "under", "into", "of"]
+_PREPOSITIONS = words.spellings(
+    "in on at to with by from for via through as after before over under into of"
 )
+_SUBORDINATING = frozenset({"before", "after", "when", "if", "while", "unless", "until"})
+# After these, a word such as "tests" is the object: "run tests in Docker".
+_COMMANDS = words.spellings("run write use keep put send store add install create read make")
 _RELATIVES = frozenset({"that", "which", "who", "where"})
 
 
@@ -27,6 +30,10 @@ class Verb(NamedTuple):
     past: bool = False
     optional: bool = False  # "can", "may"
     inflected: bool = False  # "moved" or "moving", as opposed to "moves"
+
+    @property
+    def is_be(self) -> bool:
+        return self.stem == "be"
 
     @property
     def changes(self) -> bool:
@@ -46,8 +53,11 @@ class Verb(NamedTuple):
 
 def find_verb(tokens: list[Token]) -> Verb:
     texts = [token.text for token in tokens]
+    # The main verb comes before any "when ..." or "before ...".
+    length = next((i for i, text in enumerate(texts) if i and text in _SUBORDINATING), len(texts))
+    texts = texts[:length]
     auxiliary = _first_auxiliary(texts)
-    finite = _first_finite(tokens[:auxiliary], sure=auxiliary < len(texts))
+    finite = _first_finite(tokens, auxiliary, sure=auxiliary < len(texts) or ":" in texts)
     if finite is not None:
         past = _is_past(texts[finite])
         passive = past and texts[finite + 1 : finite + 2] == ["by"]
@@ -72,11 +82,11 @@ def _first_auxiliary(texts: list[str]) -> int:
     return found[0] if found else len(texts)
 
 
-def _first_finite(tokens: list[Token], sure: bool) -> int | None:
+def _first_finite(tokens: list[Token], limit: int, sure: bool) -> int | None:
     """Pick the likeliest verb. With `sure`, an auxiliary follows, and is likelier than most."""
     best, best_score = None, 3 if sure else 0
-    for index, token in enumerate(tokens):
-        if token.text in _RELATIVES or (token.text in ("when", "if") and best is not None):
+    for index, token in enumerate(tokens[:limit]):
+        if token.text in _RELATIVES:
             break
         if (score := _verb_score(tokens, index)) > best_score:
             best, best_score = index, score
@@ -95,10 +105,10 @@ def _verb_score(tokens: list[Token], index: int) -> int:
     if before in _DETERMINERS or before in _PREPOSITIONS or after.text in (":", "=", "of"):
         return 0
     known, past = token.stem in words.VERBS, _is_past(token.text)
-    if token.text.endswith("ing") and not (index == 0 and token.stem in words.CHANGING):
-        return 0
     if before in _PRONOUNS or before in ("never", "always", "longer"):
         return 4 if token.text not in _DETERMINERS and token.text != "only" else 0
+    if token.text.endswith("ing"):
+        return 0
     opens_phrase = after.text in _DETERMINERS or after.text in _PREPOSITIONS or after.kind != "word"
     if index == 0 or before in (",", ":"):
         if token.text.endswith("s") and token.text != "uses" and not token.text.endswith("ss"):
@@ -108,9 +118,12 @@ def _verb_score(tokens: list[Token], index: int) -> int:
         return (3 if past else 2) if known or past else 0
     if known:
         if token.text.endswith("s") or past:
+            if token.stem in words.SURE_VERBS and not past and after.text:
+                return 3
             # "The cron job sends mail" has a verb where "the nightly builds run" has a noun.
             noun = after.stem in words.VERBS and after.kind == "word" and not past
-            return 1 if not after.text else 2 if noun and token.stem != "use" else 3
+            commanded = index == 1 and tokens[0].stem in words.VERBS and before[-1] != "s"
+            return 1 if not after.text or (commanded and before in _COMMANDS) else 2 if noun else 3
         return 3 if before.endswith("s") and after.text else 1 if opens_phrase else 0
     if past or (token.text.endswith("s") and not token.text.endswith("ss")):
         return 1 if opens_phrase else 0

@@ -1,0 +1,52 @@
+"""What two claims share, and where they differ."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from yesterlog.processors.dreaming import claims_words as words
+from yesterlog.processors.dreaming.claims_parsing import Claim, Term
+from yesterlog.processors.dreaming.claims_sorts import Sort, sorts_of
+from yesterlog.processors.dreaming.claims_tokens import LITERALS
+
+# Phrases that say which case a claim is about, rather than what holds in that case.
+CONDITIONS = ("for", "when", "before", "after", "without", "above", "below")
+
+
+class Difference(NamedTuple):
+    old: Claim
+    new: Claim
+    gone: list[Term]  # only in the older claim
+    come: list[Term]  # only in the newer
+    shared: frozenset[str]
+
+    @property
+    def subjects_differ(self) -> bool:
+        """Each subject has a word that the other claim lacks: "web app", "admin app"."""
+        return all(any(t.role == "subject" for t in side) for side in (self.gone, self.come))
+
+
+def difference(old: Claim, new: Claim) -> Difference:
+    gone = [term for term in old.terms if term.stem not in new.stems]
+    come = [term for term in new.terms if term.stem not in old.stems]
+    # A filler may be left out, but "config file" is not "config directory".
+    contrasted = {term.role for term in gone} & {term.role for term in come} & {"subject"}
+    gone, come = (
+        [term for term in side if term.role in contrasted or not is_filler(term)]
+        for side in (gone, come)
+    )
+    return Difference(old, new, gone, come, (old.stems & new.stems) - words.FILLERS)
+
+
+def is_filler(term: Term) -> bool:
+    return term.kind == "word" and term.stem in words.FILLERS
+
+
+def sorts(terms: Iterable[Term]) -> frozenset[Sort]:
+    return frozenset().union(*(sorts_of(term.stem) for term in terms))
+
+
+def is_named(terms: Iterable[Term]) -> bool:
+    return any(
+        term.kind in LITERALS or any(sort.group != "state" for sort in sorts_of(term.stem))
+        for term in terms
+    )
