@@ -1,0 +1,116 @@
+"""`python -m evals fit`: fits the ranker's one set of weights, and cross-validates it."""
+
+import argparse
+import pickle
+import sys
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+import numpy as np
+
+from evals import files
+from evals.benchmarks import BENCHMARKS
+from evals.fit_examples import FOLDS, Example, collect
+from evals.fit_models import best_of_items, fit_certainty, fit_ranking
+from yesterlog.api.recall.ranker import WEIGHTS_FILE, Ranker
+
+TASKS = ("locomo", "longmemeval", "swe-contextbench", "tiny")
+ABLATIONS = {
+    "episodic order": (
+        "before",
+        "after",
+        "window",
+        "wide",
+        "pair",
+        "session",
+        "answers",
+        "follows",
+    ),
+    "graph": ("link", "hop"),
+    "dates": ("period", "tells_when"),
+    "authors": ("author",),
+}
+"""What can be left out, by a part of its signals' names."""
+
+Figures = dict[tuple[str, bool], dict[str, list[float]]]
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m evals fit", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the benchmarks' folder")
+    parser.add_argument("--reuse", action="store_true", help="use the last run's signals")
+    parser.add_argument("--ablate", action="store_true", help="also leave out groups of signals")
+    parser.add_argument("--write", action="store_true", help="replace the package's weights")
+    args = parser.parse_args(argv)
+    examples = [
+        example
+        for task in TASKS
+        for vectors in (True, False)
+        for example in _examples(args.data, task, vectors, args.reuse)
+    ]
+    report("All signals", cross_validate(examples))
+    names = next(example.names for example in examples if example.names)
+    for title, parts in ABLATIONS.items() if args.ablate else ():
+        without = [name for name in names if any(part in name for part in parts)]
+        report(f"Without {title}", cross_validate(examples, without))
+    if args.write:
+        WEIGHTS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(fit(examples))) + b"\n")
+        print(f"Wrote {WEIGHTS_FILE}", file=sys.stderr)
+    return 0
+
+
+def fit(examples: Sequence[Example], without: Collection[str] = ()) -> Ranker:
+    certainty, bias, threshold = fit_certainty(examples)
+    ranking = fit_ranking(examples, without)
+    return Ranker(ranking=ranking, certainty=certainty, bias=bias, silent_below=threshold)
+
+
+def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -> Figures:
+    """Each question's figures, from a ranker that was fitted on the other folds."""
+    figures: Figures = defaultdict(lambda: defaultdict(list))
+    for fold in range(FOLDS):
+        ranker = fit([example for example in examples if example.fold != fold], without)
+        for example in examples:
+            if example.fold == fold:
+                for name, value in _judge(ranker, example).items():
+                    figures[example.task, example.vectors][name].append(value)
+    return figures
+
+
+def report(title: str, figures: Figures) -> None:
+    print(f"{title}, cross-validated in {FOLDS} folds:")
+    for (task, vectors), measures in figures.items():
+        cells = [f"{name} {fmean(values):.3f}" for name, values in measures.items()]
+        count = len(measures["silent"])
+        print(f"  {task}{'' if vectors else ', no vectors'} (n={count}): {', '.join(cells)}")
+
+
+def _judge(ranker: Ranker, example: Example) -> dict[str, float]:
+    silent = not example.certainty or ranker.confidence(example.certainty) < ranker.silent_below
+    if not example.answerable:
+        return {"silent on strangers": float(silent)}
+    ranking = []
+    if not silent:
+        scores = example.signals @ np.array([ranker.ranking[name] for name in example.names])
+        ranking = example.items[best_of_items(scores, example.items)].tolist()
+    benchmark = BENCHMARKS.get(example.task.split()[0], BENCHMARKS["locomo"])
+    measured = {
+        name: metric(ranking, example.question) for name, metric in benchmark.metrics.items()
+    }
+    return {name: value for name, value in measured.items() if value is not None} | {
+        "silent": float(silent)
+    }
+
+
+def _examples(data: Path, task: str, vectors: bool, reuse: bool) -> list[Example]:
+    saved = files.CACHE / f"signals-{task}-{'vectors' if vectors else 'words'}.pickle"
+    if reuse and saved.exists():
+        examples: list[Example] = pickle.loads(saved.read_bytes())
+        return examples
+    print(f"Measuring {task} {'with' if vectors else 'without'} vectors", file=sys.stderr)
+    examples = collect(data, task, vectors)
+    saved.write_bytes(pickle.dumps(examples))
+    return examples

@@ -1,0 +1,95 @@
+"""Fits the two linear models of the ranker by Newton's method."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evals.fit_examples import Example
+
+Floats = NDArray[np.float64]
+
+FIXED = {"memory": 1.0, "recency": 0.05, "asked_link": 4.0, "hop": 0.5}
+"""Set by hand, since no benchmark here has much of what they are for."""
+
+TASK_SHARES = {
+    "locomo": 0.55,
+    "longmemeval": 0.25,
+    "swe-contextbench": 0.1,
+    "swe-contextbench titles": 0.1,
+}
+MAY_BE_NEGATIVE = ("long_", "no_vector", "asks", "user", "tool", "opens_", "follows_")
+"""Every other signal is evidence of relevance, and must never count against a candidate."""
+
+WRONG_SILENCES = 0.01
+"""The share of answerable questions that may be met with silence."""
+
+_RANKING_PENALTY = 1e-3
+_CERTAINTY_PENALTY = 3e-4
+_ROUNDS = 7
+
+
+def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> dict[str, float]:
+    """Minimises the cross-entropy between a softmax over items and the right items."""
+    examples = [e for e in examples if e.task in TASK_SHARES and e.question.gold & set(e.items)]
+    sizes = Counter(example.task for example in examples)
+    names = examples[0].names
+    weights = np.array([FIXED.get(n, float("words" in n) / 4) * (n not in without) for n in names])
+    fitted = np.array([name not in FIXED and name not in without for name in names])
+    signed = np.array([name.startswith(MAY_BE_NEGATIVE) for name in names])
+    prepared = [
+        (
+            e.signals,
+            np.unique(e.items, return_inverse=True)[1],
+            np.isin(e.items, [*e.question.gold]),
+        )
+        for e in examples
+    ]
+    for number in range(2 * _ROUNDS):
+        gradient, hessian = _RANKING_PENALTY * weights, _RANKING_PENALTY * np.eye(len(names))
+        for example, (signals, items, right) in zip(examples, prepared, strict=True):
+            scores = signals @ weights.astype(np.float32)
+            best = best_of_items(scores, items)
+            chances = np.exp(scores[best] - scores.max())
+            chances /= chances.sum()
+            centred = signals[best] - chances @ signals[best]
+            share = TASK_SHARES[example.task] / sizes[example.task]
+            gradient -= share * centred[right[best]].mean(axis=0)
+            hessian += share * (centred.T * chances) @ centred
+        free = fitted & (signed | (weights > 0) | (gradient < 0))
+        step = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
+        weights[free] -= step * (0.3 if number < 2 else 0.6)
+        weights[~signed] = weights[~signed].clip(min=0)
+    return _named(names, weights)
+
+
+def best_of_items(scores: NDArray[np.floating], items: NDArray[np.generic]) -> NDArray[np.intp]:
+    """The best candidate of each item, best first: a session scores as its best step does."""
+    order = np.argsort(-scores, kind="stable")
+    return order[np.sort(np.unique(items[order], return_index=True)[1])]
+
+
+def fit_certainty(examples: Sequence[Example]) -> tuple[dict[str, float], float, float]:
+    """Logistic regression on "is this history the right one?": weights, bias and a threshold."""
+    examples = [example for example in examples if example.certainty]
+    groups = [(e.task, e.vectors, e.answerable) for e in examples]
+    sizes = Counter(groups)
+    shares = np.array([sizes[group] ** -0.5 for group in groups])
+    shares /= shares.sum()
+    inputs = np.array([[*example.certainty.values(), 1] for example in examples])
+    answerable = np.array([example.answerable for example in examples])
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(2 * _ROUNDS):
+        chances = 1 / (1 + np.exp(-inputs @ weights))
+        gradient = inputs.T @ (shares * (chances - answerable)) + _CERTAINTY_PENALTY * weights
+        hessian = (inputs.T * shares * chances * (1 - chances)) @ inputs
+        weights -= np.linalg.solve(hessian + _CERTAINTY_PENALTY * np.eye(len(weights)), gradient)
+    chances = 1 / (1 + np.exp(-inputs @ weights))
+    threshold = np.quantile(chances[answerable], WRONG_SILENCES)
+    bias = round(float(weights[-1]), 3)
+    return _named(tuple(examples[0].certainty), weights[:-1]), bias, round(float(threshold), 3)
+
+
+def _named(names: Sequence[str], weights: Floats) -> dict[str, float]:
+    return dict(zip(names, weights.round(3).tolist(), strict=True))
