@@ -51,7 +51,7 @@ def run_command(argv: list[str]) -> None:
     args = parser.parse_args(argv)
     histories = load_histories(args)
     if not (args.systems or args.subset or args.no_vectors) and _too_long_to_embed(histories):
-        _progress("Embedding all this takes hours: going without. For vectors, add --subset 24.")
+        _progress("This is a lot to embed: going without vectors. For them, add --subset 24.")
         args.no_vectors = True
     names = args.systems or [name for name, entry in SYSTEMS.items() if entry.by_default]
     systems = _chosen(names, no_vectors=args.no_vectors)
