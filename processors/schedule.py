@@ -1,4 +1,4 @@
-"""When to dream unattended.
+"""When to dream unattended. The daemon's APScheduler tick asks once a minute.
 
 All of it is judged by the wall clock against state in the log. A timer that stood still while a
 laptop slept therefore only has to tick once, and any number of processes may tick.
@@ -6,12 +6,12 @@ laptop slept therefore only has to tick once, and any number of processes may ti
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import msgspec
 
 from yesterlog.events.bodies.memories import MemoryNoted
-from yesterlog.events.bodies.sessions import StepRecorded
+from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.ids import random_id
 from yesterlog.events.log import Log
 
@@ -31,22 +31,6 @@ class _State(msgspec.Struct, frozen=True):
     position: int = 0
     holder: str | None = None
     leased_at: datetime | None = None
-
-
-@contextmanager
-def ticking(tick: Callable[[], object], seconds: float = 60) -> Iterator[None]:
-    """Call `tick`, such as `Memory.dream_when_due`, in a background thread while the block runs."""
-    from apscheduler.schedulers.background import BackgroundScheduler
-
-    scheduler = BackgroundScheduler(timezone=UTC, executors={"default": {"type": "debug"}})
-    # The executor runs a tick on the scheduler's own daemon thread, so an exit never waits for a
-    # dream. With no grace time, ticks missed in sleep become one late tick rather than none.
-    scheduler.add_job(tick, "interval", seconds=seconds, misfire_grace_time=None, coalesce=True)
-    scheduler.start()
-    try:
-        yield
-    finally:
-        scheduler.shutdown(wait=False)
 
 
 @contextmanager
@@ -80,7 +64,7 @@ def _is_due(log: Log, now: datetime) -> bool:
         return True
     if log.head() <= state.position:
         return False
-    for type in (StepRecorded.TYPE, MemoryNoted.TYPE):
+    for type in (Step.TYPE, MemoryNoted.TYPE):
         last = next(log.read(state.position, types=[type], newest_first=True), None)
         if last is not None and abs(now - last.envelope.recorded_at) < IDLE:
             return False

@@ -43,6 +43,7 @@ CREATE INDEX memories_by_project ON memories(project);
 CREATE INDEX memories_by_settled ON memories(settled);
 CREATE INDEX memories_by_wording ON memories(wording);
 CREATE INDEX memories_retired ON memories(project, retired_at) WHERE retired_at IS NOT NULL;
+CREATE INDEX memories_pinned ON memories(project) WHERE pinned;
 CREATE INDEX memories_forked ON memories(project) WHERE forks IS NOT NULL;
 CREATE INDEX memories_by_age ON memories(project, kind, authority, recorded_at)
     WHERE retired_at IS NULL;
@@ -64,6 +65,7 @@ CREATE TABLE overrides(
     overridden TEXT, position INTEGER, type TEXT NOT NULL, project TEXT NOT NULL,
     PRIMARY KEY(overridden, position)
 ) WITHOUT ROWID;
+CREATE INDEX overrides_by_project ON overrides(project);
 
 -- What deliveries and the records of dream runs name.
 CREATE TABLE mentions(
@@ -78,7 +80,7 @@ INSERT INTO latest VALUES(0);
 
 class Ledger:
     name = "ledger"
-    version = f"1.{getattr(claim_keys, 'VERSION', 0)}"
+    version = f"2.{getattr(claim_keys, 'VERSION', 0)}"
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_TABLES)

@@ -7,6 +7,7 @@ from heapq import nlargest
 import apsw
 
 from yesterlog.projections.ledger import hashed_keys
+from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_view import Entry
 
 CANDIDATES = 12
@@ -26,13 +27,16 @@ class Candidates:
     def __init__(self, db: apsw.Connection, projects: Collection[str]) -> None:
         self._db = db
         self._projects = sorted(projects)
+        pinned = f"SELECT position FROM memories WHERE pinned AND project {IN_LIST}"
+        self._pinned = {position for (position,) in db.execute(pinned, (as_list(projects),))}
         self._sizes: dict[int, int] = {}
         self._holders: dict[int, list[tuple[int, int]]] = {}
 
     def of(self, entry: Entry) -> list[int]:
         """Positions of the memories that share the most, and the rarest, keys with the entry.
 
-        Among equals the nearest in time wins, so that a long run of values forms a chain.
+        Among equals a pinned one wins, as it stays current however old it is; then the nearest
+        in time, so that a long run of values forms a chain.
         """
         scores: Counter[int] = Counter()
         times: dict[int, int] = {}
@@ -48,8 +52,8 @@ class Candidates:
                 scores[position] += weight
         scores.pop(entry.position, None)
         ranked = (
-            (score, -abs(times[position] - entry.at), -abs(position - entry.position), position)
-            for position, score in scores.items()
+            (score, p in self._pinned, -abs(times[p] - entry.at), -abs(p - entry.position), p)
+            for p, score in scores.items()
         )
         return [rank[-1] for rank in nlargest(CANDIDATES, ranked)]
 

@@ -51,6 +51,7 @@ class Remembering(Core):
         """
         require_aware("at", at)
         _require_one_of("origin", origin, get_args(Origin))
+        _require_labels(branch=branch, session=session, agent=agent, author=author, ref=ref)
         if personal and project is not None:
             raise InvalidInput("a personal memory belongs to no project; give one or the other")
         body = self._note(text, kind, _strings("tags", tags), ref)
@@ -121,6 +122,7 @@ class Remembering(Core):
         author: str | None = None,
     ) -> str:
         """Replace a memory, and return the new one's id. Kind, tags, privacy and pin carry over."""
+        _require_labels(session=session, agent=agent, author=author)
         with self._changing_ledger() as view:
             old = view.survivor(self._entry(view, id))
             if old.status != "current":
@@ -222,8 +224,6 @@ class Remembering(Core):
     ) -> bodies.MemoryNoted:
         if not isinstance(text, str) or not self._recorder.admission.clean_text(text).strip():
             raise InvalidInput("a memory needs some text, outside <private> spans")
-        if ref is not None and not isinstance(ref, str):
-            raise InvalidInput(f"`ref` must be a string, not {ref!r}")
         _require_one_of("kind", kind, get_args(bodies.MemoryKind))
         return bodies.MemoryNoted(text.strip(), kind, tags, ref)
 
@@ -287,6 +287,12 @@ def _require_authority(origin: Origin, entry: Entry) -> None:
 def _require_one_of(name: str, value: str, allowed: tuple[str, ...]) -> None:
     if value not in allowed:
         raise InvalidInput(f"`{name}` must be one of {', '.join(allowed)}, not {value!r}")
+
+
+def _require_labels(**labels: object) -> None:
+    for name, value in labels.items():
+        if value is not None and not isinstance(value, str):
+            raise InvalidInput(f"`{name}` must be a string, not {value!r}")
 
 
 def _strings(name: str, values: Iterable[str]) -> tuple[str, ...]:
