@@ -15,16 +15,21 @@ _SHELL = re.compile(r"bash|shell|exec|command|terminal|^(?:run|sh|zsh|cmd)$", re
 _EDITOR = re.compile(r"edit|write|patch|replace|create|insert|delete", re.IGNORECASE)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _PREAMBLE = re.compile(r"^(?:(?:cd|source|\.|conda activate) [^&;|\n]+(?:&&|;)\s*)+")
-_SETTINGS = re.compile(r"^(?:(?:env |export )?[A-Z_][A-Z0-9_]*=\S* +(?:&& +)?)+")
+_LAUNCHER = re.compile(
+    r"""(?:(?:env\ |export\ )?[A-Z_][A-Z0-9_]*=\S*\ +(?:&&\ +)?
+    |sudo\ |npx\ |(?:uv|poetry|pipenv|pdm)\ run\ |(?:bundle|pnpm)\ exec\ )*
+    (?:(?:\S*/)?python[\d.]*\ (?:-m\ )?)?""",
+    re.VERBOSE,
+)
 _OUTPUT_FILTER = re.compile(r" 2>&1| ?\| ?(?:head|tail|grep|tee|cat)\b.*")
 _LOOKS_AROUND = re.compile(
     r"""(?:ls|cat|head|tail|grep|rg|find|sed|awk|wc|echo|printf|which|pwd|cd|test|diff|nl|stat|tree
-    |file|rm|mkdir|sleep|gh|git\ (?:status|diff|log|show|grep|branch|blame|rev-parse|stash))\b
+    |file|rm|mkdir|sleep|gh|git\ (?:status|diff|log|show|grep|branch|blame|rev-parse|stash))(?!\S)
     |\[""",
     re.VERBOSE,
 )
 _REPAIRS = re.compile(
-    r"""(?:sudo\ )?(?:(?:\S*python[\d.]*\ -m\ |uv\ )?pip3?\ (?:un)?install|uv\ (?:add|sync|lock)
+    r"""(?:(?:uv\ |\S*/)?pip[\d.]*\ (?:un)?install|uv\ (?:add|sync|lock)
     |(?:npm|pnpm|yarn|bun)\ (?:install|add|ci|i)\b|(?:poetry|cargo|bundle)\ (?:add|install|update)
     |(?:apt|apt-get|brew|conda|gem)\ install|go\ (?:get|mod\ tidy)|chmod\ |sed\ -i|gofmt\ .*-w
     |mise\ trust)""",
@@ -48,18 +53,17 @@ class Action:
         self._input: Mapping[str, Any] = tool.input if isinstance(tool.input, dict) else {}
         self.command = self._command()
         """As typed, less a leading `cd` and filters on its output. Empty if it is no command."""
-        self.program = _SETTINGS.sub("", self.command)
-        """The command without the environment variables that it sets."""
+        self.launcher, self.task = split_launcher(self.command)
 
     @property
     def is_check(self) -> bool:
         """A command whose success says something about the project."""
-        return bool(self.program) and not _LOOKS_AROUND.match(self.program)
+        return bool(self.task) and not _LOOKS_AROUND.match(self.task)
 
     @property
     def is_repair(self) -> bool:
         """A command that installs or changes something."""
-        return bool(_REPAIRS.match(self.program)) and not self.failed
+        return bool(_REPAIRS.match(self.task)) and not self.failed
 
     @cached_property
     def failed(self) -> bool:
@@ -74,8 +78,9 @@ class Action:
         return not (self.failed or unfinished or self._input.get("run_in_background"))
 
     @cached_property
-    def error(self) -> str | None:
-        return next(iter(stated_errors(self._output)), None)
+    def errors(self) -> list[str]:
+        """A command that passes may print errors too, which are then mere noise."""
+        return stated_errors(self._output) if self.failed else _error_lines(self._output)
 
     @cached_property
     def changed_files(self) -> tuple[str, ...]:
@@ -92,16 +97,19 @@ class Action:
     def wrote_whole_file(self) -> bool:
         return bool(self._text("content", "file_text")) or "*** Add File: " in self._patch
 
-    def new_lines(self) -> list[str]:
-        """The lines of code that an edit brought in."""
+    def new_code(self) -> str:
+        """An edit's code, from its first new line to its last, on one line."""
         old = self._text("old_string", "oldString", "old_str").splitlines()
         new = self._text("new_string", "newString", "new_str").splitlines()
         if patch := self._patch.splitlines():
             old = [line[1:] for line in patch if line.startswith("-")]
             new = [line[1:] for line in patch if line.startswith("+") and line[:3] != "+++"]
         before = {line.strip() for line in old}
-        lines = (line.strip() for line in new)
-        return [line for line in lines if line and line not in before and line[0] not in "#/"]
+        lines = [
+            code for line in new if (code := line.strip()) and not code.startswith(("#", "//"))
+        ]
+        fresh = [index for index, line in enumerate(lines) if line not in before]
+        return " ".join(lines[fresh[0] : fresh[-1] + 1]) if fresh else ""
 
     @property
     def plan(self) -> list[str] | None:
@@ -135,15 +143,28 @@ class Action:
         return _OUTPUT_FILTER.sub("", _PREAMBLE.sub("", given.strip())).strip()
 
 
+def split_launcher(command: str) -> tuple[str, str]:
+    """How a command is started (variables, wrappers, an interpreter), and what it starts."""
+    task = _LAUNCHER.sub("", command, count=1)
+    return command.removesuffix(task), task
+
+
 def stated_errors(output: str) -> list[str]:
     """The error lines of a failed command. A short output is the error, whatever its form."""
-    if lines := error_lines(output):
-        return [" ".join(line.split()) for line in lines]
+    if lines := _error_lines(output):
+        return lines
     whole = " ".join(re.sub(r"^Exit code:? \d+", "", output[:1000]).split())
     return [whole] if 0 < len(whole) <= _SHORT_OUTPUT else []
 
 
-def short_path(path: str) -> str:
-    """The end of an absolute path, which is the same in every checkout."""
-    parts = PurePosixPath(path.replace("\\", "/")).parts
-    return "/".join(parts[1:][-3:]) if path.startswith("/") or path[1:2] == ":" else path
+def _error_lines(output: str) -> list[str]:
+    return [" ".join(line.split()) for line in error_lines(output)]
+
+
+def short_path(path: str, project: str) -> str:
+    """A file's path as it is in every checkout: from the project's folder, or else its end."""
+    path = path.replace("\\", "/")
+    if not (path.startswith("/") or path[1:2] == ":"):
+        return path.removeprefix("./")
+    inside = path.partition(f"/{PurePosixPath(project).name}/")[2]
+    return inside or "/".join(PurePosixPath(path).parts[1:][-3:])

@@ -11,7 +11,7 @@ from yesterlog.events.bodies.sessions import SessionEnded, Step
 from yesterlog.events.log import Log
 from yesterlog.events.model import Draft, Event
 from yesterlog.processors.extraction.actions import Action
-from yesterlog.processors.extraction.fixes import find_fix
+from yesterlog.processors.extraction.fixes import find_fixes
 from yesterlog.processors.extraction.known import Known
 from yesterlog.processors.extraction.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
 from yesterlog.processors.extraction.statements import (
@@ -74,12 +74,13 @@ class Extractor:
             return  # no need to read the session's past yet
         if key not in self._actions:
             self._actions[key] = self._actions_before(event)
-        fix = find_fix(list(self._actions[key]), action)
+        earlier = list(self._actions[key])
         self._actions[key].append(action)
-        if fix and not self._known.times_learned(fix.text, event):
-            draft = draft_memory("fix", fix.text, [s.envelope for s in fix.steps], fix.steps[0].ref)
-            self._known.add(draft, fix.text)
-            yield draft
+        for text, steps in find_fixes(earlier, action):
+            if not self._known.times_learned(text, event):
+                draft = draft_memory("fix", text, [step.envelope for step in steps], steps[0].ref)
+                self._known.add(draft, text)
+                yield draft
 
     def _actions_before(self, event: Event) -> deque[Action]:
         session = event.envelope.session

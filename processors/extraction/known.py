@@ -11,6 +11,7 @@ from yesterlog.events.bodies.deliveries import ContextDelivered
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.log import Log
 from yesterlog.events.model import PERSONAL, Draft, Event
+from yesterlog.processors.extraction.fixes import gist
 from yesterlog.processors.extraction.sentences import content_words, share_of
 from yesterlog.processors.extraction.sources import is_extracted
 
@@ -40,12 +41,12 @@ class Known:
         """Take in a memory that is not in the log yet."""
         self._load(draft.project)
         self._memories[draft.project].append(_Claim(content_words(text), 0, draft.causes))
-        self._learned[draft.project][content_words(text)] += 1
+        self._learned[draft.project][content_words(gist(text))] += 1
 
     def times_learned(self, text: str, step: Event) -> int:
-        """How often these very words were extracted before."""
+        """How often these very words, or this very fix, were extracted before."""
         self._load(step.envelope.project)
-        return self._learned[step.envelope.project][content_words(text)]
+        return self._learned[step.envelope.project][content_words(gist(text))]
 
     def is_echo(self, text: str, step: Event) -> bool:
         """Whether the text restates a memory, or something that was delivered to the session."""
@@ -72,7 +73,7 @@ class Known:
                 # An extracted memory is appended late, but its steps came before this one.
                 if event.envelope.replica == self._log.replica and is_extracted(event.envelope):
                     claims.append(_Claim(words, 0, causes))
-                    learned[words] += 1
+                    learned[content_words(gist(_text(event)))] += 1
                 else:
                     claims.append(_Claim(words, event.position, causes))
         return self._memories[project]

@@ -12,11 +12,12 @@ _LIST_MARK = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _NOT_PROSE = re.compile(r"\s*[>|$❯#\[{+@]|\t| {4}")
 _INTRODUCES_RULES = re.compile(
     r"\b(?:rules?|conventions?|guidelines?|preferences?|decisions?|remember|keep in mind"
-    r"|from now on|going forward)\b[^.:]{0,40}:?$",
+    r"|from now on|going forward)\b[^.:]{0,40}:\s*$",
     re.IGNORECASE,
 )
 _STARTS_PASTE = re.compile(
-    r"""^\s*(?:\#{1,6}\ |---|Traceback\ |\w+_\w+:\ |\*\*[^*]{1,40}\*\*:?\s*$) | :\s*$
+    r"""^\s*(?:\#{1,6}\ |---|Traceback\ |\w{1,30}_\w{1,30}:\ |\*\*[^*]{1,40}\*\*:?\s*$)
+    | :\s*$
     | \b(?:issue|bug|report|ticket|error|output|logs?|comments?|review|message|e-?mail|page
          |says?|said|wrote|reads|look(?:\ at)?|this|following|description|title)(?:\ \#?\d+)?:\s
     | (?:^|\s)["“][^"”]{80}""",

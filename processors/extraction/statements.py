@@ -71,12 +71,12 @@ _USER_CUES = (
     _Cue(
         "decision",
         _pattern(
-            r"""(?:we|I|the team)(?:'ve| have| has)? (?:also |just |finally )?(?:decided|agreed|chose
-            |picked|settled on|went with|opted|standardi[sz]ed)\b
+            r"""(?:we|I|the team)(?:'ve| have| has)? (?:also |just |finally )?(?:decided|agreed
+            |chose|picked|settled on|went with|opted|standardi[sz]ed)\b
             |we(?:'ve| have|'re| are)? (?:also |just |now )?(?:moved|switched|migrated|renamed
             |replaced|dropped|stopped using|upgraded|pinned|switching|moving|going with|sticking)\b
             |(?:let's|we'll|we will) (?:go with|stick (?:to|with)|standardi[sz]e on|switch to
-            |migrate to|move to) """
+            |migrate to|move to) |\S+ (?:now )?replaces \S+(?: (?:in|for|as) .*)?$"""
         ),
     ),
     _Cue("decision", _pattern(rf"(?:let's|we'll|we will) (?:use|keep|pin|drop) .*{_REASON}")),
@@ -85,12 +85,14 @@ _USER_CUES = (
         _pattern(
             rf"""(?:you (?:should|must) )?(?:always|never)(?! mind) (?!\w+(?:ed|ing)\b)
             |(?:we|you) (?:should|must)(?: always| never| not|n't) |don't ever |stop using\s
-            |we (?:{_OFTEN}|(?:{_LOOSE_HABITS}) )|make sure (?:to |you )always\s
+            |we (?:always|never|no longer) |we {_OFTEN}?(?:{_LOOSE_HABITS})\s
+            |make sure (?:to |you )always\s
             |(?:only use|prefer) |use [^,]{{1,60}}(?:,? not|,? never| instead of| rather than)\s
             |(?:don't|do not) use .*(?:[,;—–] ?use | instead\b)
             |(?:don't|do not|avoid) .*(?:{_REASON}|{_SCOPE}|\b(?:anymore|ever again|by hand)\b)
             |our (?:convention|policy|rule|standard|style) is\s
             |(?:this|our) (?:repo|repository|project|codebase|team) (?:uses|requires|targets)\s
+            |(?:the |our )?(?:\w+ )?(?:tests|builds?|ci) (?:needs?|requires?) (?!to |more |fixing)
             |(?:all|every) [^,]{{3,50}} (?:must|ha(?:ve|s) to)\s
             |[^,]{{3,50}} (?:must|should) (?:always|never) """
         ),
@@ -126,17 +128,28 @@ _LEANS_ON_CONTEXT = _pattern(
 _REQUEST = _pattern(r"[,;]?\s+(?:(?:so|and|but) )?(?:(?:can|could|would) you|please) .*")
 _GIVES_REASON = _pattern(r"(?:because|otherwise|it|they|that way|the reason)\b")
 
-_AGENT_HINTS = ("because", "since ", "to avoid", "so that", "root cause", "decision:")
+# Most replies hold none of these, and are passed over at little cost.
+_CAUSE_HINTS = ("root cause", "issue was", "problem was", "bug was")
+_DECISION_HINTS = (
+    *("chose", "deci", "opted", "went with", "settled", "picked", "pinned", "switched"),
+    *("going with", "go with", "stick", "instead of", "rather than"),
+)
 _AGENT_DECISION = _pattern(
     rf"""(?:decision: |(?:I|we)(?:'ve| have)? (?:deliberately |intentionally )?(?:chose|decided
     |opted|went with|settled on|picked|pinned|switched (?:to|from))\b
     |(?:I|we)(?:'m|'re| am| are|'ll| will) (?:going|go|sticking|stick) with\s
     |(?:I|we)(?:'ll| will)? (?:used?|kept) .* (?:instead of|rather than) ).*{_REASON}"""
 )
-_ROOT_CAUSE = _pattern(r"(?:the )?root cause(?::+\s*| (?:is|was)(?: that |(?: clear)?: ))")
+_ROOT_CAUSE = _pattern(
+    r"""(?:the )?root cause(?::+\s*| (?:is|was)(?: that |(?: clear)?: ))
+    |the (?:issue|problem|bug) was (?:that |(?=in ))"""
+)
+_OWN_MISTAKE = re.compile(r"\b(?:I|[Mm]y)\b(?![`.(])")
+_MOVES_ON = _pattern(r"(?:(?:the )?(?:fix|solution)|let me|let's|now|so I|I)\b")
 _STATES_A_FAULT = _pattern(
     r"""\b(?:not|no|never|only|without|instead|but|missing|lack\w*|fail\w*|incorrect\w*|wrong\w*
-    |always|unconditionally|caus\w+|ignor\w+|assum\w+|\w+n't)\b"""
+    |always|unconditionally|caus\w+|ignor\w+|assum\w+|(?:did|does|do|was|were|is|are|could|would)n't)
+    \b"""
 )
 
 
@@ -156,17 +169,13 @@ def user_statements(text: str) -> Iterator[Statement]:
 def agent_statements(text: str) -> Iterator[Statement]:
     """Decisions that come with their reasons, and the causes found for faults."""
     lowered = text.lower()
-    if not any(hint in lowered for hint in _AGENT_HINTS):
-        return
-    if "root cause" not in lowered and not _has_decision_word(lowered):
+    if not any(hint in lowered for hint in (*_CAUSE_HINTS, *_DECISION_HINTS)):
         return
     sentences = [sentence for line in paragraphs(text) for sentence in line]
-    for index, sentence in enumerate(sentences):
-        if cause := _ROOT_CAUSE.match(sentence):
-            rest = [sentence[cause.end() :], *sentences[index + 1 : index + 3]]
-            if explanation := _explanation([part for part in rest if part]):
-                yield Statement("fix", f"Root cause of a bug: {explanation}")
-        elif (
+    if cause := next(_root_causes(sentences), None):
+        yield Statement("fix", cause)
+    for sentence in sentences:
+        if (
             len(sentence) <= MAX_MEMORY_CHARS
             and _AGENT_DECISION.match(claim := _without_opener(sentence))
             and _stands_alone(claim)
@@ -203,13 +212,12 @@ def _user_statement(sentence: str, *, corrects: bool) -> Statement | None:
             if re.search(r"(?i)\b(?:always|never|every|before|after|whenever)\b", claim):
                 return Statement("convention", claim[3:])
         return None
-    claim = _REQUEST.sub("", sentence) if not _STANDING.match(sentence) else sentence
-    if not _stands_alone(claim):
+    prohibits = corrects and _PROHIBITION.match(sentence) and is_about_software(sentence)
+    kind = _kind(sentence) or ("convention" if prohibits else None)
+    if kind is None:
         return None
-    kind = _kind(claim)
-    if kind is None and is_about_software(claim):
-        kind = "convention" if corrects and _PROHIBITION.match(claim) else None
-    return Statement(kind, claim) if kind else None
+    claim = sentence if _STANDING.match(sentence) else _REQUEST.sub("", sentence)
+    return Statement(kind, claim) if _stands_alone(claim) else None
 
 
 def _kind(claim: str) -> MemoryKind | None:
@@ -223,7 +231,7 @@ def _kind(claim: str) -> MemoryKind | None:
 
 def _stands_alone(claim: str) -> bool:
     return (
-        len(claim.split()) >= 3
+        len(claim.replace("-", " ").split()) >= 3
         and not claim.endswith(("?", ":"))
         and not _ONE_OFF.search(claim)
         and not _LEANS_ON_CONTEXT.match(claim)
@@ -242,19 +250,23 @@ def _with_reason(statement: Statement, following: str) -> Statement:
     return statement
 
 
-def _has_decision_word(lowered: str) -> bool:
-    words = ("chose", "deci", "opted", "t with", "settled", "picked", "pinned", "switched")
-    more = ("going with", "go with", "stick", "instead of", "rather than")
-    return any(word in lowered for word in (*words, *more))
+def _root_causes(sentences: list[str]) -> Iterator[str]:
+    for index, sentence in enumerate(sentences):
+        if cue := _ROOT_CAUSE.match(sentence):
+            # A label makes way for one of ours; a sentence that says it all stays whole.
+            labelled = ":" in cue[0]
+            rest = [sentence[cue.end() :] if labelled else sentence, *sentences[index + 1 :][:2]]
+            text = _explanation([part for part in rest if part])
+            if text and not _OWN_MISTAKE.search(text):
+                yield f"Root cause of a bug: {text}" if labelled else text
 
 
 def _explanation(sentences: list[str]) -> str | None:
-    """The fewest whole sentences that name the code and say what was wrong with it."""
+    """The whole sentences that fit, if they name the code and say what was wrong with it."""
     text = ""
-    for sentence in sentences[:2]:
-        text = f"{text} {sentence}".strip()
-        if len(text) > MAX_MEMORY_CHARS or not text.endswith("."):
-            return None
-        if names_code(text) and _STATES_A_FAULT.search(text):
-            return text
-    return None
+    for sentence in sentences:
+        longer = f"{text} {sentence}".strip()
+        if len(longer) > MAX_MEMORY_CHARS or not longer.endswith(".") or _MOVES_ON.match(sentence):
+            break
+        text = longer
+    return text if names_code(text) and _STATES_A_FAULT.search(text) else None

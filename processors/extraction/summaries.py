@@ -30,6 +30,7 @@ _FAILED_APPROACH = re.compile(
     |(?:approach|attempt|idea|workaround)\b[^.]{0,60}\bfail(?:s|ed)|tried\b.{3,120}\bbut)\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+_VAGUE = re.compile(r"(?:it|that|this|the fix) (?:still )?\S+(?: not)? \w+\W*$", re.IGNORECASE)
 _STILL_OPEN = re.compile(
     r"""\b(?:still\ (?:needs?|open|fail\w*|missing|to\ do|ha(?:ve|s)\ to)|not\ yet|to-?do:
     |next\ steps?\b
@@ -174,21 +175,27 @@ def _outcome(replies: Sequence[_Item]) -> list[_Item]:
 
 
 def _changed_files(actions: Sequence[Action]) -> list[_Item]:
-    return [_Item(short_path(file), a.envelope) for a in actions for file in a.changed_files]
+    return [
+        _Item(short_path(file, a.envelope.project), a.envelope)
+        for a in actions
+        for file in a.changed_files
+    ]
 
 
 def _failed_commands(actions: Sequence[Action]) -> tuple[list[_Item], list[_Item]]:
     """Each command's last failure, and those that the session ended on."""
     checks = [action for action in actions if action.is_check and "\n" not in action.command]
-    last_run = {action.program: action for action in checks}
-    last_failure = {action.program: action for action in checks if action.failed}
+    last_run = {action.task: action for action in checks}
+    last_failure = {action.task: action for action in checks if action.failed}
+    passes = [action for action in checks if action.passed]
     failures, unresolved = [], []
-    for program, action in last_failure.items():
+    for task, action in last_failure.items():
         name = f"`{shorten(action.command, 100)}`"
-        error = f": {shorten(action.error, 160)}" if action.error else ""
-        passed = " (passed later)" if last_run[program].passed else ""
+        errors = [line for line in action.errors if not any(line in a.errors for a in passes)]
+        error = f": {shorten(errors[0], 160)}" if errors else ""
+        passed = " (passed later)" if last_run[task].passed else ""
         failures.append(_Item(f"{name}{error}{passed}", action.envelope))
-        if last_run[program] is action and action in checks[-2:]:
+        if last_run[task] is action and action in checks[-2:]:
             unresolved.append(_Item(f"{name} failed when it was last run", action.envelope))
     return failures, unresolved
 
@@ -235,7 +242,7 @@ def _matching(cue: re.Pattern[str], steps: Sequence[SessionStep]) -> list[_Item]
         lines = own_paragraphs(step.text) if step.role == "user" else paragraphs(step.text)
         sentences = [sentence for line in lines for sentence in line]
         for sentence, following in zip(sentences, [*sentences[1:], ""], strict=False):
-            if cue.search(sentence):
+            if cue.search(sentence) and not _VAGUE.match(sentence):
                 whole = f"{sentence} {following}" if sentence.endswith(":") else sentence
                 items.append(_Item(shorten(whole, LONGEST_ITEM), envelope))
     return items

@@ -34,7 +34,8 @@ _PHRASES = re.compile(
     |(?:single|double)\ quotes|feature\ flag|error\ (?:handling|message)|(?:api|secret)\ key|port\ \d
     |(?:generated|source|config)\ file|force\ push|line\ length|(?:named|default)\ export
     |package\ (?:name|manager)|(?:answer|reply|respond)\ (?:to\ me\ )?in\ |your\ (?:answers|replies)
-    |(?:short|concise|brief|terse)\ (?:answers|replies|responses)|(?:this|our)\ project)""",
+    |(?:short|concise|brief|terse)\ (?:answers|replies|responses)
+    |(?:this|our)\ project|bump\ the\ version)""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[a-z][a-z0-9-]*")
