@@ -128,7 +128,7 @@ def _follow_links(
     """The rows that name what the query names, and those one link away from its best matches."""
     db, projects = scope.projection("graph").db, scope.projects
     # The graph knows no filters, so it is asked for more when they hide more.
-    limit = depth * len(scope.corpus) // max(np.count_nonzero(scope.eligible), 1)
+    limit = depth * len(scope.corpus) // max(int(np.count_nonzero(scope.eligible)), 1)
 
     def as_rows(weights: dict[int, float], size: int) -> dict[int, float]:
         rows = scope.corpus.rows_of(weights)
