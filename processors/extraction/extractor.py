@@ -11,15 +11,13 @@ from yesterlog.events.bodies.sessions import SessionEnded, Step
 from yesterlog.events.log import Log
 from yesterlog.events.model import Draft, Event
 from yesterlog.processors.extraction.actions import Action
+from yesterlog.processors.extraction.agent_statements import agent_statements
+from yesterlog.processors.extraction.cues import Statement
 from yesterlog.processors.extraction.fixes import find_fixes
 from yesterlog.processors.extraction.known import Known
 from yesterlog.processors.extraction.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
-from yesterlog.processors.extraction.statements import (
-    Statement,
-    agent_statements,
-    user_statements,
-)
 from yesterlog.processors.extraction.summaries import draft_summary, session_steps
+from yesterlog.processors.extraction.user_statements import user_statements
 
 _ACTIONS_IN_VIEW = 60
 _STEPS_SEARCHED = 2000

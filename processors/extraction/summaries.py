@@ -16,7 +16,7 @@ from yesterlog.events.model import Draft, Envelope, Event, Privacy
 from yesterlog.processors.extraction.actions import Action, short_path
 from yesterlog.processors.extraction.sentences import own_paragraphs, paragraphs, shorten
 from yesterlog.processors.extraction.sources import is_speech
-from yesterlog.processors.extraction.statements import is_correction, user_statements
+from yesterlog.processors.extraction.user_statements import is_correction, user_statements
 
 MOST_ITEMS = 8
 LONGEST_ITEM = 300
@@ -109,7 +109,7 @@ def session_steps(
         if visible and event.body is not None and envelope.origin != "yesterlog":
             with suppress(msgspec.DecodeError):  # extraction sets it aside
                 steps.append(SessionStep(envelope, event.read(Step)))
-    return sorted(steps, key=lambda step: step.envelope.at)
+    return sorted(steps, key=lambda step: (step.envelope.at, step.envelope.seq))
 
 
 def draft_summary(steps: Sequence[SessionStep]) -> Draft | None:

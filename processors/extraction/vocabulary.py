@@ -30,10 +30,13 @@ _TERM_SET = frozenset(_TERMS.split())
 _PHRASES = re.compile(
     r"""\b(?:(?:to|on|into|from|off)\ (?:main|master)\b(?!\ [a-z]{5})
     |(?:in|to|on|against)\ production
-    |pull\ request|type\ (?:hint|check)|(?:unit|integration|e2e)\ test|test\ (?:suite|file|runner)
+    |pull\ request|type\ (?:hint|check)
+    |(?:unit|integration|e2e)\ test|test\ (?:suite|file|runner)
     |(?:single|double)\ quotes|feature\ flag|error\ (?:handling|message)|(?:api|secret)\ key|port\ \d
-    |(?:generated|source|config)\ file|force\ push|line\ length|(?:named|default)\ export
-    |package\ (?:name|manager)|(?:answer|reply|respond)\ (?:to\ me\ )?in\ |your\ (?:answers|replies)
+    |(?:generated|source|config)\ file|force\ push|line\ length|the\ logs|pushing\W*$
+    |(?:named|default)\ export
+    |package\ (?:name|manager)|(?:answer|reply|respond)\ (?:to\ me\ )?in\ 
+    |your\ (?:answers|replies)
     |(?:short|concise|brief|terse)\ (?:answers|replies|responses)
     |(?:this|our)\ project|bump\ the\ version)""",
     re.VERBOSE,

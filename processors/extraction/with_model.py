@@ -17,10 +17,10 @@ from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.database import open_private
 from yesterlog.events.log import Log
 from yesterlog.events.model import Draft, Event
+from yesterlog.processors.extraction.cues import MAX_MEMORY_CHARS
 from yesterlog.processors.extraction.known import Known
 from yesterlog.processors.extraction.sentences import content_words, share_of, shorten
 from yesterlog.processors.extraction.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
-from yesterlog.processors.extraction.statements import MAX_MEMORY_CHARS
 from yesterlog.processors.extraction.summaries import (
     LONGEST_ITEM,
     MOST_ITEMS,

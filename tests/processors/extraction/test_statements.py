@@ -1,6 +1,7 @@
 import pytest
 
-from yesterlog.processors.extraction.statements import agent_statements, user_statements
+from yesterlog.processors.extraction.agent_statements import agent_statements
+from yesterlog.processors.extraction.user_statements import user_statements
 
 
 @pytest.mark.parametrize(
@@ -23,6 +24,9 @@ from yesterlog.processors.extraction.statements import agent_statements, user_st
         ("convention", "All timestamps must be in UTC."),
         ("convention", "we should not touch the default ssh config"),
         ("convention", "tests need TZ=UTC"),
+        ("convention", "Don't use mocks here. Use the real database."),
+        ("convention", "Migrations must be reversible."),
+        ("decision", "We can't upgrade pydantic because langchain pins v1."),
         ("preference", "I prefer tabs to spaces."),
         ("fact", "The staging database is now on port 5433."),
     ],
@@ -63,6 +67,10 @@ def test_each_claim_of_a_turn_stands_alone(said, kept):
         "Never do that again.",
         "Never mind the tests.",
         "Do we use pnpm?",
+        "We keep getting a timeout in the tests.",
+        "We use this function to parse the config, can you refactor it?",
+        "The build is now failing on CI. All tests must pass.",
+        "We use the park for picnics.",
         "Remember when we fixed the cache?",
         "Remember to push when you are done.",
         "I always go running before work, and I prefer tea.",
