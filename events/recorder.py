@@ -1,7 +1,9 @@
 """The one append path: every interface and every reactor writes through a Recorder."""
 
+from collections import Counter
 from collections.abc import Iterable
 
+from yesterlog.events import tracing
 from yesterlog.events.admission import Admission
 from yesterlog.events.clock import Clock, utc_now
 from yesterlog.events.log import Log
@@ -16,7 +18,7 @@ class Recorder:
 
     def admit(self, draft: Draft) -> Event | None:
         """The event that the draft becomes, or None if a privacy tag stops it."""
-        return self.admission.admit(draft, self.clock())
+        return self.admission.admit(draft, self.clock(), tracing.current_traceparent())
 
     def append(self, items: Iterable[Draft | Event]) -> list[Event]:
         """Store all of the items or none, and return those that were new.
@@ -24,4 +26,12 @@ class Recorder:
         An Event has been admitted already: by `admit`, or by another home and `decode_event`.
         """
         events = [self.admit(item) if isinstance(item, Draft) else item for item in items]
-        return self.log.append(event for event in events if event is not None)
+        admitted = [event for event in events if event is not None]
+        active = tracing.telemetry()
+        if not admitted or active is None:
+            return self.log.append(admitted)
+        with active.span("append", {"messaging.batch.message_count": len(admitted)}):
+            stored = self.log.append(admitted)
+        for type, count in Counter(event.envelope.type for event in stored).items():
+            active.count_appended(type, count)
+        return stored

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import apsw
 
+from yesterlog.events import tracing
 from yesterlog.events.bodies.upkeep import EventErased
 from yesterlog.events.database import DAMAGE
 from yesterlog.events.log import Log
@@ -43,8 +44,12 @@ def catch_up(
     until: int | None = None,
     batch_size: int = BATCH_SIZE,
     progress: Progress = no_progress,
+    traced: bool = False,
 ) -> None:
-    """Apply what each has not seen, up to `until` (default: the present head)."""
+    """Apply what each has not seen, up to `until` (default: the present head).
+
+    `traced` is for live projections: a rebuild must not add to the traces of old events.
+    """
     until = log.head() if until is None else until
     first = None
     while generations:
@@ -56,8 +61,15 @@ def catch_up(
         end = min(start + batch_size, until)
         events = list(log.read(start, until=end))
         for generation, position in zip(generations, positions, strict=True):
-            if position < end:
+            if position >= end:
+                continue
+            name = generation.projection.name
+            with tracing.processing(
+                f"project {name}", events[position - start :] if traced else ()
+            ):
                 _advance(log, generation, events, end)
+            if traced and (active := tracing.telemetry()):
+                active.lag.set(log.head() - end, {"yesterlog.projection": name})
         progress("Indexing", end - first, until - first)
 
 

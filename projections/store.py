@@ -74,7 +74,7 @@ class Generation:
 
     def set_aside(self) -> list[SetAside]:
         rows = self.db.execute("SELECT id, position, error FROM _set_aside ORDER BY position")
-        return [SetAside(*row) for row in rows.fetchall()]
+        return [SetAside(*row) for row in rows]
 
     def create(self) -> None:
         with self.database.transaction() as db:
@@ -85,7 +85,7 @@ class Generation:
     def fits(self, log: Log) -> bool:
         """Whether the file is readable, of this version, and built from this very log."""
         try:
-            rows = self.db.execute("SELECT version, position, hash FROM _checkpoint").fetchall()
+            rows = list(self.db.execute("SELECT version, position, hash FROM _checkpoint"))
         except (*DAMAGE, apsw.SQLError, apsw.CantOpenError):
             return False
         return any(

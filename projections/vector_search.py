@@ -96,8 +96,8 @@ class Vectors:
         self, generation: Generation, projects: Collection[str] | None = None
     ) -> tuple[int, int]:
         """How many texts have a vector, and how many should. Does not load the model."""
-        rows = generation.db.execute("SELECT project, total, pending FROM coverage").fetchall()
-        rows = [row for row in rows if projects is None or row[0] in projects]
+        counted = generation.db.execute("SELECT project, total, pending FROM coverage")
+        rows = [row for row in counted if projects is None or row[0] in projects]
         total = sum(row[1] for row in rows)
         if self._embedder:
             current = self._is_ours(generation)

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.otlp import Collector
 from tests.support import ROOT, repository
 
-HOWTOS = ["erasure", "replay"]
+HOWTOS = ["erasure", "replay", "telemetry"]
 
 
 @pytest.fixture
@@ -26,14 +27,15 @@ def test_the_commands_of_a_howto_run(page, project):
     blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / f"docs/{page}.md").read_text(), re.M | re.S)
     assert blocks
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    outcome = subprocess.run(
-        ["bash", "-euxo", "pipefail", "-c", "\n".join(blocks)],
-        cwd=project,
-        env={**os.environ, "PATH": path},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
+    with Collector() as collector:
+        outcome = subprocess.run(
+            ["bash", "-euxo", "pipefail", "-c", "\n".join(blocks)],
+            cwd=project,
+            env={**(collector.env() if page == "telemetry" else os.environ), "PATH": path},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+        )
     assert outcome.returncode == 0, outcome.stderr

@@ -31,6 +31,7 @@ COMMANDS = {
     "log": ("events", "print the log's events"),
     "export": ("exporting", "write the log in a form that import reads"),
     "backup": ("exporting", "take a consistent copy of the log"),
+    "trace": ("exporting", "send a session to an OpenTelemetry collector"),
     "status": ("upkeep", "show the log's size and each projection's lag"),
     "embed": ("upkeep", "compute the vectors that are still missing"),
     "replay": ("replaying", "rebuild projections from the log"),

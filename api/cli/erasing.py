@@ -106,9 +106,7 @@ def _warn_of_what_stays(result: Forgetting) -> None:
         warn(f"The text is also in {others} outside this scope; --all-projects takes them too.")
     if result.leftovers:
         files = ", ".join(result.leftovers)
-        warn(
-            f"The text still occurs in {files}: in other events, or in a name that cannot be erased."
-        )
+        warn(f"The text still occurs in {files}: in other events, or in a name.")
     elif result.erased and result.events:
         warn("Checked the home's files: the text is gone.")
     if result.erased and result.unreachable:

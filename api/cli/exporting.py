@@ -1,4 +1,4 @@
-"""export and backup."""
+"""export, backup and trace."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -49,6 +49,25 @@ def backup_command(args: Namespace) -> None:
         say_json({"path": path})
     else:
         say(f"Wrote {path}. To restore it, put it into an empty home as log.db.")
+
+
+def trace_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("sessions", nargs="+", metavar="SESSION")
+    add_project(parser, "any")
+    parser.add_argument("--include-text", action="store_true", help="send the steps' text too")
+
+
+def trace_command(args: Namespace) -> None:
+    with open_memory() as memory:
+        traces = [
+            memory.export_trace(session, project=args.project, include_text=args.include_text)
+            for session in args.sessions
+        ]
+    if args.json:
+        say_json({"traces": traces})
+        return
+    for trace in traces:
+        say(f"Sent {counted(trace.spans, 'span')} as trace {trace.trace_id}.")
 
 
 def _write(lines: Iterable[bytes], path: Path | None, noun: str) -> None:

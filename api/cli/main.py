@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import sys
+from collections.abc import Callable
 
 from yesterlog.api.cli.commands import COMMANDS
 from yesterlog.api.cli.terminal import UsageError, warn
@@ -52,7 +53,7 @@ def main(argv: list[str] | None = None) -> int:
 
 def _run(args: argparse.Namespace) -> int:
     try:
-        status = args.run(args) or 0
+        status = _run_in_callers_trace(args) or 0
         sys.stdout.flush()
     except UsageError as error:
         args.parser.print_usage(sys.stderr)
@@ -68,4 +69,14 @@ def _run(args: argparse.Namespace) -> int:
     except KeyboardInterrupt:
         warn("Interrupted. Nothing is lost: run the command again to go on.")
         return 130
-    return int(status)
+    return status
+
+
+def _run_in_callers_trace(args: argparse.Namespace) -> int | None:
+    run: Callable[[argparse.Namespace], int | None] = args.run
+    if "TRACEPARENT" not in os.environ:
+        return run(args)
+    from yesterlog.events.tracing import continuing
+
+    with continuing(os.environ["TRACEPARENT"]):
+        return run(args)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 import apsw
 
+from yesterlog.api.facade.spans import in_span
 from yesterlog.api.settings import Settings, default_home, load_settings
 from yesterlog.events.clock import Clock, utc_now
 from yesterlog.events.database import DAMAGE
@@ -121,7 +122,7 @@ class Core:
     ) -> dict[str, Generation]:
         """These projections, caught up with the log."""
         live = {name: self._store(name).live() for name in names}
-        projector.catch_up(self._log, list(live.values()), progress=progress)
+        projector.catch_up(self._log, list(live.values()), progress=progress, traced=True)
         return live
 
     def _discard_damaged(self) -> bool:
@@ -133,17 +134,22 @@ class Core:
 
 
 def guarded(method: Callable[Concatenate[C, P], R]) -> Callable[Concatenate[C, P], R]:
-    """For the facade's methods: rebuild a damaged projection and try again; explain disk errors."""
+    """For the facade's methods: trace them, rebuild a damaged projection, explain disk errors."""
 
     @functools.wraps(method)
     def guarded_method(self: C, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        try:
+        def call() -> R:
             try:
                 return method(self, *args, **kwargs)
             except DAMAGE:
                 if not self._discard_damaged():
                     raise
                 return method(self, *args, **kwargs)
+
+        try:
+            return in_span(
+                method.__name__, self._log, args[0] if args else kwargs.get("query"), call
+            )
         except apsw.Error as error:
             if projector.is_machine_fault(error):
                 raise storage_error(self.home, error) from error

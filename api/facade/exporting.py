@@ -1,4 +1,4 @@
-"""Taking the memory elsewhere: a backup, or trajectories in chat format."""
+"""Taking the memory elsewhere: a backup, trajectories in chat format, or a trace."""
 
 import os
 from collections.abc import Iterator
@@ -9,8 +9,9 @@ import msgspec
 
 from yesterlog.api.facade.core import guarded
 from yesterlog.api.facade.episodes import Entry, Episodes
+from yesterlog.events import tracing
 from yesterlog.events.database import make_private_folder, open_private
-from yesterlog.events.errors import InvalidInput
+from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.projects import ProjectRef
 
 
@@ -19,6 +20,11 @@ class Trajectory(msgspec.Struct, frozen=True):
     project: str
     agent: str | None
     messages: list[dict[str, Any]]
+
+
+class ExportedTrace(msgspec.Struct, frozen=True):
+    trace_id: str
+    spans: int
 
 
 class Exporting(Episodes):
@@ -53,6 +59,23 @@ class Exporting(Episodes):
             )
             if messages := [message for step in steps for message in _messages(step)]:
                 yield Trajectory(session.id, session.project, session.agent, messages)
+
+    @guarded
+    def export_trace(
+        self, session: str, *, project: ProjectRef = None, include_text: bool = False
+    ) -> ExportedTrace:
+        """Send a session, without its private steps, to the collector that OTEL_* names."""
+        from yesterlog.processors import trace_export
+
+        ids = [entry.id for entry in self.thread(session, project=project) if entry.kind == "step"]
+        if not ids:
+            raise NotFound(f"the session {session!r} has no steps")
+        events = self._log.by_ids(ids)
+        spans = trace_export.session_spans(
+            [events[id] for id in ids], include_text=include_text or tracing.wants_text()
+        )
+        trace_export.send(spans)
+        return ExportedTrace(f"{spans[0].context.trace_id:032x}", len(spans))
 
 
 def _messages(step: Entry) -> list[dict[str, Any]]:
