@@ -18,6 +18,7 @@ from yesterlog.processors.dreaming.claims_former import value_given_up
 from yesterlog.processors.dreaming.claims_parsing import Claim, Note, parse
 from yesterlog.processors.dreaming.claims_quantities import holds_one_quantity, quantity_changed
 from yesterlog.processors.dreaming.claims_rewording import rewords, same_arrangement
+from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
 from yesterlog.processors.dreaming.claims_values import (
     Swap,
     holder_changed,
@@ -123,7 +124,8 @@ def _events(diff: Difference) -> Verdict | None:
         return None
     if not old.event and new.verb.changes:
         return _possible_change(diff, None)
-    if old.event and new.event and _same_frame(diff) and Swap(diff.gone, diff.come).named:
+    accounts = old.event and new.event and old.role("subject") and _same_frame(diff)
+    if accounts and Swap(diff.gone, diff.come).named:
         return Verdict("unsure", "two accounts of the same thing")
     return Verdict("unrelated", "what happened stays true")
 
@@ -153,7 +155,11 @@ def _reversal(diff: Difference) -> Verdict | None:
     if denied:
         return Verdict("unsure", "one of them makes an exception to the other")
     narrowing = ("subject", "verb", *CONDITIONS) + (("in", "to", "with") if old.negated else ())
-    if stated and (not new.changed or any(term.role in narrowing for term in stated)):
+    measured = new.negated and all(term.kind in QUANTITIES for term in stated)
+    if stated and (
+        not (new.changed or (measured and "never" in new.tokens))
+        or any(term.role in narrowing for term in stated)
+    ):
         return Verdict("unsure", "one denies the other, perhaps not in every case")
     return Verdict("replaces", "the newer note says the opposite")
 
@@ -180,7 +186,7 @@ def _new_value(diff: Difference) -> Verdict | None:
 def _same_frame(diff: Difference) -> bool:
     """The two have one subject and verb, and go on alike up to a last value."""
     old, new = diff.old, diff.new
-    if not old.role("subject") or old.tokens[: old.verb.end] != new.tokens[: new.verb.end]:
+    if old.tokens[: old.verb.end] != new.tokens[: new.verb.end]:
         return False
     pairs = enumerate(zip(old.terms, new.terms, strict=False))
     first = next((index for index, (a, b) in pairs if a.stem != b.stem), None)
@@ -193,7 +199,9 @@ def _same_frame(diff: Difference) -> bool:
 def _other_ending(diff: Difference) -> Verdict | None:
     """The same statement ends in another value, and nothing says whether both can hold."""
     old, swap = diff.old, Swap(diff.gone, diff.come)
-    if not _same_frame(diff):
+    if not _same_frame(diff) or not (
+        old.role("subject") or old.role("object")[:1] != swap.before[:1]
+    ):
         return None
     # "The X of Y" picks out one, even after a verb that takes many.
     ending = old.tokens[old.verb.end :]
@@ -202,8 +210,9 @@ def _other_ending(diff: Difference) -> Verdict | None:
         return Verdict("unsure", "the same statement with another value")
     if old.takes_many or swap.of_different_sorts or not swap.before or not swap.after:
         return None
+    placed = swap.roles[0] == "by" or old.verb.stem in words.PLACING
     described = any(term.stem in words.ATTRIBUTES for term in old.role("subject", "by"))
-    if swap.roles[0] not in CONDITIONS[1:] and (swap.named or described or swap.roles[0] == "by"):
+    if swap.roles[0] not in CONDITIONS[1:] and (swap.named or described or placed):
         return Verdict("unsure", "the same statement with another value")
     return None
 

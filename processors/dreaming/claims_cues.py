@@ -31,11 +31,12 @@ TENTATIVE = _pattern(
     (?:should|will|may|going to|need to) (?:be )?
     (?:move|switch|migrat|replac|chang|upgrad|drop|rais|bump|increas|lower|remov)\w*|
     by 20\d\d|for example|e\.g|hypothetically|in theory|suppose|imagine)\b|
-    ^(?:if |plan:|option\b|rfc|draft:)"""
+    ^(?:if |plan:|option\b|rfc:|draft:|(?:is|are|does|did|can|should|shall|why|how) (?!not\b)|
+    do (?:we|you|i) )"""
 )
 ADDITIVE = _pattern(
     r"""\b(?:also|as well|additional(?:ly)?|in addition|alongside|another|besides|on top of|
-    a second|fallback|alternative(?:ly)?|extra)\b|\b(?:too|either)\s*(?:[.,;!]|now\b|$)"""
+    a second|not (?:\w+ )?(?:only|just)|fallback|alternative(?:ly)?|extra)\b|\b(?:too|either)\s*(?:[.,;!]|now\b|$)"""
 )
 TEMPORARY = _pattern(
     r"""\b(?:temporar(?:y|ily)|for (?:today|this (?:one|run|task|session|pr))|
@@ -60,8 +61,8 @@ _CHANGE = _pattern(
     rewrite|move|upgrade|refactor|redesign|switch|migration)(?=,|$)|instead(?! of))\b(?!\()"""
 )
 _PAST = _pattern(
-    rf"""\b(?:yesterday|earlier today|this (?:morning|week|sprint)|today|\w+ \w+ ago|over the weekend|
-    last (?:night|week|month|quarter|year|sprint|{WEEKDAYS}))\b(?!')"""
+    rf"""\b(?:yesterday|earlier today|this (?:morning|week|sprint)|today|\w+ \w+ ago|
+    (?<!the )last (?:night|week|month|quarter|year|sprint|{WEEKDAYS}))\b(?!')"""
 )
 _LABEL = _pattern(
     r"""^\W*?(?:(?P<change>updated?|correction|edit|changed?|change of plans?|
@@ -102,6 +103,7 @@ _PLAIN_FORMS = [
         r"\b(?:(?:went|gone|goes) (?:up|down)|(?:is|are) down|dropped) (?=to \d|from \d)": (
             "changed "
         ),
+        rf"\b(?:pushed|put|brought|bumped)(?: back| out| forward)? (?=to (?:\d|{_WHEN}))": "moved ",
         r"\b(?:finished|completed) (?:migrating|moving|the (?:move|migration)(?: of)?)": "moved",
         r"\b(?:moved|migrated|switched) (?:off(?: of)?|away from) (?!.* to )": "dropped ",
         r"\b(?:left|ditched|traded) (\S+) for\b": r"replaced \1 with",
@@ -110,7 +112,9 @@ _PLAIN_FORMS = [
         r"^(?:we |i )?use (.+?) to (\w+) (.+)": r"we \2 \3 with \1",
         r"^(?:we |i )?use (.+?) as (?:the|our|my) (.+)": r"the \2 is \1",
         r"^(.+?) (?:is|are) used (for .+)": r"we use \1 \2",
-        r"^(.+?) (?:is|are) (?:called|named) ": r"\1 name is ",
+        r"^(.+?) (?:is|are) (?:called|named) (?!(?:by|from|on|in|at|with|when|after|before|for|every)\b)": (
+            r"\1 name is "
+        ),
         r"^(\w+(?: \w+)?) is oncall\b(.*)": r"the oncall\2 is \1",
         r"^(\w+) (?:has taken|took|takes|is taking) over as (?:the )?(.+?)( from \w+)?$": (
             r"the new \2 is \1"

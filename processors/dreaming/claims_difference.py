@@ -26,8 +26,7 @@ class Difference(NamedTuple):
 
 
 def difference(old: Claim, new: Claim) -> Difference:
-    gone = [term for term in old.terms if term.stem not in new.stems]
-    come = [term for term in new.terms if term.stem not in old.stems]
+    gone, come = _unmatched(old, new), _unmatched(new, old)
     # A filler may be left out, but "config file" is not "config directory".
     contrasted = {term.role for term in gone} & {term.role for term in come} & {"subject"}
     gone, come = (
@@ -35,6 +34,20 @@ def difference(old: Claim, new: Claim) -> Difference:
         for side in (gone, come)
     )
     return Difference(old, new, gone, come, (old.stems & new.stems) - words.FILLERS)
+
+
+def _unmatched(claim: Claim, other: Claim) -> list[Term]:
+    if len(claim.stems) == len(claim.terms):
+        return [term for term in claim.terms if term.stem not in other.stems]
+    # A word of the subject may come again as the value: "the build goes to build/".
+    there = [term.stem for term in other.terms]
+    unmatched = []
+    for term in claim.terms:
+        if term.stem in there:
+            there.remove(term.stem)
+        elif term.stem not in other.stems or term.role not in ("subject", "verb"):
+            unmatched.append(term)
+    return unmatched
 
 
 def is_filler(term: Term) -> bool:

@@ -20,7 +20,8 @@ def value_given_up(diff: Difference) -> Literal["surely", "perhaps", "elsewhere"
     if old.negated or (new.former and new.negated):
         return None
     former = new.former or _abandoned(new, old)
-    value = _value_among([term for term in old.terms if term.stem in former], old)
+    named = [term for term in old.terms if term.stem in former]
+    value = _value_among(sorted(named, key=lambda term: term.role == "verb"), old)
     if not value:
         return None
     context = _context(new, former)
@@ -79,6 +80,8 @@ def _is_the_point(value: Term, diff: Difference, in_context: bool) -> bool:
     """The older claim says that the value is in use, rather than something else about it."""
     old, new = diff.old, diff.new
     if value.role == "subject":
+        if new.verb.stem in words.ENDING and not in_context:
+            return True
         return old.verb.stem in words.ROLES and not old.verb.passive and in_context
     if value.role in CONDITIONS and value.kind not in QUANTITIES:
         return False

@@ -56,6 +56,8 @@ class Claim:
             return any(term.stem in words.MANY_VALUED for term in self.role("object")[:1]) and (
                 self.terms[-1].role != "object"
             )
+        if self.verb.passive and self.verb.stem in words.stems("provide handle read maintain"):
+            return self.verb.optional
         return self.verb.optional or self.verb.stem in words.MANY_VALUED
 
     def role(self, *roles: str) -> list[Term]:
@@ -134,7 +136,7 @@ def _claim(tokens: list[Token], clause: cues.Clause) -> Claim:
         verb,
         former - stems,
         aside,
-        scopes=(stems | aside) & words.SCOPES,
+        scopes=(stems | aside) & words.SCOPES - _parts_of_names(tokens, verb),
         tokens=texts,
         negated=(denials + removed) % 2 == 1,
         changed=clause.changed or announced or renewed or "longer" in texts,
@@ -144,16 +146,27 @@ def _claim(tokens: list[Token], clause: cues.Clause) -> Claim:
     )
 
 
+def _parts_of_names(tokens: list[Token], verb: Verb) -> set[str]:
+    """In a value such as "acme-staging", no word is a scope."""
+    return {token.stem for token in tokens[verb.end :] if token.text.startswith("-")}
+
+
 def _without_opposites(terms: list[Term], verb: Verb) -> tuple[list[Term], int]:
     """Turn "disabled" into "enabled", and count the denials that this leaves."""
     linked = verb.stem in ("be", "turn", stem("make"))
     plain = [
-        term._replace(stem=words.OPPOSITES.get(term.stem, term.stem))
+        term._replace(stem=_positive(term.stem, verb.passive))
         if term.role == "verb" or (linked and term.role == "object")
         else term
         for term in terms
     ]
     return plain, sum(a != b for a, b in zip(terms, plain, strict=True))
+
+
+def _positive(word: str, participle: bool) -> str:
+    if participle and word.startswith("un") and word not in words.REMOVING:
+        return word[2:]
+    return words.OPPOSITES.get(word, word)
 
 
 def _in_plain_roles(terms: list[Term], verb: Verb, moved: bool, removed: bool) -> list[Term]:
@@ -165,13 +178,18 @@ def _in_plain_roles(terms: list[Term], verb: Verb, moved: bool, removed: bool) -
     subject = [term for term in terms if term.role == "subject"]
     rest = terms[len(subject) :]
     titled = bool(rest) and rest[0].role == "object" and rest[0].determiner in ("the", "our", "my")
-    if verb.is_be and titled and subject and not subject[0].determiner:
-        if rest[0].stem == "new" or (_is_attribute(rest) and not _is_attribute(subject[1:])):
-            # "Dana is the lead" becomes "the lead is Dana".
-            holder = [
-                Term(t.stem, "name" if t.kind == "word" else t.kind, "object", 1) for t in subject
-            ]
-            return [term._replace(role="subject", phrase=0) for term in rest] + holder
+    if (
+        verb.is_be
+        and titled
+        and subject
+        and not subject[0].determiner
+        and (rest[0].stem == "new" or (_is_attribute(rest) and not _is_attribute(subject[1:])))
+    ):
+        # "Dana is the lead" becomes "the lead is Dana".
+        holder = [
+            Term(t.stem, "name" if t.kind == "word" else t.kind, "object", 1) for t in subject
+        ]
+        return [term._replace(role="subject", phrase=0) for term in rest] + holder
     return terms
 
 
@@ -224,6 +242,8 @@ def _take_former_value(
 ) -> tuple[list[Term], list[Term]]:
     """Rewrite each way to say "from X to Y" as "to Y", and return X apart."""
     roles = {term.role for term in terms}
+    if not verb.inflected and {"subject", "with"} <= roles:
+        return terms, []  # What something does: "the formatter replaces tabs with spaces".
     if verb.stem in _REPLACING or (verb.stem == stem("swap") and "from" not in roles):
         new = next((role for role in ("with", "by") if role in roles), "subject")
         new = "for" if verb.stem == stem("swap") and "for" in roles else new

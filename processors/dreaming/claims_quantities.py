@@ -5,7 +5,7 @@ from yesterlog.processors.dreaming.claims_difference import Difference
 from yesterlog.processors.dreaming.claims_parsing import Claim, Term
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
 
-_BOUNDS = words.stems("max limit size length allow accept")
+_BOUNDS = words.stems("max limit size length allow accept last duration expire")
 _CALENDAR = {"day", "time", "frequency"}
 
 
@@ -69,11 +69,9 @@ def holds_one_quantity(diff: Difference) -> bool:
         return True
     if value.kind in ("day", "time"):
         return False
-    if (
-        value.kind != "number"
-        or old.verb.stem in words.REQUIRING
-        or old.stems & _BOUNDS - {old.verb.stem}
-    ):
+    if value.kind != "number" or old.verb.stem in words.REQUIRING or old.stems & {"max", "limit"}:
+        return True
+    if phrase[-1].stem == "min":  # "Supports iOS 14 and later".
         return True
     counts = phrase[0 if phrase[0].stem != "min" else 1] == value and phrase[-1] != value
     return counts and (old.verb.stem in words.COUNTING or old.verb.optional)
@@ -81,8 +79,11 @@ def holds_one_quantity(diff: Difference) -> bool:
 
 def _is_count_or_label(value: Term, phrase: list[Term], claim: Claim) -> bool:
     """A number may name a case instead: "retried on 502", "a fix for issue 12"."""
+    position = phrase.index(value)
+    if position and phrase[position - 1].stem in words.NUMBERED:
+        return False
     if value.role == "for":
         return phrase[0] == value and len(phrase) > 1
     if value.role == "in" and len(phrase) == 1:
-        return claim.verb.stem in words.LINKING | words.LASTING
+        return claim.verb.stem in words.LINKING | words.LASTING | words.MEASURING
     return True

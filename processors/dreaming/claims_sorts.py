@@ -19,6 +19,8 @@ _PRODUCTS = """
     npm pnpm yarn bun
     pip poetry pipenv uv conda pdm hatch
     maven gradle bazel cmake meson
+    nx turborepo lerna
+    moment.js luxon dayjs
     gcc clang msvc
     webpack vite rollup esbuild parcel turbopack rspack
     flake8 pylint ruff
@@ -75,7 +77,30 @@ _PRODUCTS = """
 _STATES = """
     public private internal
     open closed inviteonly restricted
+    public inviteonly restricted
+    open private
+    broken fixed working
+    failing passing
+    locked unlocked frozen
+    pending approved
+    empty full
+    shared dedicated
+    static dynamic
+    permanent temporary ephemeral persistent
+    sensitive insensitive
+    implicit explicit
+    horizontal vertical
+    left right
+    top bottom
+    selfhosted managed cloud outsourced
+    anonymous authenticated
+    monolith microservice
+    incremental full
+    streaming batch
+    hard soft
+    visible hidden restricted
     readonly writable
+    readonly editable
     optin optout
     manual automatic
     sync async
@@ -132,6 +157,8 @@ _QUALITIES = """
     usd eur gbp dollar euro cent
     second millisecond microsecond nanosecond
     stdout stderr syslog
+    client server edge
+    hour point
     master main trunk develop
 """
 

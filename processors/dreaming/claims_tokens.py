@@ -68,6 +68,7 @@ _TOKEN = re.compile(
     |(?P<time>\d\d?:\d\d(?:[ ]?[ap]m)?|noon|midnight){_END}
     |(?P<every>(?:every|once[ ](?:a|an|per|every)|each)[ ](?:(?P<period>{_NUMBER}|other)[ ]?)?
         (?P<of>night|{_UNIT})s?){_END}
+    |(?P<often>(?:twice|{_NUMBER}[ ]times)[ ](?:a|an|per)[ ](?:{_UNIT})){_END}
     |(?P<money>[$€£]\d[\d.,]*(?<![.,])k?)
     |(?P<amount>{_NUMBER}|an?(?=[ ](?:hour|day|week|month|year)))[ -]?(?P<unit>{_UNIT})s?(?![\w%])
     |(?P<number>[v^~]?{_NUMBER}(?:\.x|\+)?|twice|once)(?:{_END}|(?=[-/][a-z]+(?:\s|\.?$)))
@@ -114,6 +115,8 @@ def _quantity(found: re.Match[str]) -> tuple[str, str]:
         period = (found["period"] or "1").casefold().replace("other", "2")
         unit = _UNITS.get(found["of"].casefold(), ("", "night"))[1]
         return f"every {_digits(period)}{unit}", "frequency"
+    if found["often"]:
+        return text, "frequency"
     if found["unit"]:
         kind, unit = _UNITS.get(found["unit"].casefold(), ("number", found["unit"]))
         amount = found["amount"].casefold()
@@ -144,7 +147,8 @@ def _words(raw: str, opens: bool) -> list[Token]:
         return [Token(lower, stem(lower), "name" if named else "word")]
     if _HYPHENATED.fullmatch(word) and word[1:] == lower[1:]:
         # The parts of a compound are never grammar: "opt-in", "built-in".
-        return [Token(f"-{part}-", stem(part), "word") for part in lower.split("-")]
+        parts = re.sub("-only$", "-restricted", lower).split("-")
+        return [Token(f"-{part}-", stem(part), "word") for part in parts]
     kind = _kind_of_literal(word)
     exact = kind == "path" or word.startswith("-")
     return (

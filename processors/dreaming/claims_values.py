@@ -92,12 +92,11 @@ def holder_changed(diff: Difference, swap: Swap) -> bool:
     if old.verb.stem in words.EXCLUSIVE_ROLES:
         return True
     if old.verb.stem not in words.ROLES or not new.changed:
-        return old.verb.stem in words.ROLES and swap.rivals and old.verb.passive
-    if old.verb.stem not in words.stems("run serve host do provide"):
+        return False
+    if old.verb.stem in words.HANDED_ROLES or old.verb.passive or swap.rivals:
         return True
-    # "Carlos now runs the triage" takes it over. "Search now runs Postgres" does not.
-    definite = old.verb.passive or any(term.determiner == "the" for term in old.role("object"))
-    return swap.rivals or (definite and not swap.before[0].determiner) or old.verb.passive
+    definite = any(term.determiner == "the" for term in old.role("object"))
+    return definite and not swap.before[0].determiner
 
 
 def _is_agent(term: Term, claim: Claim) -> bool:
@@ -109,21 +108,32 @@ def value_changed(diff: Difference, swap: Swap) -> bool:
     old, new = diff.old, diff.new
     if {*swap.roles} & {"subject", *CONDITIONS} or any(t.determiner == "every" for t in swap.after):
         return False
-    if any(term.kind in QUANTITIES for term in swap.before) and not swap.common:
+    if not swap.common and not is_named(swap.before) and swap.before[0].kind in QUANTITIES:
         return False
-    if not diff.shared:
+    if not diff.shared and not _same_head(diff, swap):
         return swap.rivals and (new.changed or bool(old.role("subject")) or "state" in swap.common)
-    if old.verb.is_be and "state" in swap.common and not old.verb.optional:
+    if old.verb.stem == "=" or (
+        old.verb.is_be and "state" in swap.common and not old.verb.optional
+    ):
         return True
     if old.takes_many or new.takes_many:
         return _is_exclusive_anyway(diff, swap)
-    if old.verb.stem == "=" or swap.rivals:
+    if swap.rivals and _picks_one(diff, swap):
         return True
     if old.verb.is_be and swap.roles[0] == "object":
         return _renames_attribute(diff, swap)
-    if _is_single_valued(old, swap.roles[0]) and _same_relation(diff, swap):
-        return _can_stand_for(diff, swap)
-    return new.changed and _is_routed(diff, swap) and _same_relation(diff, swap)
+    if not _same_relation(diff, swap):
+        return False
+    if _is_single_valued(old, swap.roles[0]) and _can_stand_for(diff, swap):
+        return True
+    return new.changed and _is_routed(diff, swap)
+
+
+def _picks_one(diff: Difference, swap: Swap) -> bool:
+    """Rivals exclude each other when one is used, but a tool can write completions for both."""
+    if diff.old.verb.stem in words.LINKING or "state" in swap.common:
+        return True
+    return not _same_head(diff, swap) and (swap.roles[0] != "object" or diff.new.changed)
 
 
 def _is_exclusive_anyway(diff: Difference, swap: Swap) -> bool:
@@ -145,6 +155,8 @@ def _is_single_valued(claim: Claim, role: str) -> bool:
         return True
     if verb in words.PLACING and role in (*_PLACES, "as"):
         return True
+    if verb == stem("use") and role == "object":
+        return bool(claim.role("for", "as"))
     if verb == stem("call") and not claim.verb.passive:
         return False
     return verb in words.SINGLE_VALUED.get(role, ())
@@ -152,7 +164,9 @@ def _is_single_valued(claim: Claim, role: str) -> bool:
 
 def _same_relation(diff: Difference, swap: Swap) -> bool:
     roles = {*swap.roles}
-    if len(roles) == 1 or diff.new.moved or roles <= {*_PLACES} or roles == {"with", "by"}:
+    if roles == {"over", "by"}:
+        return False
+    if len(roles) == 1 or diff.new.moved or roles <= {*_PLACES} or roles <= {*_MEANS}:
         return True
     return roles <= {"object", "with", "in"} and diff.old.verb.stem != diff.new.verb.stem
 
@@ -161,23 +175,31 @@ def _can_stand_for(diff: Difference, swap: Swap) -> bool:
     """The values answer the same question. "In S3" and "in WebP" do not."""
     if swap.common or (swap.shapes[0] and swap.alike and not sorts(swap.before)):
         return True
-    stored = diff.old.verb.stem in words.PLACING
+    verb, role = diff.old.verb, swap.roles[0]
+    stored = verb.stem in words.PLACING and role != "as"
+    places = role in _PLACES and all(map(_is_place, swap))
     if not diff.new.changed:
-        return (
-            swap.alike
-            and (swap.named if stored else swap.roles[0] not in _PLACES[:1])
-            and (stored or not diff.old.verb.is_be)
-        )
-    if swap.roles[0] == "as" or (stored and swap.roles[0] != "in"):
-        return not any(shape & QUANTITIES for shape in swap.shapes)
-    unlike = (swap.shapes[0] ^ swap.shapes[1]) - {"path", "address"}
+        if role == "in":
+            kept = stored or verb.stem in words.stems("track manage")
+            return swap.alike and ((kept and places) or (swap.named and _same_head(diff, swap)))
+        setting = role == "to" and verb.stem in words.stems("set default")
+        return swap.alike and (swap.named or setting) and not verb.is_be
+    if any(shape & QUANTITIES for shape in swap.shapes):
+        return False
+    if role == "as":
+        return True
+    if (swap.shapes[0] ^ swap.shapes[1]) - {"path", "address"} and not places:
+        return False
     if stored:
-        return not unlike
-    return (
-        not unlike
-        and not swap.of_different_sorts
-        and (swap.named or diff.new.moved or _same_head(diff, swap))
-    )
+        return places or diff.new.moved or _same_head(diff, swap)
+    unsorted = places or swap.named or diff.new.moved or _same_head(diff, swap)
+    return unsorted and not swap.of_different_sorts
+
+
+def _is_place(value: list[Term]) -> bool:
+    if any(term.stem in words.PLACES for term in value):
+        return True
+    return is_named(value) and all(sort.group == "product" for sort in sorts(value))
 
 
 def _same_head(diff: Difference, swap: Swap) -> bool:
@@ -192,14 +214,22 @@ def _is_routed(diff: Difference, swap: Swap) -> bool:
     if swap.of_different_sorts or any(shape & QUANTITIES for shape in swap.shapes):
         return False
     if role == "object" and old.verb.stem in words.CHOOSING:
-        return bool(old.role("for", "as") or swap.common or _same_head(diff, swap))
-    if role == "to" or role == "from":
-        routed = old.verb.stem in words.CARRYING or diff.new.moved
-        return routed and (is_named(swap.before) or is_named(swap.after) or _same_head(diff, swap))
-    bare = not swap.before[0].determiner and not swap.after[0].determiner
+        # A known name beside an unknown one is likely of another sort, or it would be listed.
+        strangers = swap.named and not sorts(swap.before + swap.after) and old.role("subject")
+        return bool(old.role("for", "as") or swap.common or strangers or _same_head(diff, swap))
+    named = is_named(swap.before) or is_named(swap.after)
+    if role in ("from", "as"):
+        return True
+    if role == "to":
+        routed = old.verb.stem in words.CARRYING or old.verb.passive or diff.new.moved
+        return routed and (named or _same_head(diff, swap))
     if role in _MEANS:
-        used_by = old.verb.stem == stem("use") and role == "by"
-        return not used_by and (is_named(swap.before) or (bare and is_named(swap.after)))
+        if old.verb.stem == stem("use") and role == "by":
+            return False
+        bare = not swap.before[0].determiner and not swap.after[0].determiner
+        return is_named(swap.before) or (bare and (named or role != "with"))
+    if role in _PLACES and old.verb.passive and all(map(_is_place, swap)):
+        return True
     return (diff.new.moved and swap.named and swap.alike) or bool(swap.common)
 
 
@@ -213,7 +243,16 @@ def _renames_attribute(diff: Difference, swap: Swap) -> bool:
         return False
     if swap.common or (swap.shapes[0] & {"path", "address"} and swap.alike):
         return "are" not in old.tokens or new.changed
-    if swap.of_different_sorts or "are" in old.tokens:
+    if swap.of_different_sorts or (
+        bool(swap.shapes[0]) < ("quality" in swap.shapes[1]) and not new.changed
+    ):
+        return False
+    ending = old.phrase(swap.before[0].phrase)[-1]
+    if new.changed and _same_head(diff, swap) and not ending.determiner:
+        return not _describes(ending)  # "Offset-based", "cursor-based now".
+    if subject[-1].stem in words.PLACES and _same_prefix(diff):
+        return True
+    if "are" in old.tokens:
         return False
     attribute = any(term.stem in words.ATTRIBUTES or "_" in term.stem for term in subject)
     # A value that ends in a plain word may only describe: "PCI compliant".
@@ -222,8 +261,24 @@ def _renames_attribute(diff: Difference, swap: Swap) -> bool:
         names or (new.changed and is_named(swap.after[-1:])) or new.moved or _same_head(diff, swap)
     ):
         return True
+    if new.changed and any(sort.group == "product" for sort in sorts(swap.after[-1:])):
+        return not is_named(swap.before) or names
     if names:
         return new.changed and subject[0].determiner in ("the", "our", "my")
     indefinite = any(side[0].determiner in ("a", "an") for side in swap)
     plain = subject[-1].stem in words.DESCRIBED_BY_WORDS or subject[0].stem == "default"
-    return plain and not indefinite and not any(t.stem in words.OPINIONS for s in swap for t in s)
+    if is_named(swap.before) and not new.changed:
+        return False
+    return plain and not indefinite and not any(map(_describes, swap.before + swap.after))
+
+
+def _same_prefix(diff: Difference) -> bool:
+    """Both values are compound names from one series: "acme-stg", "acme-staging"."""
+    old, new = ("".join(c.tokens[c.verb.end : c.verb.end + 1]) for c in (diff.old, diff.new))
+    return old == new and old.startswith("-") and old not in ("-self-", "-well-", "-non-", "-read-")
+
+
+def _describes(term: Term) -> bool:
+    return term.stem in words.OPINIONS or term.stem.endswith(
+        ("abl", "ibl", "ous", "ful", "less", "sy", "ky")
+    )

@@ -10,7 +10,9 @@ _BE = frozenset({"is", "are", "was", "were", "be", "been", "being", "am"})
 _HAVE = frozenset({"has", "have", "had"})
 _MODALS = frozenset({"must", "should", "shall", "will", "can", "may", "do", "does", "did"})
 _AUXILIARIES = _BE | _HAVE | _MODALS
-_ADVERBS = frozenset({"not", "no", "longer", "never", "always", "still", "just", "all", "also"})
+_ADVERBS = frozenset(
+    {"not", "no", "longer", "never", "always", "still", "just", "all", "also", "ever"}
+)
 _PRONOUNS = frozenset({"we", "i", "you", "they", "it"})
 _DETERMINERS = frozenset({"the", "a", "an", "our", "my", "your", "their", "its", "each", "every"})
 _PREPOSITIONS = words.spellings(
@@ -115,7 +117,11 @@ def _verb_score(tokens: list[Token], index: int) -> int:
             return 0
         if (known or past) and (after.text in _DETERMINERS or token.text == "use"):
             return 4
-        return (3 if past else 2) if known or past else 0
+        if known or past:
+            return 3 if past else 2
+        return 2 if after.text in _DETERMINERS else int(after.text in ("with", "using", "via"))
+    if past and not opens_phrase and before.endswith("s") and tokens[index - 1].stem in words.VERBS:
+        return 1  # It describes the object: "retries failed deliveries".
     if known:
         if token.text.endswith("s") or past:
             if token.stem in words.SURE_VERBS and not past and after.text:

@@ -34,10 +34,11 @@ REMOVING = stems(
 ABANDONING = REMOVING | stems("use avoid go run rely")
 USING = stems("need depend install handle test")
 REQUIRING = stems("need use pin")
+ENDING = stems("remove retire decommission discontinue cancel scrap")
 CHOOSING = stems("use follow prefer ask contact ping choose pick adopt")
 # Verbs that say little more than "goes": "errors are sent to X", "errors go to Y".
 CARRYING = stems(
-    """send write ship push report track route upload deploy file deliver go log load fetch pull
+    """send write ship push report track route upload deploy deliver go log load fetch pull
     serve forward"""
 )
 # Verbs whose quantity is the subject's own: "the trial lasts 14 days", "the trial is 14 days".
@@ -46,15 +47,26 @@ LASTING = stems("last expire start end price retain")
 SINGLE_VALUED = {
     "object": stems("target name call title price"),
     "to": stems("set default point assign pin"),
-    "in": stems("be run train pass write license meet deploy track manage base charge bill"),
+    "in": stems(
+        "be run train pass write license meet deploy track manage base charge bill estimate measure"
+    ),
     "as": stems("run encode serialize format"),
-    "from": stems("serve"),
-    "with": stems("start prefix"),
+    "from": stems("serve release branch"),
+    "with": stems(
+        """start prefix build lint format deploy manage hash encrypt sign compile bundle compress
+        generate render package schedule send provision"""
+    ),
+    "by": stems("serve power provide handle manage host"),
 }
 # Verbs whose subject is the value: the object has one of them at a time.
 EXCLUSIVE_ROLES = stems("own lead head chair")
-ROLES = EXCLUSIVE_ROLES | stems(
-    "maintain manage handle run serve host power terminate provide do approve schedule"
+# The same, when the note says that it has changed.
+HANDED_ROLES = stems("maintain manage handle power terminate approve schedule")
+# The same again, when the object is one particular thing: "runs the triage", not "runs Linux".
+ROLES = (
+    EXCLUSIVE_ROLES
+    | HANDED_ROLES
+    | stems("run serve host provide do generate build send render sign process deploy")
 )
 # With these a second value stands beside the first.
 MANY_VALUED = stems(
@@ -64,7 +76,8 @@ MANY_VALUED = stems(
     add fix review watch monitor detect catch raise throw fail crash break leak available
     compatible affect attend mention enable install open close trigger translate remember
     subscribe consume produce collect record strip redact mask return help contribute publish mirror
-    sell output mount login post fire visit"""
+    sell output mount login post fire compare implement explain link
+    index filter apply belong visit"""
 )
 # Of those, the ones that do have a single quantity: "needs Node 18", "has 3 nodes".
 COUNTING = stems(
@@ -84,7 +97,7 @@ VERBS = (
         encrypt compress hash generate render load fetch sync upload download route forward report
         notify alert page ask tell contact indent wrap limit timeout backup delete create follow
         mock compile bundle authenticate login meet communicate process parse serialize encode tag
-        prefix post file submit approve restart refresh measure pay charge bill print edit share
+        prefix post submit approve restart refresh measure pay charge bill print edit share
         train deliver treat sort order spawn rely play die apply give bind mount reach lock pass
         fire cause try say look plan estimate document assume disable prune clean scan"""
     )
@@ -124,9 +137,17 @@ DESCRIBED_BY_WORDS = stems(
     tier owner lead format style type shell editor prefix suffix unit separator delimiter method
     algorithm scheme convention runner framework library tool manager provider"""
 )
+PLACES = stems(
+    """memory disk database table cache cookie file directory repo monorepo bucket envvars header
+    query body url browser cloud cluster server box machine vm container laptop room office hall
+    share drive keychain spreadsheet wiki volume storage prem premises host"""
+)
+# A number after one of these is a name, and no quantity.
+NUMBERED = stems("rfc pep issue pr ticket bug error cve commit step code status item case story")
 OPINIONS = stems(
     """slow fast good bad great fine wrong broken buggy ugly confusing important configurable
-    documented new old long short ready busy away sick happy expensive cheap protected too"""
+    documented new old long short ready busy away sick happy expensive cheap protected too
+    safe compliant compatible friendly aware free proof enabled"""
 )
 # Words that a rewording adds or drops without speaking of something else.
 FILLERS = stems(
