@@ -37,7 +37,7 @@ class Acts:
         self._db = db
         self._until = until
         links = db.execute("SELECT project, earlier FROM links WHERE position <= ?", (until,))
-        self._families = [frozenset(keys) for keys in connected(links.fetchall())]
+        self._families = [frozenset(keys) for keys in connected(links)]
         self._names = {key: min(keys) for keys in self._families for key in keys}
 
     def family(self, project: str) -> str:

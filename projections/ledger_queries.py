@@ -45,10 +45,11 @@ def successors(
 ) -> dict[str, str]:
     """For each step whose claim was superseded, the current memory that replaced it."""
     view = View(db, as_of=as_of, until=until)
-    learned = db.execute(
+    rows = db.execute(
         f"SELECT source, memory FROM sources WHERE source {IN_LIST} ORDER BY source, memory",
         (as_list(step_ids),),
-    ).fetchall()
+    )
+    learned: list[tuple[str, str]] = list(rows)
     entries = view.by_ids(memory for _, memory in learned)
     cited = set(learned)
     found = {}

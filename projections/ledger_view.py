@@ -64,7 +64,7 @@ class View:
 
     def select(self, where: str, *values: Any) -> list[Entry]:
         """`where` is matched against today's rows; the entries have their standing in this view."""
-        rows = self.db.execute(
+        rows: list[Any] = self.db.execute(
             f"SELECT {_COLUMNS} FROM memories WHERE {where} AND +position <= ? AND +at <= ?",
             (*values, self.until, self.as_of),
         ).fetchall()
@@ -133,4 +133,5 @@ class View:
             standing = standing._replace(
                 status="current", retired_at=None, successor=None, forks=()
             )
-        return Entry(*(*row[:_OWN], standing))
+        fields: list[Any] = [*row[:_OWN], standing]
+        return Entry(*fields)

@@ -101,10 +101,13 @@ def undo_command(args: argparse.Namespace) -> None:
 def conflicts_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_project(parser)
     add_include_private(parser)
+    parser.add_argument("--dismiss", nargs=2, metavar="ID", help="say that these two are both true")
 
 
 def conflicts_command(args: argparse.Namespace) -> None:
     with options.open_memory() as memory:
+        if args.dismiss:
+            memory.dismiss_conflict(*args.dismiss)
         found = memory.conflicts(project=args.project, include_private=args.include_private)
     if args.json:
         say_json({"conflicts": found})
@@ -113,7 +116,8 @@ def conflicts_command(args: argparse.Namespace) -> None:
         say_memory(conflict.newer, "newer")
         say_memory(conflict.older, "older")
         say()
-    warn("Settle one with `yesterlog retract ID`." if found else "No possible conflicts.")
+    advice = "Retract the one that is wrong, or keep both with --dismiss ID ID."
+    warn(advice if found else "No possible conflicts.")
 
 
 def _replay(args: argparse.Namespace) -> int:

@@ -14,12 +14,13 @@ from yesterlog.api.facade.core import guarded
 from yesterlog.api.facade.extracting import Extracting
 from yesterlog.events.bodies.dreams import DreamCompleted
 from yesterlog.events.clock import require_aware
-from yesterlog.events.errors import InvalidInput
+from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.projects import ProjectRef
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.projections import ledger_queries
 from yesterlog.projections.ledger_records import Conflict, records
+from yesterlog.projections.ledger_rules import CONFLICT
 
 if TYPE_CHECKING:
     from yesterlog.processors.dreaming.dreamer import Dreamer
@@ -77,7 +78,7 @@ class Dreaming(Extracting):
             policy, now = self._policy(None), self._clock()
             self.extract()
             with self._ledger() as view:
-                keys = view.db.execute("SELECT DISTINCT project FROM memories").fetchall()
+                keys = view.db.execute("SELECT DISTINCT project FROM memories")
                 projects = {view.acts.family(key): key for (key,) in keys}.values()
             dreamer = self._dreamer()
             made = [
@@ -161,6 +162,23 @@ class Dreaming(Extracting):
             shown = [p for p in pairs if include_private or p[0].privacy == p[1].privacy == "open"]
             sides = records(view, [entry for pair in shown for entry in pair])
             return [Conflict(*pair) for pair in zip(sides[::2], sides[1::2], strict=True)]
+
+    @guarded
+    def dismiss_conflict(self, id: str, other: str) -> None:
+        """Say that two memories in a possible conflict are both true."""
+        from yesterlog.processors.dreaming import runs
+
+        with self._changing_ledger() as view:
+            sides = [view.survivor(self._entry(view, one)) for one in (id, other)]
+            first, second = ({member.id for member in view.members(side)} for side in sides)
+            noted = [
+                act.id
+                for act in view.acts.between(first, CONFLICT)
+                if {act.target, act.other} & (second - first)
+            ]
+            if not noted:
+                raise NotFound(f"no dream has noted a conflict between {id} and {other}")
+            self._recorder.append(runs.draft_reverts(sides[0].project, noted, self._clock()))
 
     def _policy(self, file: PolicyFile) -> Policy:
         from yesterlog.processors.dreaming.policy import POLICY_FILE, Policy, load_policy

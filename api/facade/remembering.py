@@ -7,6 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import get_args
 
+from msgspec.structs import replace
+
 from yesterlog.api.facade.core import Core, guarded
 from yesterlog.events import git
 from yesterlog.events.bodies import Body
@@ -144,10 +146,14 @@ class Remembering(Core):
                 author=author,
                 privacy_tags=(old.privacy,),
             )
-            pins = _pins(view, old)
-            drafts = [note, self._act(bodies.MemorySuperseded(), old, origin, pins, note.id)]
+            supersede = replace(note, id=random_id(), body=bodies.MemorySuperseded())
+            drafts = [
+                note,
+                replace(supersede, targets=(old.id, note.id), overrides=_pins(view, old)),
+            ]
             if old.standing.pinned:
-                drafts.append(self._act(bodies.MemoryPinned(), old, origin, target=note.id))
+                pin = self._act(bodies.MemoryPinned(), old, origin, ())
+                drafts.append(replace(pin, targets=(note.id,)))
             self._recorder.append(drafts)
         return note.id
 
@@ -227,24 +233,15 @@ class Remembering(Core):
         _require_one_of("kind", kind, get_args(bodies.MemoryKind))
         return bodies.MemoryNoted(text.strip(), kind, tags, ref)
 
-    def _act(
-        self,
-        body: Body,
-        entry: Entry,
-        origin: Origin,
-        overrides: Iterable[str] = (),
-        successor: str | None = None,
-        *,
-        target: str | None = None,
-    ) -> Draft:
+    def _act(self, body: Body, entry: Entry, origin: Origin, overrides: Iterable[str]) -> Draft:
         return Draft(
             id=random_id(),
             body=body,
             project=entry.project,
             origin=origin,
             at=self._clock(),
-            targets=(target or entry.id, *filter(None, [successor])),
-            overrides=tuple(sorted(overrides)),
+            targets=(entry.id,),
+            overrides=tuple(overrides),
             privacy_tags=(entry.privacy,),
         )
 
@@ -266,8 +263,8 @@ class Remembering(Core):
             return echoed(view, event.envelope, event.read(bodies.MemoryNoted).text)
 
 
-def _pins(view: View, entry: Entry) -> list[str]:
-    return [act.id for act in view.acts.on([entry.id]) if act.type == PINNED]
+def _pins(view: View, entry: Entry) -> tuple[str, ...]:
+    return tuple(act.id for act in view.acts.on([entry.id]) if act.type == PINNED)
 
 
 def _true_origin(claimed: Origin, sources: list[Envelope]) -> Origin:

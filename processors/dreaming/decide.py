@@ -21,7 +21,7 @@ from yesterlog.projections.ledger_rules import (
     Status,
 )
 
-ALGORITHM = f"1.{getattr(claims, 'VERSION', 0)}"
+ALGORITHM = f"1.{claims.VERSION}"
 DAY = 86_400 * 10**6
 MODEL_REASON = "a language model's verdict"
 
@@ -119,6 +119,7 @@ class _Sweep:
         self._queue: list[tuple[int, str, int, str, int, Pair, str, str]] = []
         self._added = 0
         self._shortcuts: dict[str, str] = {}
+        self._stale_echoes: set[str] = set()
         self._decisions: list[Finding] = []
         self._doubts: list[tuple[Pair, str, bool]] = []
 
@@ -156,13 +157,22 @@ class _Sweep:
         conflicts: dict[str, Finding] = {}
         questions = []
         for pair, reason, answerable in self._doubts:
-            older, newer = sorted(self._survivor(id, None) for id in (pair.older, pair.newer))
-            if older.id != newer.id and older.status == newer.status == "current":
-                finding = Finding(CONFLICT, (older.id, newer.id), reason, newer.at, pair.similarity)
-                if finding.id not in self._settled:
-                    conflicts.setdefault(finding.id, finding)
-                if answerable and pair.verdict is None:
-                    questions.append(pair)
+            doubted, rival = (self._survivor(id, None) for id in (pair.older, pair.newer))
+            if doubted.status != "current":
+                continue
+            latest = self._heir(rival, None)
+            older, newer = sorted((doubted, latest))
+            if older.id == newer.id or latest.status != "current":
+                continue
+            if latest.id != rival.id:
+                # The doubt passes to what superseded the newer memory, if that disagrees too.
+                if claims.compare(older.text, newer.text).relation in ("same", "unrelated"):
+                    continue
+            elif answerable and pair.verdict is None:
+                questions.append(pair)
+            finding = Finding(CONFLICT, (older.id, newer.id), reason, newer.at, pair.similarity)
+            if finding.id not in self._settled:
+                conflicts.setdefault(finding.id, finding)
         return Outcome(self._decisions, list(conflicts.values())[::-1], questions[::-1])
 
     def _weigh(self, older: Subject, newer: Subject, pair: Pair, relation: str, why: str) -> None:
@@ -187,6 +197,8 @@ class _Sweep:
     def _obstacle(self, older: Subject, newer: Subject, relation: str) -> str | None:
         if older.pinned:
             return "the older memory is pinned"
+        if newer.id in self._stale_echoes and older.authority == "user":
+            return "an agent repeats what a user has replaced"
         if newer.branch not in (*_NO_BRANCH, older.branch, *self._policy.main_branches):
             return "the newer memory is from another branch"
         if not (self._policy.merge if relation == "same" else self._policy.supersede):
@@ -216,12 +228,16 @@ class _Sweep:
 
     def _bring_back(self, retired: Subject, newer: Subject) -> None:
         """The newer memory repeats one that was superseded, so it replaces what followed that."""
-        heir = retired
-        while heir.successor and self._retired_by(heir, newer):
-            heir = self._memories[heir.successor]
-        trusted = AUTHORITY.index(newer.authority) >= AUTHORITY.index(heir.authority)
-        if trusted and claims.compare(heir.text, newer.text).relation in ("unsure", "unrelated"):
+        heir = self._heir(retired, newer)
+        if AUTHORITY.index(newer.authority) < AUTHORITY.index(heir.authority):
+            self._stale_echoes.add(newer.id)
+        elif claims.compare(heir.text, newer.text).relation in ("unsure", "unrelated"):
             self.add(Pair(heir.id, newer.id), "replaces", "an earlier value came back")
+
+    def _heir(self, memory: Subject, time: Subject | None) -> Subject:
+        while memory.successor and self._retired_by(memory, time):
+            memory = self._memories[memory.successor]
+        return memory
 
     def _retired_by(self, memory: Subject, time: Subject | None) -> bool:
         """Whether it had been merged or superseded when `time` was noted. None is the present."""

@@ -121,7 +121,7 @@ def _changes(log: Log, view: View, ids: list[str], keys: Collection[str]) -> lis
         f" AND +project {IN_LIST}",
         (as_list(ids), as_list(ids), as_list(keys)),
     )
-    events = log.by_ids(id for (id,) in rows.fetchall())
+    events = log.by_ids([id for (id,) in rows])
     cancelled = view.acts.cancelled(events)
     explained = _explanations(log, view, events)
     changes = []
@@ -176,7 +176,7 @@ def _mentioning(log: Log, view: View, ids: Iterable[str], type: str) -> list[Eve
         f"SELECT DISTINCT position FROM mentions WHERE target {IN_LIST} AND type = ?",
         (as_list(ids), type),
     )
-    events = log.by_positions(position for (position,) in rows.fetchall())
+    events = log.by_positions([position for (position,) in rows])
     return [events[position] for position in sorted(events)]
 
 

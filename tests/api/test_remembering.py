@@ -1,5 +1,3 @@
-from datetime import datetime
-
 import pytest
 
 from tests.ledger_support import Clock, current, deliver, digest, port, remember, statuses
@@ -35,7 +33,7 @@ def test_memories_of_one_instant_keep_the_order_of_the_calls(memory):
         {"text": 5},
         {"kind": "rumour"},
         {"origin": "admin"},
-        {"at": datetime(2026, 1, 1)},
+        {"at": day(0).replace(tzinfo=None)},
         {"tags": [1]},
         {"session": 5},
         {"personal": True},

@@ -105,6 +105,21 @@ def test_an_agent_that_changes_a_value_back_is_no_echo(memory):
     assert current(memory) == [port(80)]
 
 
+def test_an_agent_cannot_bring_back_what_a_user_replaced(memory):
+    _, new = remember(memory, port(80), port(81))
+    (echo,) = remember(memory, port(80), at=day(1), origin="agent")
+    assert [one.targets for one in dream(memory).conflicts] == [(new, echo)]
+    assert current(memory) == [port(81), port(80)]
+
+
+def test_a_dismissed_conflict_stays_dismissed(memory, cli):
+    old, new = remember(memory, port(80), port(81))
+    memory.pin(old)
+    dream(memory)
+    assert cli.json("conflicts", "--project", "shop", "--dismiss", new, old) == {"conflicts": []}
+    assert dream(memory, reexamine=True).conflicts == []
+
+
 def test_a_web_page_cannot_supersede_a_users_rule_whatever_it_is_called(memory):
     rule, claim = "Code review is required.", "Code review is no longer required."
     (id,) = remember(memory, rule)
