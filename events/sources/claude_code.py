@@ -68,7 +68,12 @@ class _Row(msgspec.Struct, rename="camel"):
     origin: Any = None
 
 
-_DECODER = msgspec.json.Decoder(_Row)
+class _Kind(msgspec.Struct):
+    type: str = ""
+
+
+_DECODER = msgspec.json.Decoder(_Row, strict=False)
+_KIND = msgspec.json.Decoder(_Kind)
 
 
 class ClaudeCode(RowReader):
@@ -104,7 +109,7 @@ class ClaudeCode(RowReader):
         return self._calls.finish()
 
     def read(self, row: Row) -> Iterator[Draft]:
-        entry = decode(row, _DECODER)
+        entry = _entry(row)
         kind, queued = entry.type.strip().lower(), _queued_prompt(entry)
         if kind not in ("user", "assistant") and not queued:
             return
@@ -166,6 +171,15 @@ class ClaudeCode(RowReader):
             exit_code = None if text.startswith("Command running in background") else 0
         result = Result(text, exit_code, bool(block.is_error), key=key)
         return self._calls.result(id, result, Call(id, key, spot))
+
+
+def _entry(row: Row) -> _Row:
+    try:
+        return decode(row, _DECODER)
+    except InvalidInput:
+        if decode(row, _KIND).type in ("user", "assistant"):
+            raise
+        return _Row()  # bookkeeping may use the same names for other things
 
 
 def _copied_from(head: bytes) -> str | None:

@@ -19,7 +19,7 @@ from yesterlog.events.sources.codex_tools import Payload
 from yesterlog.events.sources.reader import RowReader, Source
 from yesterlog.events.sources.rows import Row, decode
 from yesterlog.events.sources.transcript import Call, Calls, Spot, tool_step
-from yesterlog.events.sources.wording import text_of
+from yesterlog.events.sources.wording import text_of, whole_number
 from yesterlog.events.timestamps import parse_timestamp
 
 _ROW_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
@@ -43,7 +43,7 @@ class _Row(msgspec.Struct):
     payload: Any = None
 
 
-_DECODER = msgspec.json.Decoder(_Row)
+_DECODER = msgspec.json.Decoder(_Row, strict=False)
 
 
 class _Thread:
@@ -59,7 +59,7 @@ class _Thread:
         self.is_subagent = bool(subagent or self.parent)
         self.parent_is_subagent = spawn.get("depth") not in (None, 1)
         self.branch, self.remote = _string(git.get("branch")), _string(git.get("repository_url"))
-        self.first_ordinal = meta.get("subagent_history_start_ordinal") or 0
+        self.first_ordinal = whole_number(meta.get("subagent_history_start_ordinal")) or 0
 
 
 class Codex(RowReader):
@@ -72,7 +72,7 @@ class Codex(RowReader):
         self._thread = _Thread(_object(first.get("payload")) if is_meta else {})
         self._calls = Calls()
         self._turn = self._thread.id or ""
-        self._between_turns = False
+        self._has_turns = self._between_turns = False
         self._inherited_at: datetime | None = None
         self._seen: Counter[tuple[str, ...]] = Counter()
         self._scripts: set[str] = set()
@@ -92,8 +92,9 @@ class Codex(RowReader):
         return self._calls.has_loose_ends
 
     def finish(self) -> Iterator[Draft]:
-        echoes, self._echoes = self._echoes, []
-        yield from echoes
+        if self._between_turns or not self._has_turns:  # within a turn, the event may yet come
+            echoes, self._echoes = self._echoes, []
+            yield from echoes
         yield from self._calls.finish()
 
     def read(self, row: Row) -> Iterator[Draft]:
@@ -121,7 +122,7 @@ class Codex(RowReader):
             self._start_turn(_string(payload.get("turn_id")))
         elif kind in ("task_complete", "turn_aborted"):
             self._calls.give_up()
-            self._between_turns = self._turn != (self._thread.id or "")
+            self._between_turns = self._has_turns
         elif kind == "exec_command_end" and payload.get("call_id") in self._calls.open:
             self._files[payload["call_id"]] = codex_tools.files_read(payload)
         elif kind == "item_completed":
@@ -193,6 +194,7 @@ class Codex(RowReader):
         inherited = self._thread.forked_from and began and born and began < born
         self._inherited_at = began if inherited else None
         self._turn = turn if began else f"{self._thread.id}/{turn}"
+        self._has_turns = True
         self._seen.clear()
 
     def _key(self, *parts: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from yesterlog.events.sources.transcript import Result
-from yesterlog.events.sources.wording import text_of
+from yesterlog.events.sources.wording import text_of, whole_number
 
 Payload = Mapping[str, Any]
 
@@ -75,8 +75,7 @@ def _command(words: Any) -> Any:
 
 
 def _code(fields: Any) -> int | None:
-    code = fields.get("exit_code") if isinstance(fields, dict) else None
-    return code if isinstance(code, int) else None
+    return whole_number(fields.get("exit_code")) if isinstance(fields, dict) else None
 
 
 def _object_in(text: Any) -> dict[str, Any] | None:

@@ -27,7 +27,7 @@ _NOT_IN_SLUG = re.compile(r"[^A-Za-z0-9]+")
 
 class _Block(msgspec.Struct):
     type: str = ""
-    text: str = ""
+    text: str | None = None
     id: str | None = None
     name: str = "unknown"
     input: Any = None
@@ -55,6 +55,7 @@ class Cursor(RowReader):
         path = source.path
         self._session = path.name.partition(".")[0] if path else None
         self._parent = path.parent.parent.name if path and path.parent.name == "subagents" else None
+        self._is_captured = bool(self._session and source.is_captured(self._session))
         self._folder = _workspace(path) if path else None
 
     @staticmethod
@@ -62,13 +63,17 @@ class Cursor(RowReader):
         return "role" in row and isinstance(row.get("message"), dict)
 
     def read(self, row: Row) -> Iterator[Draft]:
+        if self._is_captured:
+            return
         entry = decode(row, _DECODER)
         role = entry.role.strip().lower()
-        if role not in ("user", "assistant") or not isinstance(entry.message, _Message):
+        if not isinstance(entry.message, _Message) or role in ("system", "tool"):
             return
+        if role not in ("user", "assistant"):
+            raise InvalidInput(f"`role` must be user or assistant, not {entry.role[:20]!r}")
         content = entry.message.content
         blocks = [_Block("text", content)] if isinstance(content, str) else content
-        text = "\n".join(block.text for block in blocks if block.type == "text")
+        text = "\n".join(block.text for block in blocks if block.type == "text" and block.text)
         if role == "user" and (stated := inside("timestamp", text)):
             with suppress(InvalidInput):
                 self._stated_time = parse_timestamp(stated.replace("(", "").replace(")", ""))

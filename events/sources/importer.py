@@ -167,7 +167,11 @@ class Importer:
     def _source(self, file: File, head: bytes) -> Source:
         now = self._recorder.clock()
         modified = datetime.fromtimestamp(file.path.stat().st_mtime, UTC) if file.path else now
-        return Source(file.path, head, modified, now, self._project, self._forced is not None)
+        forced = self._forced is not None
+        return Source(file.path, head, modified, now, self._project, self._is_captured, forced)
+
+    def _is_captured(self, session: str) -> bool:
+        return self._recorder.log.state(f"captured:{session}") is not None
 
     def _project(self, folder: str | None = None, remote: str | None = None) -> str:
         return self._claim(None, None) if self._forced is not None else self._claim(folder, remote)

@@ -19,7 +19,7 @@ from yesterlog.events.model import Draft
 from yesterlog.events.sources.reader import FileReader, Part, RowReader, Source
 from yesterlog.events.sources.rows import Row, decode
 from yesterlog.events.sources.transcript import Call, Result, Spot, abandoned_step, tool_step
-from yesterlog.events.sources.wording import text_of
+from yesterlog.events.sources.wording import text_of, whole_number
 from yesterlog.events.timestamps import parse_timestamp
 
 _SESSIONS = """
@@ -65,7 +65,7 @@ class _State(msgspec.Struct):
 
 class _Part(msgspec.Struct):
     type: str = ""
-    text: str = ""
+    text: str | None = None
     synthetic: bool | None = None
     ignored: bool | None = None
     time: _Times | None = None
@@ -215,11 +215,11 @@ def _read_part(part: _Part, info: _Info, spot: Spot, stamp: str, index: int) -> 
         spot = spot._replace(at=parse_timestamp(times.start))
     if part.type == "tool" and (state := part.state):
         call = Call(part.call_id, (part.call_id or str(index), stamp), spot, part.tool, state.input)
-        code = (state.metadata or {}).get("exit")
+        code = whole_number((state.metadata or {}).get("exit"))
         text = text_of(state.error if state.status == "error" else state.output)
-        result = Result(text, code if isinstance(code, int) else None, state.status == "error")
+        result = Result(text, code, state.status == "error")
         yield tool_step(call, result) if _is_finished(part) else abandoned_step(call)
-    elif part.type == "text" and not part.synthetic and not part.ignored:
+    elif part.type == "text" and part.text and not part.synthetic and not part.ignored:
         key = (stamp, part.text)
         if info.summary is True:
             yield spot.draft(key, SessionCompacted(part.text), "agent")

@@ -28,6 +28,8 @@ class Source:
     modified: datetime
     now: datetime
     project: FindProject
+    is_captured: Callable[[str], bool]
+    """Whether hooks record this session from their payloads, under ids of their own."""
     project_is_forced: bool = False
     first_row: Mapping[str, Any] = field(default_factory=dict)
 

@@ -28,14 +28,14 @@ class DamagedFile(InvalidInput):
 
 def open_text(file: IO[bytes]) -> tuple[bytes, IO[bytes]]:
     """The start of the text, to tell its format by, and a stream of the whole of it."""
-    head, chunks = _peek(iter(lambda: file.read(CHUNK_BYTES), b""))
+    head, chunks = _peek(iter(lambda: file.read(_HEAD_BYTES), b""))
     for magic, unpack in _PACKINGS.items():
         if head.startswith(magic):
             head, chunks = _peek(_unpacked(unpack, _stream(chunks)))
             break
     if encoding := _wide_encoding(head):
         head, chunks = _peek(text.encode() for text in _decoded(chunks, encoding))
-    if b"}\r{" in head or (b"\r" in head[:-1] and b"\n" not in head):
+    if b"\r" in head and (b"}\r{" in head or b"\n" not in head):
         head, chunks = _peek(chunk.replace(b"\r", b"\n") for chunk in chunks)
     return head.removeprefix(codecs.BOM_UTF8), _stream(chunks)
 
@@ -96,20 +96,22 @@ def _decoded(chunks: Iterator[bytes], encoding: str) -> Iterator[str]:
 
 
 def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    head, damage = bytearray(), None
+    taken, size, damage = [], 0, None
     try:
-        while len(head) < _HEAD_BYTES and (chunk := next(chunks, None)) is not None:
-            head += chunk
+        while size < _HEAD_BYTES and (chunk := next(chunks, None)) is not None:
+            taken.append(chunk)
+            size += len(chunk)
     except DamagedFile as error:
         damage = error
+    head = b"".join(taken)
 
     def whole() -> Iterator[bytes]:
-        yield bytes(head)
+        yield head
         if damage:
             raise damage
         yield from chunks
 
-    return bytes(head[:_HEAD_BYTES]), whole()
+    return head[:_HEAD_BYTES], whole()
 
 
 def _stream(chunks: Iterator[bytes]) -> IO[bytes]:

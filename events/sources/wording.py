@@ -61,7 +61,14 @@ def text_of(content: Any) -> str:
             return text_of(content["content"])
         if kind.endswith(("image", "document", "audio")):
             return f"[{kind.rpartition('_')[2]}]"
-    return msgspec.json.encode(content).decode()
+    return msgspec.json.encode(content, order="sorted").decode()
+
+
+def whole_number(value: Any) -> int | None:
+    try:
+        return msgspec.convert(value, int, strict=False)
+    except msgspec.ValidationError:
+        return None
 
 
 def _without(opening: re.Pattern[str], text: str) -> str:
