@@ -1,0 +1,112 @@
+"""One partition of the team's topic, written and read through kafka-python."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from typing import Any, Self
+
+from yesterlog.events.stream_clients import TIMEOUT_SECONDS, explained, load_kafka, new_client
+from yesterlog.events.stream_connection import Connection, StreamError
+from yesterlog.events.stream_records import Record
+
+_RECORDS_PER_READ = 2000
+
+
+class HistoryLost(StreamError):
+    """The partition no longer has the offset that was asked for."""
+
+
+class Writer:
+    """Safe to share between threads."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        with explained(connection):
+            self._producer = new_client(
+                "KafkaProducer",
+                connection,
+                allow_auto_create_topics=False,
+                batch_size=2**18,
+                max_block_ms=TIMEOUT_SECONDS * 1000,
+                delivery_timeout_ms=(TIMEOUT_SECONDS + 1) * 1000,
+                # Only a flush sends a batch that is not full.
+                linger_ms=500,
+                metrics_enabled=False,
+            )
+
+    def write(self, partition: int, records: Iterable[Record]) -> None:
+        """Return once Kafka has them all, in order. The caller bounds what is in flight."""
+        topic, send = self._connection.topic, self._producer.send
+        with explained(self._connection):
+            sent = [send(topic, r.value, r.key, list(r.headers), partition) for r in records]
+            self._producer.flush(TIMEOUT_SECONDS + 2)
+            for future in sent:
+                if not future.succeeded():
+                    future.get(1)
+
+    def close(self) -> None:
+        with suppress(load_kafka().errors.KafkaError):
+            self._producer.close(0)
+
+
+class Reader:
+    """For one thread. It joins no group: its caller keeps the offset, beside the events."""
+
+    def __init__(self, connection: Connection, partition: int, offset: int | None = None) -> None:
+        """With no offset it starts at the oldest record."""
+        self._connection = connection
+        self._partition = load_kafka().TopicPartition(connection.topic, partition)
+        with explained(connection), ExitStack() as on_failure:
+            self._consumer = new_client(
+                "KafkaConsumer",
+                connection,
+                allow_auto_create_topics=False,
+                enable_auto_commit=False,
+                auto_offset_reset="none",
+                fetch_max_wait_ms=500,
+                max_partition_fetch_bytes=4 * 2**20,
+                metrics_enabled=False,
+            )
+            on_failure.callback(self.close)
+            self._consumer.assign([self._partition])
+            first, self.end = self._offset(self._consumer.beginning_offsets), self.ask_end()
+            if offset is not None and not first <= offset <= self.end:
+                raise self._lost()
+            self._consumer.seek(self._partition, first if offset is None else offset)
+            on_failure.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def offset(self) -> int:
+        """Where the next read starts."""
+        with explained(self._connection):
+            return int(self._consumer.position(self._partition, TIMEOUT_SECONDS * 1000))
+
+    def ask_end(self) -> int:
+        """The offset that the next record written will get. It also proves the broker alive."""
+        with explained(self._connection):
+            return self._offset(self._consumer.end_offsets)
+
+    def read(self, seconds: float) -> list[Record]:
+        """The next records, as soon as there are any; or none, after that long."""
+        with explained(self._connection):
+            try:
+                fetched = self._consumer.poll(seconds * 1000, _RECORDS_PER_READ)
+            except load_kafka().errors.OffsetOutOfRangeError as error:
+                raise self._lost() from error
+        return [
+            Record(r.key, r.value, r.headers, r.offset) for r in fetched.get(self._partition, ())
+        ]
+
+    def close(self) -> None:
+        self._consumer.close(autocommit=False, timeout_ms=1000)
+
+    def _offset(self, ask: Any) -> int:
+        return int(ask([self._partition], TIMEOUT_SECONDS * 1000)[self._partition])
+
+    def _lost(self) -> HistoryLost:
+        return HistoryLost(f"the topic {self._connection.topic} has lost records that it had")

@@ -1,0 +1,77 @@
+"""Opens kafka-python's clients, and turns their failures into advice."""
+
+import logging
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from yesterlog.events.stream_connection import Connection, StreamError
+
+TIMEOUT_SECONDS = 15
+_SECONDS_TO_CONNECT = 5
+
+
+def load_kafka() -> Any:
+    try:
+        import kafka
+    except ImportError as error:
+        advice = "pip install 'yesterlog[team]'"
+        raise StreamError(f"teams need Yesterlog's `team` extra: {advice}") from error
+    return kafka
+
+
+def new_client(kind: str, connection: Connection, **options: Any) -> Any:
+    """A connected KafkaProducer, KafkaConsumer or KafkaAdminClient."""
+    return getattr(load_kafka(), kind)(
+        **connection.client_options(),
+        client_id="yesterlog",
+        bootstrap_timeout_ms=_SECONDS_TO_CONNECT * 1000,
+        request_timeout_ms=TIMEOUT_SECONDS * 1000,
+        reconnect_backoff_max_ms=2000,
+        **options,
+    )
+
+
+def open_client(kind: str, connection: Connection, **options: Any) -> "closing[Any]":
+    return closing(new_client(kind, connection, **options))
+
+
+@contextmanager
+def explained(connection: Connection) -> Iterator[None]:
+    errors = load_kafka().errors
+    causes, logger = _Causes(), logging.getLogger("kafka.net.manager")
+    logger.addHandler(causes)
+    try:
+        yield
+    except errors.KafkaError as error:
+        raise StreamError(_explain(connection, causes.last or error)) from error
+    finally:
+        logger.removeHandler(causes)
+
+
+class _Causes(logging.Handler):
+    """kafka-python only logs why it could not connect, and then raises a timeout."""
+
+    last: Exception | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        for argument in record.args or ():
+            is_timeout = isinstance(argument, load_kafka().errors.KafkaTimeoutError)
+            if isinstance(argument, Exception) and not is_timeout:
+                self.last = argument
+
+
+def _explain(connection: Connection, error: Exception) -> str:
+    errors, brokers = load_kafka().errors, ", ".join(connection.brokers)
+    if isinstance(error, errors.SaslAuthenticationFailedError):
+        return f"{brokers} refused the user {connection.user}: wrong name, password or mechanism"
+    if isinstance(error, errors.AuthorizationError):
+        return f"{brokers} does not allow this user to do that with the topic {connection.topic}"
+    if isinstance(error, ssl.SSLError) or "[SSL" in str(error):
+        return f"TLS with {brokers} failed: {error}"
+    if isinstance(error, errors.KafkaTimeoutError | errors.KafkaConnectionError | OSError):
+        return (
+            f"no answer from Kafka at {brokers}; check that it runs, and if it needs TLS or a user"
+        )
+    return f"Kafka at {brokers}: {error}"
