@@ -1,5 +1,6 @@
 """Context for agents, and the record of what they were told."""
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import islice
@@ -29,6 +30,7 @@ COMPACTION_BUDGET = 2000
 PROMPT_BUDGET = 600
 
 _QUERY_BYTES = 2000
+_REDACTED = re.compile(r"\[REDACTED:[^\]]*\]")
 _CANDIDATES = 60
 _HITS = 10
 _CHECKPOINTS = 3
@@ -95,10 +97,11 @@ class Delivering(Extracting, Remembering, Recalling, Capturing):
     ) -> Context:
         """What is clearly relevant to the prompt and new to the session; usually nothing."""
         query, items = self._query(prompt), []
-        if any(character.isalnum() for character in query):
+        words = _REDACTED.sub("", query)
+        if any(map(str.isalnum, words)):
             kinds = ("memory", "user", "assistant", "checkpoint")
-            hits = self.recall(query, project=project, k=_HITS, kinds=kinds).hits
-            items = choosing.relevant_items(query, hits, session, self._told(session))
+            hits = self.recall(words, project=project, k=_HITS, kinds=kinds).hits
+            items = choosing.relevant_items(words, hits, session, self._told(session))
         return self._context("prompt", items, project, session, budget, query)
 
     @guarded

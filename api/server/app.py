@@ -19,6 +19,7 @@ from yesterlog.api.server.openapi import describe_api
 from yesterlog.api.server.problems import describe, log
 from yesterlog.api.server.routes import ROUTES, Route
 from yesterlog.api.server.work_queue import Busy, WorkQueue
+from yesterlog.events import tracing
 from yesterlog.events.errors import InvalidInput, NotFound, StorageError, YesterlogError
 
 MAX_REQUEST_BYTES = 16 * 2**20
@@ -90,8 +91,13 @@ def _endpoint(
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         given = await _body(request) if route.method == "POST" else dict(request.query_params)
+
+        def work() -> bytes:
+            with tracing.continuing(request.headers.get("traceparent")):
+                return msgspec.json.encode(route.call(memory, given))
+
         try:
-            return _json(await queue.run(lambda: msgspec.json.encode(route.call(memory, given))))
+            return _json(await queue.run(work))
         except YesterlogError:
             raise
         except Exception as error:

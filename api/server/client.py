@@ -4,7 +4,7 @@ A request is a line that starts with a verb, then any bytes, then the end of the
 is `+`, once the request is safe with the daemon, then at most one line of JSON.
 
     hook SENT DEADLINE   a hook payload follows; the reply is what the hook prints
-    call ROUTE           a route's arguments follow; the reply has `result` or `error`
+    call ROUTE VARIABLES a route's arguments follow; the reply has `result` or `error`
     ping                 the reply describes the daemon
 """
 
@@ -53,11 +53,10 @@ def ping(home: Home, timeout: float = 2) -> dict[str, Any] | None:
 def call(home: Home, route: str, arguments: dict[str, Any], timeout: float = 5) -> Any:
     """What the HTTP route of that name would answer, as plain JSON values.
 
-    None means that no daemon answered, or that it uses another embedder: do the work yourself.
+    None means that no daemon answered, or that its `circumstances` differ: do the work yourself.
     A write may have taken effect all the same, so repeat only those that are safe to repeat.
     """
-    embedder = os.environ.get("YESTERLOG_EMBEDDER", "")
-    request = f"call {route} {embedder}\n{json.dumps(arguments)}".encode(errors="replace")
+    request = f"call {route} {circumstances()}\n{json.dumps(arguments)}".encode()
     try:
         reply = json.loads(exchange(home, request, timeout)[1:])
     except (OSError, ValueError):
@@ -65,6 +64,11 @@ def call(home: Home, route: str, arguments: dict[str, Any], timeout: float = 5) 
     if "error" in reply:
         raise getattr(errors, reply["type"], errors.YesterlogError)(reply["error"])
     return reply["result"]
+
+
+def circumstances() -> str:
+    """The environment variables that change an answer."""
+    return json.dumps([os.environ.get(name, "") for name in ("YESTERLOG_EMBEDDER", "TZ")])
 
 
 def _connect(daemon: _socket.socket, home: str) -> None:

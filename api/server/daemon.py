@@ -16,7 +16,7 @@ import msgspec
 
 from yesterlog.api.hook import waiting
 from yesterlog.api.memory import Memory
-from yesterlog.api.server import files
+from yesterlog.api.server import client, files
 from yesterlog.api.server.endpoint import HOST, endpoint
 from yesterlog.api.server.follower import Follower
 from yesterlog.api.server.hooks import Hooks, Send
@@ -148,8 +148,8 @@ class Daemon:
         from yesterlog.api.server.routes import ROUTES
 
         header, _, arguments = request.partition(b"\n")
-        _, name, embedder = f"{header.decode(errors='replace')} ".split(" ", 2)
-        if name not in ROUTES or embedder.strip() != os.environ.get("YESTERLOG_EMBEDDER", ""):
+        _, name, circumstances = f"{header.decode(errors='replace')} ".split(" ", 2)
+        if name not in ROUTES or circumstances.strip() != client.circumstances():
             return
         try:
             work = self._queue.submit(lambda: ROUTES[name].call(self._memory, arguments))

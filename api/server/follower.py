@@ -84,8 +84,11 @@ class Follower:
                 self._state.wait_for(lambda: self._done >= wanted, seconds)
 
     def finish(self, seconds: float) -> None:
-        self._stopping = True
-        self.wake()
+        """Have one last look, which records what is still held."""
+        with self._state:
+            if not self._stopping:
+                self._stopping = True
+                self.wake()
         self.settle(seconds)
 
     def run(self) -> None:
@@ -94,11 +97,13 @@ class Follower:
                 if self._state.wait_for(lambda: self._asked > self._done, SECONDS_BETWEEN_LOOKS):
                     # Hooks come in bursts, and reading at once would slow down the next one.
                     self._state.wait_for(lambda: self._hurried, SECONDS_TO_GATHER)
-                asked, self._hurried = self._asked, False
+                asked, is_last, self._hurried = self._asked, self._stopping, False
             self._look(woken=asked > self._done)
             with self._state:
                 self._done = asked
                 self._state.notify_all()
+            if is_last:
+                return
 
     def _look(self, woken: bool) -> None:
         for hook in self._take_unsaved():
@@ -132,10 +137,11 @@ class Follower:
         return True
 
     def _import(self, entry: Followed, ending: str | None) -> None:
-        only = {"session": entry.session} if entry.shared else {}
-        result = self._memory.import_paths([Path(entry.path)], **only)
-        if result.skipped:
-            log(f"skipped {result.skipped} unreadable rows of {entry.path}")
+        self._memory.import_paths(
+            [Path(entry.path)],
+            on_skip=lambda skip: log(f"skipped line {skip.line} of {skip.path}"),
+            session=entry.session if entry.shared else None,
+        )
         if ending is not None:
             self._memory.end_session(entry.session, reason=ending)
 

@@ -16,7 +16,6 @@ from yesterlog.events.errors import InvalidInput
 Send = Callable[[bytes], bool]
 """Says whether the other side was still there."""
 
-_SECONDS_TO_SETTLE = 0.25
 _SECONDS_TO_PRINT = 0.02
 _MOST_OWED = 1000
 _ATTEMPTS = 4
@@ -93,7 +92,7 @@ class Hooks:
         memory, session = self._memory, hook.session
         if occasion in _PACKS:
             self._follower.wake()
-        self._follower.settle(min(_SECONDS_TO_SETTLE, (hook.deadline - time.time()) / 2))
+        self._follower.settle((hook.deadline - time.time()) / 2)
         project = memory.project_key(Path(hook.folder))
         match occasion:
             case "start":

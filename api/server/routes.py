@@ -14,6 +14,7 @@ from yesterlog.api.memory import Memory
 from yesterlog.api.recall.results import Facets, Recall
 from yesterlog.api.server import arguments as takes
 from yesterlog.events.errors import InvalidInput
+from yesterlog.processors.dreaming.history import History
 from yesterlog.processors.dreaming.runs import DreamRun
 from yesterlog.projections.ledger_records import Conflict, MemoryRecord
 
@@ -97,6 +98,7 @@ ROUTES = {
         Route("POST", "retract", Memory.retract, takes.ById, str, "id"),
         Route("POST", "pin", Memory.pin, takes.ById, str, "id"),
         Route("POST", "unpin", Memory.unpin, takes.ById, str, "id"),
+        Route("GET", "history", Memory.history, takes.ById, History),
         Route("POST", "dream", Memory.dream, takes.Dream, DreamRun),
         Route("GET", "runs", Memory.dream_runs, takes.ListRuns, list[DreamRun], "runs"),
         Route("POST", "approve", Memory.approve, takes.ById, DreamRun),
