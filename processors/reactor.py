@@ -1,9 +1,10 @@
 """A reactor reads events and appends new ones. Its checkpoint commits with its output."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
+from yesterlog.events import tracing
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.progress import Progress, no_progress
@@ -104,4 +105,12 @@ def append_derived(recorder: Recorder, drafts: Sequence[Draft]) -> list[Event]:
     with recorder.log.transaction():
         causes = recorder.log.by_ids({id for draft in drafts for id in draft.causes})
         erased = {id for id, event in causes.items() if event.body is None}
-        return recorder.append(draft for draft in drafts if erased.isdisjoint(draft.causes))
+        kept = (draft for draft in drafts if erased.isdisjoint(draft.causes))
+        return recorder.append(filter(None, (_admit(recorder, draft, causes) for draft in kept)))
+
+
+def _admit(recorder: Recorder, draft: Draft, causes: Mapping[str, Event]) -> Event | None:
+    """A derived event continues the trace of its first cause."""
+    parent = next((causes[id].envelope.traceparent for id in draft.causes if id in causes), None)
+    with tracing.continuing(parent), tracing.span("extract"):
+        return recorder.admit(draft)

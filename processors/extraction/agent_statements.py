@@ -36,9 +36,10 @@ _AGENT_DECISION = pattern(
     |(?:I|we)(?:'m|'re| am| are|'ll| will) (?:going|go|sticking|stick) with\s
     |(?:I|we)(?:'ll| will)? (?:used?|kept) .* (?:instead of|rather than) ).*{REASON}"""
 )
+# "The issue was that" mostly goes on to repeat the symptom, so it must speak of a cause.
 _ROOT_CAUSE = pattern(
     r"""(?:the )?root cause(?::+\s*| (?:is|was)(?: that |(?: clear)?: ))
-    |the (?:issue|problem|bug) was (?:that |(?=in ))"""
+    |the (?:issue|problem|bug) was (?:that (?=.*\b(?:because|caus|missing))|(?=in ))"""
 )
 _OWN_MISTAKE = re.compile(r"\b(?:I|[Mm]y)\b(?![`.(])")
 _MOVES_ON = pattern(r"(?:(?:the )?(?:fix|solution)|let me|let's|now|so I|I)\b")

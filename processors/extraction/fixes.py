@@ -98,7 +98,10 @@ def _last_fix(
             yield Fix(text, (failure, latest))
     elif files and len(files) + len(repairs) <= _MOST_CHANGES:
         paths = ", ".join(short_path(file, latest.envelope.project) for file in files)
-        changing = f"changing {paths}{_snippet(edits)}"
+        snippet = _snippet(edits)
+        if not snippet and any(name in failure.command for name in _written(before)):
+            return  # with neither the script nor the code, nothing is left to use
+        changing = f"changing {paths}{snippet}"
         cure = f"{_running(repairs)} and {changing}" if repairs else changing
         yield Fix(f"{heading}It passed after {cure}", (failure, *repairs, *edits, latest))
     elif _only_cure(repairs, since):
@@ -127,7 +130,7 @@ def _running(repairs: Sequence[Action]) -> str:
 def _lasting_changes(before: Sequence[Action], since: Sequence[Action], command: str) -> list[str]:
     """The changed files, less scratch files and the mending of the agent's own work in progress."""
     touched = {_name(file) for action in before for file in action.changed_files}
-    written = {_name(file) for a in since if a.wrote_whole_file for file in a.changed_files}
+    written = _written(since)
 
     def lasts(file: str) -> bool:
         name = _name(file)
@@ -139,6 +142,10 @@ def _lasting_changes(before: Sequence[Action], since: Sequence[Action], command:
         return not (scratch or name in touched or (touched and _TEST_FILE.search(file)))
 
     return list(filter(lasts, dict.fromkeys(file for a in since for file in a.changed_files)))
+
+
+def _written(actions: Sequence[Action]) -> set[str]:
+    return {_name(file) for a in actions if a.wrote_whole_file for file in a.changed_files}
 
 
 def _name(file: str) -> str:

@@ -29,16 +29,12 @@ _TERMS = """
 _TERM_SET = frozenset(_TERMS.split())
 _PHRASES = re.compile(
     r"""\b(?:(?:to|on|into|from|off)\ (?:main|master)\b(?!\ [a-z]{5})
-    |(?:in|to|on|against)\ production
-    |pull\ request|type\ (?:hint|check)
-    |(?:unit|integration|e2e)\ test|test\ (?:suite|file|runner)
-    |(?:single|double)\ quotes|feature\ flag|error\ (?:handling|message)|(?:api|secret)\ key|port\ \d
-    |(?:generated|source|config)\ file|force\ push|line\ length|the\ logs|pushing\W*$
-    |(?:named|default)\ export
-    |package\ (?:name|manager)|(?:answer|reply|respond)\ (?:to\ me\ )?in\ 
-    |your\ (?:answers|replies)
-    |(?:short|concise|brief|terse)\ (?:answers|replies|responses)
-    |(?:this|our)\ project|bump\ the\ version)""",
+    |(?:in|to|on|against)\ production|pull\ request|type\ (?:hint|check)|force\ push|pushing\W*$
+    |(?:unit|integration|e2e)\ test|test\ (?:suite|file|runner)|(?:single|double)\ quotes
+    |feature\ flag|error\ (?:handling|message)|(?:api|secret)\ key|port\ \d|line\ length|the\ logs
+    |(?:generated|source|config)\ file|(?:named|default)\ export|package\ (?:name|manager)
+    |(?:answer|reply|respond)\ (?:to\ me\ )?in\b|your\ (?:answers|replies)|bump\ the\ version
+    |(?:short|concise|brief|terse)\ (?:answers|replies|responses)|(?:this|our)\ project)""",
     re.VERBOSE,
 )
 _WORD = re.compile(r"[a-z][a-z0-9-]*")

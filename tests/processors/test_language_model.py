@@ -212,10 +212,12 @@ def test_status_fails_while_the_model_does(opened, model, home, clock, cli):
     failing = cli("status")
     assert failing.status == 1
     assert "HTTP 401" in failing.out + failing.err
+    assert "HTTP 401" in memory.resume(project="shop", session="s2").text
     model.reply = {"memories": []}
     clock.now += timedelta(days=1)
     memory.consult_model()
     assert cli("status").status == 0
+    assert "HTTP 401" not in memory.resume(project="shop", session="s3").text
 
 
 def test_a_wrong_set_up_is_named(opened, model, monkeypatch):

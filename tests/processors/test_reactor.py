@@ -57,6 +57,7 @@ def test_after_a_kill_each_job_takes_effect_once_and_a_bad_one_is_set_aside(memo
     status = memory.extraction_status()
     assert (len(noted(memory)), status.lag) == (99, 0)
     assert [(item.id, item.error) for item in status.set_aside] == [("torn", "ValidationError")]
+    assert memory.status().extraction == status
     memory._recorder.append([erasure("torn")])
     assert memory.extraction_status().set_aside == []
 

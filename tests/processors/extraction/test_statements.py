@@ -100,5 +100,6 @@ def test_a_root_cause_must_name_the_code_and_the_fault():
     assert list(agent_statements(f"### Root Cause\n\n{cause} So I changed it.")) == [
         ("fix", f"Root cause of a bug: {cause}")
     ]
+    assert list(agent_statements("The issue was that `total()` was not right.")) == []
     assert list(agent_statements("Let me look for the root cause in `cart.py`.")) == []
     assert list(agent_statements("**Root cause**: `total()` has two faults:\n1. one")) == []

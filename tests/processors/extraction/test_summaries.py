@@ -1,7 +1,7 @@
 import pytest
 
 from tests.processors.extraction.sessions import fixing, reply, run
-from tests.support import day, erasure, step
+from tests.support import day, files_containing, step
 from yesterlog.api import NotFound
 from yesterlog.events.bodies.summaries import SessionSummarized
 
@@ -77,7 +77,8 @@ def test_private_steps_are_left_out_unless_the_summary_is_private(memory):
 def test_an_erased_step_is_not_quoted_again(memory):
     ids = memory.record(SESSION)
     memory.summarize("s1")
-    memory._recorder.append([erasure(ids[3])])
+    memory.forget(ids[3])
+    assert files_containing(memory.home, "old column") == []
     assert "old column" not in memory.last_summary(project="shop").text
 
 
