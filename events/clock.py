@@ -7,12 +7,29 @@ from yesterlog.events.errors import InvalidInput
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_LONGEST_STEP_BACK = timedelta(days=2)
 
 Clock = Callable[[], datetime]
 
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
+
+
+class SteadyClock:
+    """Does not follow a clock that steps back, so that what is said later stays the newer."""
+
+    def __init__(self, clock: Clock, latest: datetime | None) -> None:
+        self._clock = clock
+        self._latest = latest or _EPOCH
+
+    def __call__(self) -> datetime:
+        now = self._clock()
+        # After a longer step, it is the earlier time that was wrong.
+        if self._latest - _LONGEST_STEP_BACK < now < self._latest:
+            now = self._latest + _MICROSECOND
+        self._latest = now
+        return now
 
 
 def to_micros(time: datetime) -> int:

@@ -38,7 +38,7 @@ def file_lock(path: Path) -> Iterator[None]:
     """Exclude other threads and processes. The system releases the lock if we die."""
     import fcntl
 
-    descriptor = open_private(path)
+    descriptor = open_private(path, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
@@ -103,12 +103,17 @@ class Database:
         self._local = threading.local()
 
     def _connect(self) -> apsw.Connection:
-        connection = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
+        writable = os.access(self.path.parent, os.W_OK) and os.access(self.path, os.W_OK)
+        uri = f"{self.path.absolute().as_uri()}?mode={'rw' if writable else 'ro'}"
+        if not writable and not os.path.exists(f"{self.path}-wal"):
+            uri += "&immutable=1"  # or SQLite would have to create the WAL, only to read
+        connection = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
         try:
             connection.set_busy_timeout(BUSY_TIMEOUT_SECONDS * 1000)
             if self._prepare:
                 self._prepare(connection)
-            _enter_wal_mode(connection)
+            if writable:
+                _enter_wal_mode(connection)
             connection.pragma("synchronous", "FULL" if self._durable else "NORMAL")
             connection.pragma("secure_delete", "ON")
             connection.pragma("journal_size_limit", 32 * 2**20)

@@ -25,11 +25,8 @@ class Log:
     """Any number of threads and processes may append and read at once."""
 
     def __init__(self, path: Path) -> None:
-        self.database = Database(path, durable=True, prepare=schema.check_format)
-        if not schema.is_current(self.database.connection):
-            with self.transaction() as connection:
-                if not schema.is_current(connection):
-                    schema.create(connection)
+        self.database = Database(path, durable=True, prepare=schema.prepare)
+        schema.migrate(self.database)
         self.replica = (self.state("replica") or b"").decode()
 
     def close(self) -> None:
@@ -42,10 +39,13 @@ class Log:
     def append(self, events: Iterable[Event]) -> list[Event]:
         """Store the events whose ids are new, durably, and return them with their positions."""
         events = list(events)
+        if not events:
+            return []
         with self.transaction() as connection:
-            ids = _json([event.envelope.id for event in events])
-            known = {id for (id,) in self._rows(f"SELECT id FROM events WHERE id {_IN_LIST}", ids)}
-            erased = set(self._rows(f"SELECT * FROM erasures WHERE target {_IN_LIST}", ids))
+            schema.format_of(connection)  # a newer release may have migrated the file since
+            ids = [event.envelope.id for event in events]
+            stored_ids = self._rows(f"SELECT id FROM events WHERE id {_IN_LIST}", _json(ids))
+            known, erased = {id for (id,) in stored_ids}, self.erased(ids)
             position = self.head()
             previous = self.hash_at(position) or chain.GENESIS
             stored, rows = [], []
@@ -128,6 +128,10 @@ class Log:
             raise InvalidInput(f"several ids start with {id!r}; give more of it")
         return found[0]
 
+    def erased(self, ids: list[str]) -> set[tuple[str, str]]:
+        """The (id, project) pairs that erasures name, among these ids."""
+        return set(self._rows(f"SELECT * FROM erasures WHERE target {_IN_LIST}", _json(ids)))
+
     def projects(self) -> dict[str, int]:
         """Each project key, with its number of events."""
         return dict(self._rows("SELECT project, count(*) FROM events GROUP BY project"))
@@ -156,7 +160,10 @@ class Log:
 
     def _events(self, query: str, *values: Any) -> list[Event]:
         rows = self._rows(query, *values)
-        return [Event(_decode_envelope(raw), body, position) for raw, body, position in rows]
+        try:
+            return [Event(_decode_envelope(raw), body, position) for raw, body, position in rows]
+        except (msgspec.MsgspecError, UnicodeError, TypeError) as error:
+            raise apsw.CorruptError("an envelope is unreadable") from error
 
 
 def _erased_by(event: Event) -> list[tuple[str, str]]:

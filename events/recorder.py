@@ -2,18 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from datetime import datetime
 
 from yesterlog.events import tracing
 from yesterlog.events.admission import Admission
-from yesterlog.events.clock import Clock, utc_now
+from yesterlog.events.clock import Clock, SteadyClock, utc_now
 from yesterlog.events.log import Log
 from yesterlog.events.model import Draft, Event
+
+_RECENT = 10
 
 
 class Recorder:
     def __init__(self, log: Log, *, redact: bool = True, clock: Clock = utc_now) -> None:
         self.log = log
-        self.clock = clock
+        self.clock = SteadyClock(clock, _last_admission(log))
         self.admission = Admission(log.replica, redact=redact)
 
     def admit(self, draft: Draft) -> Event | None:
@@ -35,3 +38,11 @@ class Recorder:
         for type, count in Counter(event.envelope.type for event in stored).items():
             active.count_appended(type, count)
         return stored
+
+
+def _last_admission(log: Log) -> datetime | None:
+    """Only this home's own times count: a teammate's clock may be wrong."""
+    head = log.head()
+    recent = log.by_positions(range(head - _RECENT, head + 1)).values()
+    own = [e.envelope.recorded_at for e in recent if e.envelope.replica == log.replica]
+    return max(own, default=None)

@@ -1,11 +1,14 @@
-"""The tables of log.db, and its format version."""
+"""The tables of log.db, and the migrations between its formats."""
+
+from collections.abc import Callable
 
 import apsw
 
+from yesterlog.events.database import Database
 from yesterlog.events.errors import StorageError
 from yesterlog.events.ids import random_id
 
-FORMAT_VERSION = 1
+PAGE_BYTES = 4096
 APPLICATION_ID = int.from_bytes(b"YLOG")
 
 _FORMAT_1 = """
@@ -42,27 +45,45 @@ BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 """
 
 
-def check_format(connection: apsw.Connection) -> None:
-    """Refuse a file that this release must not write to. Reads only."""
-    application, version, tables = connection.execute(
-        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)"
-        " FROM pragma_application_id, pragma_user_version"
-    ).fetchall()[0]
-    if tables and application != APPLICATION_ID:
-        raise StorageError(f"{connection.filename} is not a Yesterlog log")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise StorageError(
-            f"{connection.filename} has format {version}, and this release reads up to"
-            f" {FORMAT_VERSION}. Upgrade Yesterlog; the file was not changed."
-        )
-
-
-def is_current(connection: apsw.Connection) -> bool:
-    return bool(connection.pragma("user_version") == FORMAT_VERSION)
-
-
-def create(connection: apsw.Connection) -> None:
+def _create_format_1(connection: apsw.Connection) -> None:
     connection.execute(_FORMAT_1)
     connection.execute("INSERT INTO state VALUES('replica', ?)", (random_id().encode(),))
     connection.pragma("application_id", APPLICATION_ID)
-    connection.pragma("user_version", FORMAT_VERSION)
+
+
+# Item N turns format N into format N + 1. A released one is never edited, and none may change
+# an envelope or a body: the hash chain covers their bytes.
+MIGRATIONS: list[Callable[[apsw.Connection], None]] = [_create_format_1]
+
+
+def prepare(connection: apsw.Connection) -> None:
+    """Refuse, before anything is written, a file that this release must not touch."""
+    connection.pragma("page_size", PAGE_BYTES)
+    is_foreign = connection.execute(
+        "SELECT application_id != ? AND EXISTS(SELECT 1 FROM sqlite_schema)"
+        " FROM pragma_application_id",
+        (APPLICATION_ID,),
+    ).get
+    if is_foreign:
+        raise StorageError(f"{connection.filename} is not a Yesterlog log")
+    format_of(connection)
+
+
+def format_of(connection: apsw.Connection) -> int:
+    version = int(connection.pragma("user_version"))
+    if version > len(MIGRATIONS):
+        raise StorageError(
+            f"{connection.filename} has format {version}, and this release reads up to"
+            f" {len(MIGRATIONS)}. Upgrade Yesterlog; the file was not changed."
+        )
+    return version
+
+
+def migrate(database: Database) -> None:
+    """Each step commits with its version, so a kill leaves the log in one format or the next."""
+    while format_of(database.connection) < len(MIGRATIONS):
+        with database.transaction() as connection:
+            version = format_of(connection)  # another process may have been quicker
+            if version < len(MIGRATIONS):
+                MIGRATIONS[version](connection)
+                connection.pragma("user_version", version + 1)

@@ -1,11 +1,15 @@
-"""status, embed and verify."""
+"""status, embed, verify and salvage."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from yesterlog.api.cli.options import add_project, open_memory, progress_bars
 from yesterlog.api.cli.terminal import counted, say, say_json, say_table, short_id, warn
 from yesterlog.api.facade.upkeep import ProjectionStatus
+from yesterlog.api.memory import Memory
 from yesterlog.api.server import client
+from yesterlog.api.settings import default_home
+from yesterlog.events.errors import InvalidInput
 from yesterlog.projections.store import SetAside
 
 _PROJECTS_SHOWN = 10
@@ -79,6 +83,24 @@ def verify_command(args: Namespace) -> int:
     for name in result.differing:
         warn(f"The {name} projection differs from the log. `yesterlog replay {name}` rebuilds it.")
     return 0 if result.ok else 1
+
+
+def salvage_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("new_home", metavar="FOLDER", help="where to make the new home")
+
+
+def salvage_command(args: Namespace) -> None:
+    damaged = default_home()
+    if Path(args.new_home, "log.db").exists():
+        raise InvalidInput(f"{args.new_home} is a home already; name a new folder")
+    with Memory.open(args.new_home) as memory:
+        result = memory.salvage(damaged)
+    if args.json:
+        say_json(result)
+    else:
+        say(f"Recovered {counted(result.recovered, 'event')}; at least {result.lost:,} are lost.")
+        say(f"Move {damaged} away, and {memory.home} into its place.")
+        say("`yesterlog import` then brings back what your clients' transcripts still hold.")
 
 
 def say_projections(projections: dict[str, ProjectionStatus]) -> None:

@@ -46,12 +46,12 @@ class Core:
     def __init__(self, home: Path, settings: Settings, clock: Clock = utc_now) -> None:
         self.home = home
         self.settings = settings
-        self._clock = clock
         try:
             self._log = Log(home / "log.db")
+            self._recorder = Recorder(self._log, redact=settings.redact, clock=clock)
         except (OSError, apsw.Error) as error:
             raise storage_error(home, error) from error
-        self._recorder = Recorder(self._log, redact=settings.redact, clock=clock)
+        self._clock: Clock = self._recorder.clock
         self._projects = Projects(self._recorder)
         self._projections_folder = home / "projections"
         self._stores: dict[str, ProjectionStore] = {}
@@ -160,7 +160,10 @@ def guarded(method: Callable[Concatenate[C, P], R]) -> Callable[Concatenate[C, P
 
 def storage_error(home: Path, error: Exception) -> StorageError:
     if isinstance(error, DAMAGE):
-        return StorageError(f"{home / 'log.db'} is damaged ({error}); it was left as it is")
+        return StorageError(
+            f"{home / 'log.db'} is damaged ({error}), and was left as it is."
+            " `yesterlog salvage FOLDER` copies what is intact into a new home."
+        )
     return StorageError(f"cannot use the home {home}: {error}")
 
 
