@@ -80,7 +80,7 @@ INSERT INTO latest VALUES(0);
 
 class Ledger:
     name = "ledger"
-    version = f"2.{claim_keys.VERSION}"
+    version = f"3.{claim_keys.VERSION}"
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_TABLES)

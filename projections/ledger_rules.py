@@ -94,10 +94,13 @@ def standings(notes: Mapping[str, Note], acts: Iterable[Act]) -> dict[str, Stand
     for group in connected(merges):
         *rest, survivor = sorted(notes[id] for id in group)
         members = [note for note in rest if note.id in absorbed or not pins[note.id]]
+        strongest = AUTHORITY[0]
         for older, newer in pairwise([*members, survivor]):
             retirements[older.id].append(_Retirement(newer.at, newer.id, "merged"))
             previous[newer.id] = older.id
-            authority[newer.id] = max(authority[older.id], newer.origin, key=AUTHORITY.index)
+            strongest = max(strongest, older.origin, newer.origin, key=AUTHORITY.index)
+            if newer.origin != "tool":  # a tool's wording borrows no authority
+                authority[newer.id] = strongest
 
     return {
         id: _standing(retirements[id], previous.get(id), bool(pins[id]), authority[id])

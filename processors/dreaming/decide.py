@@ -12,6 +12,7 @@ from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Origin
 from yesterlog.processors.dreaming import claims
 from yesterlog.processors.dreaming.policy import Policy
+from yesterlog.projections.claim_keys import claim_keys
 from yesterlog.projections.ledger_rules import (
     AUTHORITY,
     CONFLICT,
@@ -107,6 +108,12 @@ def _relation(older: Subject, newer: Subject, pair: Pair) -> tuple[str, str]:
     if pair.verdict == "same" and not same_numbers:
         return verdict.relation, verdict.reason
     return str(pair.verdict), MODEL_REASON
+
+
+def _may_agree(heir: str, repeat: str) -> bool:
+    """After several changes, the value may have come back already, in other words."""
+    in_common = claim_keys(heir) & claim_keys(repeat)
+    return bool(in_common) and claims.compare(repeat, heir).relation != "replaces"
 
 
 class _Sweep:
@@ -231,7 +238,9 @@ class _Sweep:
         heir = self._heir(retired, newer)
         if AUTHORITY.index(newer.authority) < AUTHORITY.index(heir.authority):
             self._stale_echoes.add(newer.id)
-        elif claims.compare(heir.text, newer.text).relation in ("unsure", "unrelated"):
+            return
+        undecided = claims.compare(heir.text, newer.text).relation in ("unsure", "unrelated")
+        if undecided and (heir.id == retired.successor or not _may_agree(heir.text, newer.text)):
             self.add(Pair(heir.id, newer.id), "replaces", "an earlier value came back")
 
     def _heir(self, memory: Subject, time: Subject | None) -> Subject:

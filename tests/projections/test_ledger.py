@@ -74,6 +74,13 @@ def test_a_merged_group_survives_as_its_greatest_member(memory, append):
     assert [m.id for m in memory.memories(project="shop", as_of=day(2.5))] == ["b"]
 
 
+def test_a_tools_wording_borrows_no_authority_from_its_group(memory, append):
+    append(note("a", 1), note("b", 2, origin="tool"), note("c", 3, origin="agent"))
+    append(act(MERGED, "a", "c"), act(MERGED, "b", "c"))
+    origins = [m.origin for n in (2, 3) for m in memory.memories(project="shop", as_of=day(n))]
+    assert origins == ["tool", "user"]
+
+
 def test_a_pin_beats_any_retirement_that_does_not_override_it(append):
     append(note("a", 1), note("b", 2), act(PINNED, "a", id="pin"))
     assert append(act(SUPERSEDED, "a", "b"), act(EXPIRED, "a"))["a"] == "current"

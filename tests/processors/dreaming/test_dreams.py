@@ -65,6 +65,13 @@ def test_a_value_comes_back_even_after_notes_that_no_longer_name_it(memory):
     assert current(memory) == [NPM]
 
 
+def test_a_repeat_spares_the_note_that_had_brought_its_value_back(memory):
+    back = "we moved from pnpm to npm"
+    remember(memory, NPM, "we install packages with pnpm", back, NPM)
+    dream(memory)
+    assert current(memory) == [back, NPM]
+
+
 def test_five_rewordings_become_one_memory_with_five_sources(memory):
     ids = remember(
         memory,
