@@ -14,10 +14,12 @@ from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.recording import Recording
 from yesterlog.api.facade.remembering import Remembering
 from yesterlog.api.facade.salvaging import Salvaging
+from yesterlog.api.facade.teaming import Teaming
 from yesterlog.api.facade.upkeep import Upkeep
 
 
 class Memory(
+    Teaming,
     Salvaging,
     Comparing,
     Exporting,

@@ -1,7 +1,6 @@
 """Opens kafka-python's clients, and turns their failures into advice."""
 
 import logging
-import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -45,7 +44,8 @@ def explained(connection: Connection) -> Iterator[None]:
     try:
         yield
     except errors.KafkaError as error:
-        raise StreamError(_explain(connection, causes.last or error)) from error
+        cause = causes.refusal if isinstance(error, errors.KafkaTimeoutError) else None
+        raise StreamError(_explain(connection, cause or error)) from error
     finally:
         logger.removeHandler(causes)
 
@@ -53,25 +53,32 @@ def explained(connection: Connection) -> Iterator[None]:
 class _Causes(logging.Handler):
     """kafka-python only logs why it could not connect, and then raises a timeout."""
 
-    last: Exception | None = None
+    refusal: Exception | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         for argument in record.args or ():
-            is_timeout = isinstance(argument, load_kafka().errors.KafkaTimeoutError)
-            if isinstance(argument, Exception) and not is_timeout:
-                self.last = argument
+            if isinstance(argument, Exception) and (_is_login(argument) or _is_tls(argument)):
+                self.refusal = argument
+
+
+def _is_login(error: Exception) -> bool:
+    return isinstance(error, load_kafka().errors.SaslAuthenticationFailedError)
+
+
+def _is_tls(error: Exception) -> bool:
+    return "[SSL" in str(error)
 
 
 def _explain(connection: Connection, error: Exception) -> str:
     errors, brokers = load_kafka().errors, ", ".join(connection.brokers)
-    if isinstance(error, errors.SaslAuthenticationFailedError):
+    if _is_login(error):
         return f"{brokers} refused the user {connection.user}: wrong name, password or mechanism"
     if isinstance(error, errors.AuthorizationError):
         return f"{brokers} does not allow this user to do that with the topic {connection.topic}"
-    if isinstance(error, ssl.SSLError) or "[SSL" in str(error):
+    if _is_tls(error):
         return f"TLS with {brokers} failed: {error}"
     if isinstance(error, errors.KafkaTimeoutError | errors.KafkaConnectionError | OSError):
         return (
-            f"no answer from Kafka at {brokers}; check that it runs, and if it needs TLS or a user"
+            f"no answer from Kafka at {brokers}; check that it runs, and the TLS and login options"
         )
     return f"Kafka at {brokers}: {error}"

@@ -31,6 +31,7 @@ class Bookmark(msgspec.Struct, frozen=True, kw_only=True):
     position: int = 0
     """The log has been sent up to here, under the rules that `rules` names."""
     rules: str = ""
+    ticked_at: float = 0
     refused: int = 0
     refusals: tuple[Refusal, ...] = ()
     """The latest of them."""

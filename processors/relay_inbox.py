@@ -43,9 +43,7 @@ class Inbox:
         """
         arrivals, events, members = Arrivals(), [], {}
         sharing = Sharing(self._recorder, self._project, self._steps)
-        for record in records:
-            if project_of(record) not in (self._project, None):
-                continue
+        for record in self._news(records):
             try:
                 content = read_record(record)
                 if isinstance(content, Event):
@@ -69,6 +67,16 @@ class Inbox:
         said = self._bookmarks.first("member", -1).values()
         members = (msgspec.json.decode(raw, type=Member) for raw in said)
         return sorted((m for m in members if not m.left), key=lambda m: (m.name, m.replica))
+
+    def _news(self, records: Iterable[Record]) -> list[Record]:
+        """Without the repeats, such as this home's own records, unless their event was erased."""
+        ours = [record for record in records if project_of(record) in (self._project, None)]
+        keys = [(record.key or b"").decode(errors="replace") for record in ours]
+        known = self._bookmarks.among("shared", keys).keys()
+        settled = known - self._bookmarks.among("erased", known).keys()
+        if any(ERASED.encode() in (record.value or b"") for record in ours):
+            return ours  # a repeat may follow an erasure of it in this very batch
+        return [record for record, key in zip(ours, keys, strict=True) if key not in settled]
 
     def _check(self, sharing: Sharing, event: Event) -> None:
         envelope = event.envelope
