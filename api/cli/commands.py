@@ -39,6 +39,7 @@ COMMANDS = {
     "verify": ("upkeep", "check the hash chain, and the projections against the log"),
     "salvage": ("upkeep", "copy what a damaged log still holds into a new home"),
     "team": ("team", "share a project with a team over Kafka"),
+    "mcp": ("mcp", "serve MCP on standard input and output"),
     "serve": ("serving", "run the daemon that hooks, MCP and HTTP talk to"),
     "stop": ("serving", "stop the daemon"),
     "off": ("serving", "stop capturing and delivering in a project"),

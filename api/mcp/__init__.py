@@ -1,0 +1,1 @@
+"""The MCP server: its tools, the SDK around them, and the relay for standard input."""

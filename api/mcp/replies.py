@@ -1,0 +1,109 @@
+"""What the default tools say: their scope first, then recorded text as quoted data."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from yesterlog.api.context import choosing, quoting
+from yesterlog.api.context.model import Item
+from yesterlog.api.facade.episodes import Entry
+from yesterlog.api.mcp.calls import Call, Reply
+from yesterlog.api.recall.results import Hit
+from yesterlog.events.errors import NotFound
+
+ROOM_BYTES = quoting.MAX_BYTES - 500
+"""What is left for items, after the block's own lines."""
+_TOOL_INPUT_CHARS = 2000
+
+
+def scope(project: str, *details: str, private: bool | None = None) -> str:
+    privacy = {True: "private events included", False: "private events hidden", None: ""}[private]
+    parts = [f"project {project}" if project else "personal memories", *details, privacy]
+    return quoting.inert(" ".join(f"Scope: {'; '.join(filter(None, parts))}.".split()))
+
+
+def plain(*lines: str) -> Reply:
+    return Reply("\n".join(filter(None, lines)))
+
+
+def failure(message: str) -> Reply:
+    return Reply(f"Error: {quoting.inert(message)}", failed=True)
+
+
+def quoted(
+    call: Call,
+    scope: str,
+    items: Sequence[Item],
+    *notes: str,
+    query: str | None = None,
+    project: str = "",
+) -> Reply:
+    """Also records the delivery."""
+    block, shown = quoting.pack(items, quoting.MAX_BYTES)
+    left_out = len(items) - len(shown)
+    more = f"{left_out} more did not fit; ask for fewer at a time." if left_out else ""
+    reply = plain(scope, block, more, *map(quoting.inert, notes))
+    call.deliver(reply.text, shown, query=query, project=project)
+    return reply
+
+
+def hit_item(hit: Hit, chars: int) -> Item:
+    item = choosing.hit_item(hit, "best matches first")
+    labels = [*item.labels, *(["failed"] if hit.failed else [])]
+    if hit.superseded_by:
+        labels.append(f"outdated, see {hit.superseded_by[:10]}")
+    text = "\n".join(filter(None, (hit.tool and shorten(hit.tool, chars // 2), hit.text)))
+    return msgspec.structs.replace(
+        item,
+        text=shorten(text, 2 * chars if hit.kind == "memory" else chars),
+        kind="tool call" if hit.role == "tool" else item.kind,
+        labels=tuple(labels),
+    )
+
+
+def entry_item(call: Call, entry: Entry, reason: str) -> Item:
+    """In full."""
+    item = choosing.entry_item(entry, reason)
+    labels = [*item.labels, *(["failed"] if entry.tool and not entry.tool.ok else [])]
+    if entry.kind == "memory":
+        labels += _standing(call, entry)
+    kind = "tool call" if entry.tool else item.kind if entry.kind == "step" else entry.kind
+    return msgspec.structs.replace(item, text=full_text(entry), kind=kind, labels=tuple(labels))
+
+
+def full_text(entry: Entry) -> str:
+    if entry.kind == "session.summarized":
+        parts = msgspec.json.decode(entry.text).items()
+        return "\n".join(f"{name}: {as_text(part)}" for name, part in parts if part)
+    if entry.kind == "erased":
+        raise NotFound(f"{entry.id[:10]} was erased")
+    if entry.kind not in ("step", "checkpoint", "memory"):
+        raise NotFound(f"{entry.id[:10]} is no step or memory, but an event of type {entry.kind}")
+    heading = entry.title
+    if entry.tool:
+        given = shorten(as_text(entry.tool.input or ""), _TOOL_INPUT_CHARS)
+        heading = f"{entry.tool.name} {given}"
+    return "\n".join(filter(None, (heading, entry.text)))
+
+
+def fitted(item: Item, room: int) -> Item:
+    """The item with as much of the start of its text as takes `room` bytes once it is quoted."""
+    while (size := len(quoting.quote(item).encode())) > room and item.text:
+        keep = min(len(item.text) * room // size, len(item.text) - 1)
+        item = msgspec.structs.replace(item, text=item.text[:keep])
+    return item
+
+
+def shorten(text: str, chars: int) -> str:
+    return text if len(text) <= chars else f"{text[:chars].rstrip()} […]"
+
+
+def _standing(call: Call, entry: Entry) -> list[str]:
+    memory = call.memory.history(entry.id).memory
+    if successor := memory.superseded_by or memory.merged_into:
+        return [f"{memory.status}, see {successor[:10]}"]
+    return ["pinned" if memory.pinned else memory.status]
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
