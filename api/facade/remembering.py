@@ -171,14 +171,21 @@ class Remembering(Core):
         return entry.id
 
     @guarded
-    def pin(self, id: str) -> str:
-        """Keep a memory current, bringing it back if it was retired; return its whole id."""
+    def pin(self, id: str, *, origin: Origin = "user") -> str:
+        """Keep a memory current, and return its whole id. A user's pin revives a retired one."""
+        _require_one_of("origin", origin, get_args(Origin))
         with self._changing_ledger() as view:
             entry = self._entry(view, id)
+            if origin != "user" and entry.status != "current":
+                raise InvalidInput(
+                    f"the memory {entry.id} is {entry.status}; only a user revives it"
+                )
+            if origin != "user" and "tool" in (origin, entry.standing.authority):
+                raise InvalidInput(f"only a user can pin {entry.id}, as it rests on tool output")
             if not entry.standing.pinned:
                 retirements = [a.id for a in view.acts.on([entry.id]) if a.type in RETIREMENTS]
                 self._recorder.append(
-                    [self._act(bodies.MemoryPinned(), entry, "user", retirements)]
+                    [self._act(bodies.MemoryPinned(), entry, origin, retirements)]
                 )
         return entry.id
 

@@ -11,6 +11,7 @@ from yesterlog.events.clock import to_micros
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Origin
 from yesterlog.processors.dreaming import claims
+from yesterlog.processors.dreaming.claims_parsing import parse
 from yesterlog.processors.dreaming.policy import Policy
 from yesterlog.projections.claim_keys import claim_keys
 from yesterlog.projections.ledger_rules import (
@@ -100,14 +101,23 @@ def dream(
 
 
 def _relation(older: Subject, newer: Subject, pair: Pair) -> tuple[str, str]:
-    """A model only settles what the text leaves open, so it cannot join different subjects."""
+    """A model only settles what the text leaves open."""
     verdict = claims.compare(older.text, newer.text, pair.similarity)
     if verdict.relation != "unsure" or pair.verdict in (None, "unsure"):
         return verdict.relation, verdict.reason
     same_numbers = set(_NUMBER.findall(older.text)) == set(_NUMBER.findall(newer.text))
-    if pair.verdict == "same" and not same_numbers:
+    if (pair.verdict == "same" and not same_numbers) or _subjects_differ(older, newer):
         return verdict.relation, verdict.reason
     return str(pair.verdict), MODEL_REASON
+
+
+def _subjects_differ(older: Subject, newer: Subject) -> bool:
+    """Each note's subject has a word that the other note lacks."""
+    old, new = parse(older.text), parse(newer.text)
+    return all(
+        any(term.stem not in other.stems for claim in one.claims for term in claim.role("subject"))
+        for one, other in ((old, new), (new, old))
+    )
 
 
 def _may_agree(heir: str, repeat: str) -> bool:
@@ -195,7 +205,8 @@ class _Sweep:
                 return
         obstacle = self._obstacle(older, newer, relation)
         if relation == "unsure":
-            self._doubts.append((pair, why, obstacle is None))
+            answerable = obstacle is None and not _subjects_differ(older, newer)
+            self._doubts.append((pair, why, answerable))
         elif obstacle is None:
             self._retire(older, newer, pair, relation, why)
         elif relation == "replaces":

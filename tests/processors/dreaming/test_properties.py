@@ -26,9 +26,9 @@ def any_text(rng):
     )
 
 
-def live(memory, rng, steps=25):
+def live(memory, clock, rng, steps=25):
     for _ in range(steps):
-        memory._clock.advance(minutes=1)
+        clock.advance(minutes=1)
         ids = [m.id for m in memory.memories(project="shop", all=True, include_private=True)]
         move = rng.choice(["note"] * 12 + ["dream", "dream", "pin", "unpin", "retract", "correct"])
         if move == "dream":
@@ -57,9 +57,14 @@ def rng(request):
 
 
 @pytest.fixture
-def memory(home, rng):
-    with Memory.open(home, clock=Clock()) as memory:
-        live(memory, rng)
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def memory(home, clock, rng):
+    with Memory.open(home, clock=clock) as memory:
+        live(memory, clock, rng)
         yield memory
 
 
@@ -100,13 +105,13 @@ def test_any_arrival_order_gives_the_same_ledger(memory, rng, tmp_path):
         assert (digest(other), everything(other)) == (digest(memory), everything(memory))
 
 
-def test_restore_brings_back_any_earlier_state(memory, rng):
+def test_restore_brings_back_any_earlier_state(memory, clock, rng):
     def standing():
         records = memory.memories(project="shop", include_private=True)
         return [(m.id, m.pinned, m.sources, m.origin) for m in records]
 
-    then, time = standing(), memory._clock.advance(minutes=1)
-    live(memory, rng, 15)
+    then, time = standing(), clock.advance(minutes=1)
+    live(memory, clock, rng, 15)
     memory.dream(project="shop", now=day(400))
     assert standing() != then
     memory.restore(time, project="shop")

@@ -132,11 +132,17 @@ def test_a_model_that_would_retire_most_memories_is_held_for_review(advised, clo
     assert len(current(advised)) == 40
 
 
-@pytest.mark.parametrize("newer", ["search uses SQLite", "search now uses SQLite"])
-def test_a_model_cannot_retire_a_memory_whose_subject_differs(advised, newer, monkeypatch):
-    monkeypatch.setattr(claims, "SAME_TOPIC", 0)
-    remember(advised, "billing uses Postgres", newer)
-    assert advised.dream(project="shop").decisions == []
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("billing uses Postgres", "search uses SQLite"),
+        (UNSURE[0].format("billing"), UNSURE[1].format("search")),
+    ],
+)
+def test_a_model_cannot_retire_a_memory_whose_subject_differs(advised, model, texts, monkeypatch):
+    monkeypatch.setattr(claims, "SAME_TOPIC", 0)  # as if their embeddings were close
+    remember(advised, *texts)
+    assert (advised.dream(project="shop").decisions, model.calls) == ([], [])
 
 
 def test_a_verdict_is_kept_and_replayed_with_no_model(advised, model, memory):
