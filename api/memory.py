@@ -14,11 +14,13 @@ from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.recording import Recording
 from yesterlog.api.facade.remembering import Remembering
 from yesterlog.api.facade.salvaging import Salvaging
+from yesterlog.api.facade.storing import Storing
 from yesterlog.api.facade.teaming import Teaming
 from yesterlog.api.facade.upkeep import Upkeep
 
 
 class Memory(
+    Storing,
     Teaming,
     Salvaging,
     Comparing,

@@ -32,6 +32,7 @@ _BUILT_IN = {
     "episodic": "yesterlog.projections.episodic:Episodic",
     "ledger": "yesterlog.projections.ledger:Ledger",
     "graph": "yesterlog.projections.graph:Graph",
+    "items": "yesterlog.projections.items:Items",
 }
 VECTOR = "vector"
 

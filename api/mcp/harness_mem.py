@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -219,7 +220,9 @@ def _facts(call: Call) -> Counter[str]:
 
 def _runs(call: Call) -> dict[str, int]:
     """Dreaming has no queue; what is pending is a run that is held for review."""
-    runs = Counter(run.status for run in call.memory.dream_runs(project=call.key))
+    runs = Counter(
+        run.status for run in call.memory.dream_runs(project=call.key, limit=sys.maxsize)
+    )
     return {"pending": runs["held"], "completed": runs.total() - runs["held"]}
 
 

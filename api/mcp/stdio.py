@@ -67,9 +67,7 @@ class Relay:
             if received.endswith(b"\n"):
                 return _parsed(received[1:])
             if received and not repeatable:
-                raise YesterlogError(
-                    "the daemon ended during the call, which may have taken effect"
-                )
+                raise YesterlogError("the daemon ended in mid-call, which may have taken effect")
         raise YesterlogError("the daemon gives no answer; `yesterlog stop` makes way for a new one")
 
 
