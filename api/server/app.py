@@ -33,7 +33,14 @@ class Part(NamedTuple):
     lifespan: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
 
 
-PARTS: list[Callable[[Memory, WorkQueue], Part]] = []
+def _mcp(memory: Memory, queue: WorkQueue) -> Part:
+    from yesterlog.api.mcp.server import endpoints_of
+
+    endpoints = endpoints_of(memory, queue)
+    return Part(endpoints.routes, endpoints.lifespan)
+
+
+PARTS: list[Callable[[Memory, WorkQueue], Part]] = [_mcp]
 
 
 def build_app(

@@ -5,6 +5,7 @@ is `+`, once the request is safe with the daemon, then at most one line of JSON.
 
     hook SENT DEADLINE   a hook payload follows; the reply is what the hook prints
     call ROUTE VARIABLES a route's arguments follow; the reply has `result` or `error`
+    mcp CONNECTION       an MCP request follows; the reply is the SDK's (see api/mcp/stdio.py)
     ping                 the reply describes the daemon
 """
 

@@ -143,6 +143,15 @@ class Daemon:
             self._hooks.answer(request, send)
         elif request.startswith(b"call "):
             self._call(request, send)
+        elif request.startswith(b"mcp "):
+            self._relay_mcp(request, send)
+
+    def _relay_mcp(self, request: bytes, send: Send) -> None:
+        from yesterlog.api.mcp.relayed import answer
+
+        send(b"+")
+        send(answer(self._memory, self._queue, request) + b"\n")
+        self._note_route_use("POST")
 
     def _call(self, request: bytes, send: Send) -> None:
         from yesterlog.api.server.routes import ROUTES

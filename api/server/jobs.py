@@ -37,6 +37,7 @@ JOBS = [
     Job("embedding", 60, _embed, eager=True),
     Job("consulting the language model", 60, lambda memory: memory.consult_model(seconds=30)),
     Job("dreaming", 60, lambda memory: memory.dream_when_due()),
+    Job("relaying to the team", 5, lambda memory: memory.keep_relaying()),
     Job("retention", 3600, lambda memory: memory.prune()),
 ]
 
