@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml requirements.lock api/hook/yesterlog-hook
 
-.PHONY: install demo test test-slow lint format lock
+.PHONY: install demo test test-slow test-team team-demo lint format lock
 
 install: .venv/.installed
 
@@ -23,6 +23,12 @@ test: install
 
 test-slow: install
 	$(BIN)/python -m pytest -q -n auto -m slow
+
+test-team: install
+	$(BIN)/python -m pytest -q -m team
+
+team-demo: install
+	@$(BIN)/python -m deploy.team_demo
 
 lint: install
 	$(BIN)/ruff check .

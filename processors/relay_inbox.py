@@ -6,6 +6,7 @@ from itertools import groupby
 
 import msgspec
 
+from yesterlog.events import tracing
 from yesterlog.events.bodies.upkeep import EventErased
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
@@ -53,7 +54,7 @@ class Inbox:
                     members[derived_id(content.replica)] = msgspec.json.encode(content)
             except InvalidInput as error:
                 arrivals.refusals.append(Refusal(record.offset, str(error)))
-        with self._log.transaction():
+        with tracing.processing("receive", events), self._log.transaction():
             self._append(sharing, events, arrivals)
             self._bookmarks.put("member", members)
             if arrivals.refusals:

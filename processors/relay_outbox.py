@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import msgspec
 
+from yesterlog.events import tracing
 from yesterlog.events.model import Envelope, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.stream_records import Record, event_record
@@ -37,7 +38,8 @@ class Outbox:
         for events, position in self._batches(sharing, head):
             outgoing = list(self._outgoing(sharing, events))
             if outgoing:
-                write([event_record(self._as_shared(event)) for event in outgoing])
+                with tracing.processing("send", outgoing):
+                    write([event_record(self._as_shared(event)) for event in outgoing])
             with self._log.transaction():
                 self._bookmarks.mark("shared", (event.envelope.id for event in outgoing))
                 self._bookmarks.mark("erased", (e.envelope.id for e in outgoing if e.body is None))

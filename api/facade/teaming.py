@@ -68,7 +68,7 @@ class Teaming(Erasing):
 
     @guarded
     def team_leave(self, *, project: ProjectRef = None) -> "TeamStatus":
-        """Stop sharing, after a last round if Kafka answers. What was shared stays with the team."""
+        """Stop sharing, after a last round if Kafka answers. The team keeps what it has."""
         (membership, *_) = self._joined(self._projects.scope(project))
         self._set_membership(membership.project, None)
         with suppress(ConnectionError), self._relay(membership) as relay:

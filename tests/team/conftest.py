@@ -19,7 +19,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def running_broker(tmp_path_factory):
-    settings = {"log.cleaner.backoff.ms": 500}
+    settings = {"log.cleaner.backoff.ms": 500, "log.segment.delete.delay.ms": 500}
     broker = Broker(tmp_path_factory.mktemp("kafka"), settings=settings)
     yield broker
     broker.stop(kill=True)
