@@ -20,20 +20,27 @@ _FUNCTION_WORDS = """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 
 _CONTRACTIONS = {
-    r"can't|cannot": "can not",
-    r"won't": "will not",
-    r"dont": "do not",
-    r"(?<=\w)n't": " not",
-    r"(?<=\w)'re": " are",
-    r"(?<=\w)'ve": " have",
-    r"(?<=\w)'ll": " will",
-    r"(?<=\w)'m": " am",
-    r"(?:(?<=\bit)|(?<=\bthat)|(?<=\bthere))'s": " is",
+    "can't": "can not",
+    "won't": "will not",
+    "n't": " not",
+    "'re": " are",
+    "'ve": " have",
+    "'ll": " will",
+    "'m": " am",
+    "it's": "it is",
+    "that's": "that is",
+    "there's": "there is",
 }
+_CONTRACTION = re.compile(
+    r"(?:\b(?:can't|won't|it's|that's|there's)|(?<=\w)(?:n't|'re|'ve|'ll|'m))\b", re.IGNORECASE
+)
 _COMPOUNDS = {
+    r"cannot": "can not",
+    r"dont": "do not",
     r"time[sd]?[ -]out": "timeout",
     r"on[ -]call": "oncall",
-    r"(?:sign|log)[ -]?in": "login",
+    r"sign[ -]?in|log-in|log in(?= (?:with|to|using|via|through|as)\b|[.,]|$)": "login",
+    r"a single": "one",
     r"sign[ -]ups?": "signup",
     r"stand-up": "standup",
     r"front[ -]end": "frontend",
@@ -76,12 +83,7 @@ _COMPOUNDS = {
     r"looks? after": "maintains",
     r"(?:is|are) due": "is",
 }
-_SPELLINGS = list((_CONTRACTIONS | _COMPOUNDS).items())
-_SPELLING = re.compile(
-    "(?:" + "|".join(rf"(\b(?:{p}))" if p[:3] != "(?<" else f"({p})" for p, _ in _SPELLINGS) + ")"
-    r"(?![\w/-]|\.\w)",
-    re.IGNORECASE,
-)
+_COMPOUND = re.compile(rf"\b(?:{'|'.join(_COMPOUNDS)})(?![\w/-]|\.\w)", re.IGNORECASE)
 
 # The first word of a line stands for the others.
 _SYNONYMS = """
@@ -150,14 +152,23 @@ _SYNONYMS = """
     delete purge
     secret credential
     price cost
+    track tracker
+    direct directly straight
 """
 _PIECE = re.compile(r"[^\W_]+")
 
 
 def normalise(text: str) -> str:
     """Spell contractions and compounds in one way, keeping the case of everything else."""
-    text = unicodedata.normalize("NFC", text).translate({0x2019: "'", 0x201C: '"', 0x201D: '"'})
-    return _SPELLING.sub(lambda found: _SPELLINGS[(found.lastindex or 1) - 1][1], text)
+    text = unicodedata.normalize("NFC", text).replace("’", "'").replace("“", '"').replace("”", '"')
+    if "'" in text:
+        text = _CONTRACTION.sub(lambda found: _CONTRACTIONS.get(found[0].lower(), found[0]), text)
+    return _COMPOUND.sub(lambda found: _compound(found[0]), text)
+
+
+@lru_cache(maxsize=1024)
+def _compound(text: str) -> str:
+    return next(word for p, word in _COMPOUNDS.items() if re.fullmatch(p, text, re.IGNORECASE))
 
 
 def _strip_ending(word: str) -> str:

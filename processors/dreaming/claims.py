@@ -17,7 +17,11 @@ from yesterlog.processors.dreaming.claims_difference import (
 from yesterlog.processors.dreaming.claims_former import value_given_up
 from yesterlog.processors.dreaming.claims_parsing import Claim, Note, parse
 from yesterlog.processors.dreaming.claims_quantities import holds_one_quantity, quantity_changed
-from yesterlog.processors.dreaming.claims_rewording import rewords, same_arrangement
+from yesterlog.processors.dreaming.claims_rewording import (
+    rewords,
+    same_arrangement,
+    same_conditions,
+)
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
 from yesterlog.processors.dreaming.claims_values import (
     Swap,
@@ -30,7 +34,6 @@ from yesterlog.projections.claim_keys import MAX_CHARACTERS
 Relation = Literal["same", "replaces", "unsure", "unrelated"]
 
 VERSION = 1  # of the rules; a dream run records it
-MAX_CLAIMS = 8
 # At this cosine, a note that announces a change is shown beside the other, whatever its words.
 SAME_TOPIC = 0.6
 
@@ -51,8 +54,8 @@ def compare(older: str, newer: str, similarity: float | None = None) -> Verdict:
     if max(len(older), len(newer)) > MAX_CHARACTERS:
         return Verdict("unrelated", "too long to be one claim")
     old, new = parse(older), parse(newer)
-    if max(len(old.claims), len(new.claims)) > MAX_CLAIMS:
-        return Verdict("unrelated", "too long to be one claim")
+    if not old.claims or not new.claims:
+        return Verdict("unrelated", "no claim can be read from one of them")
     if old.stems.isdisjoint(new.stems) and not any(claim.changed for claim in new.claims):
         return _UNRELATED
     if old.tentative or new.tentative:
@@ -103,6 +106,12 @@ def _with_caution(verdict: Verdict, diff: Difference) -> Verdict:
     old, new = diff.old, diff.new
     if old.scopes - new.former != new.scopes:
         return Verdict("unsure", "one of them is limited to a scope")
+    if not same_conditions(old, new):
+        return Verdict("unrelated", "they hold under different conditions")
+    if old.vague or new.vague:
+        return Verdict("unrelated", "they may not speak of the same thing")
+    if old.moved and new.moved and new.former and new.former.isdisjoint(old.stems):
+        return Verdict("unsure", "two changes, which may both have happened")
     if old.listing:
         return Verdict("unsure", "the older note lists several things")
     if old.moved and old.verb.past and new.verb.past and not new.former and "we" not in new.tokens:
@@ -125,7 +134,8 @@ def _events(diff: Difference) -> Verdict | None:
     if not old.event and new.verb.changes:
         return _possible_change(diff, None)
     accounts = old.event and new.event and old.role("subject") and _same_frame(diff)
-    if accounts and Swap(diff.gone, diff.come).named:
+    names = all(any(term.kind == "name" for term in side) for side in (diff.gone, diff.come))
+    if accounts and names:
         return Verdict("unsure", "two accounts of the same thing")
     return Verdict("unrelated", "what happened stays true")
 
@@ -152,6 +162,8 @@ def _reversal(diff: Difference) -> Verdict | None:
     stated, denied = (diff.gone, diff.come) if new.negated else (diff.come, diff.gone)
     if not diff.shared or (stated and denied) or not same_arrangement(old, new):
         return _possible_change(diff, None) if new.changed and not new.takes_many else _UNRELATED
+    if len(stated + denied) > max(2, len(diff.shared)):
+        return _UNRELATED
     if denied:
         return Verdict("unsure", "one of them makes an exception to the other")
     narrowing = ("subject", "verb", *CONDITIONS) + (("in", "to", "with") if old.negated else ())
@@ -199,8 +211,10 @@ def _same_frame(diff: Difference) -> bool:
 def _other_ending(diff: Difference) -> Verdict | None:
     """The same statement ends in another value, and nothing says whether both can hold."""
     old, swap = diff.old, Swap(diff.gone, diff.come)
-    if not _same_frame(diff) or not (
-        old.role("subject") or old.role("object")[:1] != swap.before[:1]
+    if (
+        old.vague
+        or not _same_frame(diff)
+        or not (old.role("subject") or old.role("object")[:1] != swap.before[:1])
     ):
         return None
     # "The X of Y" picks out one, even after a verb that takes many.
@@ -229,7 +243,9 @@ def _possible_change(diff: Difference, similarity: float | None) -> Verdict:
         return _UNRELATED
     if new.takes_many and old.takes_many and new.verb.stem not in words.REQUIRING:
         return Verdict("unrelated", "both can hold")
-    if (new.changed or new.former) and (diff.shared or rivals):
+    subject = {term.stem for term in old.role("subject")} - words.FILLERS
+    about_it = (bool(subject) and subject <= new.stems) or diff.overlap >= 0.5 or rivals
+    if (new.changed or new.former) and about_it and not old.vague:
         return Verdict("unsure", "something has changed about the same subject")
     if new.changed and (similarity or 0.0) >= SAME_TOPIC:
         return Verdict("unsure", "something has changed on the same topic")

@@ -5,6 +5,10 @@ from typing import NamedTuple
 
 from yesterlog.processors.dreaming.claims_tokens import DATE, WEEKDAYS
 
+# Beyond these a note is prose rather than a claim. They also bound the cost of reading one.
+MOST_SENTENCES = 8
+LONGEST_SENTENCE = 320
+
 
 class Clause(NamedTuple):
     text: str  # what is left once the phrases below are taken out
@@ -31,7 +35,8 @@ TENTATIVE = _pattern(
     (?:should|will|may|going to|need to) (?:be )?
     (?:move|switch|migrat|replac|chang|upgrad|drop|rais|bump|increas|lower|remov)\w*|
     by 20\d\d|for example|e\.g|hypothetically|in theory|suppose|imagine)\b|
-    ^(?:if |plan:|option\b|rfc:|draft:|(?:is|are|does|did|can|should|shall|why|how) (?!not\b)|
+    ^(?:if |plan:|option\b|rfc:|draft:|
+    (?:is|are|does|did|can|should|shall|why|how) (?!not\b)|
     do (?:we|you|i) )"""
 )
 ADDITIVE = _pattern(
@@ -70,6 +75,7 @@ _LABEL = _pattern(
     my mistake|i was wrong|heads[ -]up)|note|fyi|psa|btw|reminder|remember|important|rule|decision|
     decided|convention|preference|fact|policy|ok|okay|so|well|also|hey|nb)\s*(?:[:,.!]|\s[-–—])\s+"""
 )
+_CHATTER = _pattern(r"\b(?:fyi|btw|by the way|for the record|just so you know|tbh|lol)\b")
 _PREAMBLE = _pattern(
     r"""^(?:please |always |let's |(?:we|i) (?:have )?(?:decided|agreed) (?:to|that) |
     (?:make sure|be sure|ensure|remember|note|do not forget|never forget)(?: to| that| you)? )+"""
@@ -94,18 +100,23 @@ _BRACKETS = re.compile(r" \(([^()]*)\)")
 _PLAIN_FORMS = [
     (_pattern(source), plain)
     for source, plain in {
-        r"^(before|after|for|in|on|when|during) ([^,]+), (?:always |please )?(.+)": r"\3 \1 \2",
-        r"^(?:never|do not) (.+?) (?:without|before) (.+?)(?: first)?$": r"we \2 before \1",
+        r"""^(before|after|for|in|on|when|during) ([^,]+),[ ]
+        (?:always |please |make sure (?:to|you) )?(.+)""": r"\3 \1 \2",
+        r"^(?:never|do not|no(?= \w+ing )) (.+?) (?:without|before) (.+?)(?: first)?$": r"we \2 before \1",
         r"^(.+?)(?: first)?,? (?:and )?then (.+)": r"\1 before \2",
         r"^(?:you|we) (?:need|have) to ": "we ",
         r"\bnot have to\b": "not need to",
-        r"(\S+) ?(?:->|→) ?(?=\S+$)": r"changed from \1 to ",
+        r"(?<!\S)(\S+) ?(?:->|→) ?(?=\S+$)": r"changed from \1 to ",
         r"\b(?:(?:went|gone|goes) (?:up|down)|(?:is|are) down|dropped) (?=to \d|from \d)": (
             "changed "
         ),
-        rf"\b(?:pushed|put|brought|bumped)(?: back| out| forward)? (?=to (?:\d|{_WHEN}))": "moved ",
+        rf"\b(?:pushed|put|brought)(?: back| out| forward)? (?=to (?:\d|{_WHEN}))": "moved ",
         r"\b(?:finished|completed) (?:migrating|moving|the (?:move|migration)(?: of)?)": "moved",
         r"\b(?:moved|migrated|switched) (?:off(?: of)?|away from) (?!.* to )": "dropped ",
+        r"\b(?:ripped out|got rid of|phased out|shut down|took down)\b": "removed",
+        r"^(?:export|set) (?=\w+ ?= ?\S+$)": "",
+        r"\b(stored|kept|saved|cached) locally\b": r"\1 on disk",
+        r"\bmust have\b": "need",
         r"\b(?:left|ditched|traded) (\S+) for\b": r"replaced \1 with",
         r"\b(?:have |has )?(?:stop(?:ped)?|quit) (?=\w+ing\b)": "no longer ",
         r"\b(?:switch(?:ed)?) (?=o(?:n|ff)\b)": "turned ",
@@ -129,12 +140,15 @@ def clauses(note: str) -> list[Clause]:
     for _ in range(3):
         if label := _LABEL.match(note):
             changed, note = changed or bool(label["change"]), note[label.end() :]
-    sentences = (" ".join(part.split()).rstrip(".!") for part in _SENTENCE_END.split(note))
-    return [_clause(sentence, changed) for sentence in sentences if sentence]
+    parts = (" ".join(part.split()).rstrip(".!") for part in _SENTENCE_END.split(note))
+    sentences = [part for part in parts if part]
+    if len(sentences) > MOST_SENTENCES or any(len(part) > LONGEST_SENTENCE for part in sentences):
+        return []
+    return [_clause(sentence, changed) for sentence in sentences]
 
 
 def _clause(text: str, changed: bool) -> Clause:
-    text, cues = _CHANGE.subn("", text)
+    text, cues = _CHANGE.subn("", _CHATTER.sub("", text).replace(" now that ", " now, since "))
     text, dates = _PAST.subn("", text)
     text = _PREAMBLE.sub("", " ".join(text.split()).strip(", "))
     former = " ".join("".join(groups) for groups in _FORMER.findall(_ASIDE.sub("", text)))

@@ -20,6 +20,11 @@ class Difference(NamedTuple):
     shared: frozenset[str]
 
     @property
+    def overlap(self) -> float:
+        """The share of the shorter claim's terms that the other has too."""
+        return len(self.shared) / max(1, len(self.shared) + min(len(self.gone), len(self.come)))
+
+    @property
     def subjects_differ(self) -> bool:
         """Each subject has a word that the other claim lacks: "web app", "admin app"."""
         return all(any(t.role == "subject" for t in side) for side in (self.gone, self.come))

@@ -14,6 +14,9 @@ from yesterlog.processors.dreaming.claims_parsing import Claim, Term
 from yesterlog.processors.dreaming.claims_sorts import sorts_of
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
 
+# A longer claim says more than that a value is in use.
+_MOST_TERMS = 8
+
 
 def value_given_up(diff: Difference) -> Literal["surely", "perhaps", "elsewhere"] | None:
     old, new = diff.old, diff.new
@@ -29,10 +32,14 @@ def value_given_up(diff: Difference) -> Literal["surely", "perhaps", "elsewhere"
     if len(strange) < len(context) and not old.role("verb"):
         # "Search uses Solr", "search is indexed by Typesense, not Solr".
         strange = [term for term in strange if term.role != "verb"]
+    own = [t for t in old.role("subject", "for") if t.stem not in new.stems and t not in value]
+    if len(old.terms) > _MOST_TERMS:
+        return "perhaps" if len(strange) < len(context) else None
     if strange:
-        own = [t for t in old.role("subject", "for") if t.stem not in new.stems and t not in value]
         apart = any(t.role in ("subject", "for") for t in strange) and own
         return "elsewhere" if apart else "perhaps"
+    if not new.changed and new.role("subject") and any(t.role == "subject" for t in own):
+        return "perhaps"
     return "surely" if _is_the_point(value[0], diff, bool(context)) else "perhaps"
 
 
@@ -87,7 +94,8 @@ def _is_the_point(value: Term, diff: Difference, in_context: bool) -> bool:
         return False
     if in_context:
         return True
-    if value.kind in QUANTITIES or (old.takes_many and old.verb.stem not in words.USING):
+    means = old.verb.stem in words.USING or (value.role == "with" and not old.role("subject"))
+    if value.kind in QUANTITIES or (old.takes_many and not means):
         return False
     # A general preference does not overrule a special case: "use tabs in Makefiles".
     special = any(term.phrase != value.phrase for term in old.role("in", "when"))

@@ -60,6 +60,18 @@ class Claim:
             return self.verb.optional
         return self.verb.optional or self.verb.stem in words.MANY_VALUED
 
+    @property
+    def vague(self) -> bool:
+        """Its subject depends on where it was said: "it", "the problem"."""
+        subject = self.role("subject")
+        if not subject:
+            return bool(self.tokens) and self.tokens[0] in ("it", "this", "that", "they", "these")
+        return (
+            subject[-1].stem in words.VAGUE
+            and (len(subject) == 1 or subject[-1].stem == "error")
+            and self.verb.is_be
+        )
+
     def role(self, *roles: str) -> list[Term]:
         return [term for term in self.terms if term.role in roles]
 
@@ -120,8 +132,7 @@ def _claim(tokens: list[Token], clause: cues.Clause) -> Claim:
     moved = verb.changes and (bool(given_up) or any(term.role == "to" for term in terms))
     moved = moved or (verb.stem == stem("rewrite") and verb.inflected)
     terms = _in_plain_roles(terms, verb, moved, removed)
-    renewed = verb.is_be and bool(terms) and terms[0].stem == "new" and _is_attribute(terms[1:])
-    terms = terms[renewed:]
+    terms, renewed = _without_new(terms) if verb.is_be else (terms, False)
 
     stems = frozenset(term.stem for term in terms)
     former = frozenset(term.stem for term in given_up) | _meaningful(clause.former)
@@ -191,6 +202,15 @@ def _in_plain_roles(terms: list[Term], verb: Verb, moved: bool, removed: bool) -
         ]
         return [term._replace(role="subject", phrase=0) for term in rest] + holder
     return terms
+
+
+def _without_new(terms: list[Term]) -> tuple[list[Term], bool]:
+    """The "new owner" announces a change of owner, where "new users" are other users."""
+    subject = [term for term in terms if term.role == "subject"]
+    for index, term in enumerate(subject):
+        if term.stem == "new" and _is_attribute(subject[index:]):
+            return [other for other in terms if other != term], True
+    return terms, False
 
 
 def _is_attribute(terms: list[Term]) -> bool:

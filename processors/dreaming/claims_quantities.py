@@ -4,6 +4,7 @@ from yesterlog.processors.dreaming import claims_words as words
 from yesterlog.processors.dreaming.claims_difference import Difference
 from yesterlog.processors.dreaming.claims_parsing import Claim, Term
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
+from yesterlog.projections.claim_keys import stem
 
 _BOUNDS = words.stems("max limit size length allow accept last duration expire")
 _CALENDAR = {"day", "time", "frequency"}
@@ -38,9 +39,13 @@ def _comparable(before: list[Term], after: list[Term], diff: Difference) -> bool
     old, new = {term.kind for term in before}, {term.kind for term in after}
     if len(old) < len(before) or (len(before) > 1 and not old <= _CALENDAR):
         return False
+    if len({term.phrase for term in before}) > 1 and not diff.new.changed:
+        return False  # "At 9:30 on Mondays", "at 10:00 on Fridays".
     if old | new == {"frequency", "duration"}:
         return not words.PERIODS.isdisjoint(diff.old.stems | diff.new.stems)
     if old | new <= _CALENDAR:
+        if before[0].stem == "every 1w" and "frequency" not in new:
+            return False  # What happens on Mondays still happens weekly.
         return old <= new or ("time" not in old and new != {"time"} and diff.new.changed)
     return old == new
 
@@ -65,6 +70,11 @@ def holds_one_quantity(diff: Difference) -> bool:
         return False
     if value.kind == "number" and not _is_count_or_label(value, phrase, old):
         return False
+    if value.kind == "day" and value.role == "in" and old.verb.is_be:
+        # "The retro is on Monday", but not "Chen is away on Monday".
+        return old.tokens[old.verb.end] in ("on", "in", "at", "scheduled") or diff.new.moved
+    if value.role == "object" and not old.verb.is_be and _describes_a_thing(value, phrase):
+        return False
     if not old.takes_many:
         return True
     if value.kind in ("day", "time"):
@@ -77,6 +87,13 @@ def holds_one_quantity(diff: Difference) -> bool:
     return counts and (old.verb.stem in words.COUNTING or old.verb.optional)
 
 
+def _describes_a_thing(value: Term, phrase: list[Term]) -> bool:
+    """There can be "a daily digest" and a weekly one, but only one "30 second timeout"."""
+    if phrase[-1].kind != "word" or phrase[-1].stem in words.MEASURING | {"timeout", "delay"}:
+        return False
+    return value.kind == "frequency" or (value.determiner in ("a", "an") and phrase[0] == value)
+
+
 def _is_count_or_label(value: Term, phrase: list[Term], claim: Claim) -> bool:
     """A number may name a case instead: "retried on 502", "a fix for issue 12"."""
     position = phrase.index(value)
@@ -84,6 +101,8 @@ def _is_count_or_label(value: Term, phrase: list[Term], claim: Claim) -> bool:
         return False
     if value.role == "for":
         return phrase[0] == value and len(phrase) > 1
+    if value.role == "with" and position:  # "Passes with Python 3.11", but "is built with".
+        return claim.verb.stem in words.LINKING | words.SINGLE_VALUED["with"]
     if value.role == "in" and len(phrase) == 1:
-        return claim.verb.stem in words.LINKING | words.LASTING | words.MEASURING
+        return claim.verb.stem in (words.LINKING | words.LASTING | words.MEASURING) - {stem("come")}
     return True

@@ -6,12 +6,15 @@ from yesterlog.processors.dreaming.claims_sorts import sorts_of
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
 from yesterlog.projections.claim_keys import stem
 
-# At this cosine, a note that only adds a plain word or two still says the same.
+# At this cosine, a note that only adds a verb or an adverb still says the same. A rule with
+# "before" has less room to differ, so it needs less: "run the tests", "the tests must pass".
 CLOSE_WORDING = 0.9
+CLOSE_RULE = 0.75
 
 _PADDING = words.stems(
-    "project team codebase repo code sure currently current all time go change everywhere"
+    "project team codebase repo code sure currently current all time go everywhere full whole entire"
 )
+_DOING = words.stems("pass check perform apply complete finish start launch invoke succeed")
 _DIRECTED = frozenset({"before", "after", "from", "than", "over", "without", "above", "below"})
 
 
@@ -25,8 +28,7 @@ def rewords(old: Claim, new: Claim, similarity: float | None) -> bool:
         return False
     gone = [term for term in old.terms if _counts(term, old) and term.stem not in new.stems]
     come = [term for term in new.terms if _counts(term, new) and term.stem not in old.stems]
-    close = similarity is not None and similarity >= CLOSE_WORDING
-    if gone or (come and not (close and len(come) <= 2 and all(map(_is_plain, come)))):
+    if (gone and come) or not _may_differ(gone, come, similarity or 0.0, old):
         return False
     return same_arrangement(old, new)
 
@@ -36,13 +38,25 @@ def _counts(term: Term, claim: Claim) -> bool:
         return "to" not in claim.tokens and "before" not in claim.tokens
     if term.stem == "allow" and claim.negated:  # "Is not allowed" is "never".
         return False
+    if term.stem == "branch":  # "The main branch" is "main".
+        return not claim.stems & {"main", "master"}
+    if term.stem == stem("change"):  # "Push your changes".
+        return not {"your", "my", "any"} & {*claim.tokens}
     if term.role == "verb" and term.stem == stem("write"):  # "Written in" is "in".
         return not claim.role("in")
     return term.stem not in _PADDING or term.kind != "word"
 
 
-def _is_plain(term: Term) -> bool:
-    return term.kind == "word" and term.role in ("verb", "object") and not sorts_of(term.stem)
+def _may_differ(gone: list[Term], come: list[Term], similarity: float, old: Claim) -> bool:
+    if not gone and not come:
+        return True
+    if len(gone + come) > 1 or sorts_of((gone + come)[0].stem):
+        return False
+    term = (gone + come)[0]
+    if term.role == "verb" and old.role("before"):
+        return similarity >= CLOSE_RULE and term.stem in _DOING
+    adverb = term.kind == "word" and term.stem.endswith("ly") and term.stem != "only"
+    return bool(come) and similarity >= CLOSE_WORDING and (adverb or term.stem in _DOING)
 
 
 def _same_link(old: Claim, new: Claim) -> bool:
@@ -51,6 +65,13 @@ def _same_link(old: Claim, new: Claim) -> bool:
     if len(verbs) == 1 or not verbs <= words.LINKING:
         return True
     return not verbs & words.stems("have provide expose want get make find")
+
+
+def same_conditions(old: Claim, new: Claim) -> bool:
+    """No word has moved into or out of a phrase such as "before ..." or "without ..."."""
+    before, after = _roles(old), _roles(new)
+    shifts = ({before[word], after[word]} for word in old.stems & new.stems)
+    return not any(len(shift) > 1 and shift & (_DIRECTED - {"from", "over"}) for shift in shifts)
 
 
 def same_arrangement(old: Claim, new: Claim) -> bool:
@@ -69,7 +90,10 @@ def same_arrangement(old: Claim, new: Claim) -> bool:
 
 
 def _values(claim: Claim, shared: frozenset[str]) -> list[str]:
-    kinds = (*QUANTITIES, "path")
+    """List the terms whose order matters."""
+    kinds: tuple[str, ...] = (*QUANTITIES, "path")
+    if {"from", "to"} <= {*claim.tokens[: claim.verb.start]}:  # "Traffic from A to B is ...".
+        kinds += ("word", "name")
     return [term.stem for term in claim.terms if term.kind in kinds and term.stem in shared]
 
 

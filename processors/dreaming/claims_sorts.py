@@ -45,7 +45,7 @@ _PRODUCTS = """
     cloudfront fastly akamai cloudflare
     kubernetes ecs nomad swarm cloudrun lambda ec2 fargate eks gke heroku
     s3 gcs r2 minio disk nfs
-    dockerhub ghcr ecr gcr quay artifactory
+    dockerhub ghcr ecr gcr quay artifactory nexus
     docker podman
     systemd supervisord supervisor pm2
     terraform pulumi cloudformation opentofu cdk
@@ -60,7 +60,7 @@ _PRODUCTS = """
     dependabot renovate
     launchdarkly unleash flagsmith
     vault doppler 1password bitwarden lastpass
-    jira linear trello asana youtrack
+    bugzilla jira linear trello asana youtrack
     confluence notion googledocs wiki
     figma sketch
     slack discord mattermost irc zulip
@@ -78,7 +78,7 @@ _STATES = """
     public private internal
     open closed inviteonly restricted
     public inviteonly restricted
-    open private
+    open private internal
     broken fixed working
     failing passing
     locked unlocked frozen
@@ -131,10 +131,12 @@ _STATES = """
     metric imperial
     monorepo polyrepo
     tabs spaces
+    underscore hyphen dash
     snake_case camelcase pascalcase kebab
     squash rebase
     poll push websocket webhook sse
     calver semver
+    scrum kanban
     lf crlf
     utc localtime
     fifo lifo lru lfu
@@ -158,7 +160,7 @@ _QUALITIES = """
     second millisecond microsecond nanosecond
     stdout stderr syslog
     client server edge
-    hour point
+    hour point day
     master main trunk develop
 """
 

@@ -79,7 +79,9 @@ _TOKEN = re.compile(
 _CASUAL = frozenset({"pr", "prs", "only", "off"})
 _PLAIN = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _HYPHENATED = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
-_ADDRESS = re.compile(r"://|\w@\w|^[#@]\w|\.(?:com|org|net|dev|internal|local|example)\b")
+_ADDRESS = re.compile(
+    r"://|^localhost:|\w@\w|^[#@]\w|\.(?:com|org|net|dev|internal|local|example)\b"
+)
 _PATH = re.compile(r"/|\\|^\.\w|\w\.(?!io$)[a-z]{2,4}$")
 
 

@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from yesterlog.processors.dreaming import claims_words as words
-from yesterlog.processors.dreaming.claims_difference import CONDITIONS, Difference, is_named, sorts
+from yesterlog.processors.dreaming.claims_difference import (
+    CONDITIONS,
+    Difference,
+    is_filler,
+    is_named,
+    sorts,
+)
 from yesterlog.processors.dreaming.claims_parsing import Claim, Term
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
 from yesterlog.projections.claim_keys import stem
@@ -67,6 +73,10 @@ def swapped_phrase(diff: Difference) -> Swap | None:
         )
         if loose or (len(verbs) == 1 and (rest.common or (diff.new.moved and rest.named))):
             swap = rest
+    head = diff.old.role("subject")[-1:]
+    if diff.new.changed and swap.common and head and head[0].stem in words.ATTRIBUTES:
+        # "The config format is INI", "config is TOML now".
+        swap = Swap([term for term in swap.before if term != head[0]] or swap.before, swap.after)
     if diff.old.verb.is_be and "state" in swap.common and diff.new.changed:
         # "Open to all customers", "invite-only now".
         swap = Swap([term for term in swap.before if term.role != "to"] or swap.before, swap.after)
@@ -91,6 +101,10 @@ def holder_changed(diff: Difference, swap: Swap) -> bool:
         return False
     if old.verb.stem in words.EXCLUSIVE_ROLES:
         return True
+    if old.verb.is_be and new.changed and not swap.of_different_sorts:
+        # "The wiki is the source of truth", "the repo is now the source of truth".
+        whole = len(swap.before) == len([t for t in old.role("subject") if not is_filler(t)])
+        return whole and any(term.determiner in ("the", "our") for term in old.role("object"))
     if old.verb.stem not in words.ROLES or not new.changed:
         return False
     if old.verb.stem in words.HANDED_ROLES or old.verb.passive or swap.rivals:
@@ -108,9 +122,11 @@ def value_changed(diff: Difference, swap: Swap) -> bool:
     old, new = diff.old, diff.new
     if {*swap.roles} & {"subject", *CONDITIONS} or any(t.determiner == "every" for t in swap.after):
         return False
+    if any(term.stem.startswith("-") for term in swap.before) and not old.verb.is_be:
+        return False  # A command takes many options.
     if not swap.common and not is_named(swap.before) and swap.before[0].kind in QUANTITIES:
         return False
-    if not diff.shared and not _same_head(diff, swap):
+    if old.stems.isdisjoint(new.stems):
         return swap.rivals and (new.changed or bool(old.role("subject")) or "state" in swap.common)
     if old.verb.stem == "=" or (
         old.verb.is_be and "state" in swap.common and not old.verb.optional
@@ -118,7 +134,7 @@ def value_changed(diff: Difference, swap: Swap) -> bool:
         return True
     if old.takes_many or new.takes_many:
         return _is_exclusive_anyway(diff, swap)
-    if swap.rivals and _picks_one(diff, swap):
+    if (swap.rivals and _picks_one(diff, swap)) or _other_command(diff, swap):
         return True
     if old.verb.is_be and swap.roles[0] == "object":
         return _renames_attribute(diff, swap)
@@ -129,8 +145,16 @@ def value_changed(diff: Difference, swap: Swap) -> bool:
     return new.changed and _is_routed(diff, swap)
 
 
+def _other_command(diff: Difference, swap: Swap) -> bool:
+    """One job is done "with `make check`", and then "with `nox -s lint`"."""
+    commands = all(" " in side[0].stem and side[0].kind == "name" for side in swap)
+    return commands and swap.roles == ("with", "with") and bool(diff.old.role("object"))
+
+
 def _picks_one(diff: Difference, swap: Swap) -> bool:
     """Rivals exclude each other when one is used, but a tool can write completions for both."""
+    if swap.roles[0] == "object" and _same_head(diff, swap) and not diff.old.verb.is_be:
+        return diff.old.verb.stem in words.CHOOSING  # One can run a public API and a private one.
     if diff.old.verb.stem in words.LINKING or "state" in swap.common:
         return True
     return not _same_head(diff, swap) and (swap.roles[0] != "object" or diff.new.changed)
@@ -144,6 +168,8 @@ def _is_exclusive_anyway(diff: Difference, swap: Swap) -> bool:
     plain = diff.old.verb.stem in words.stems("talk connect read return handle install test")
     if diff.old.verb.optional or not manner or not plain:
         return False
+    if swap.roles[0] == "as" and diff.new.changed:
+        return True
     return bool(swap.common) and (
         diff.new.changed or (swap.rivals and bool(diff.old.role("object")))
     )
@@ -181,9 +207,16 @@ def _can_stand_for(diff: Difference, swap: Swap) -> bool:
     if not diff.new.changed:
         if role == "in":
             kept = stored or verb.stem in words.stems("track manage")
-            return swap.alike and ((kept and places) or (swap.named and _same_head(diff, swap)))
+            return swap.alike and (
+                (kept and places) or ((kept or swap.named) and _same_head(diff, swap))
+            )
+        if any(side[0].determiner in ("a", "an") for side in swap):
+            return False
         setting = role == "to" and verb.stem in words.stems("set default")
-        return swap.alike and (swap.named or setting) and not verb.is_be
+        # A lone word with no article, set against a name, is a name in lower case.
+        lone = [len(side) == 1 and not side[0].determiner for side in swap]
+        tools = role == "with" and all(lone) and is_named(swap.before + swap.after)
+        return swap.alike and (swap.named or setting or tools) and not verb.is_be
     if any(shape & QUANTITIES for shape in swap.shapes):
         return False
     if role == "as":
@@ -216,10 +249,11 @@ def _is_routed(diff: Difference, swap: Swap) -> bool:
     if role == "object" and old.verb.stem in words.CHOOSING:
         # A known name beside an unknown one is likely of another sort, or it would be listed.
         strangers = swap.named and not sorts(swap.before + swap.after) and old.role("subject")
-        return bool(old.role("for", "as") or swap.common or strangers or _same_head(diff, swap))
+        variant = _same_head(diff, swap) and not (swap.before[0].determiner and old.role("subject"))
+        return bool(old.role("for", "as") or swap.common or strangers or variant)
     named = is_named(swap.before) or is_named(swap.after)
     if role in ("from", "as"):
-        return True
+        return role == "as" or old.verb.stem in words.SOURCING
     if role == "to":
         routed = old.verb.stem in words.CARRYING or old.verb.passive or diff.new.moved
         return routed and (named or _same_head(diff, swap))

@@ -66,10 +66,19 @@ def find_verb(tokens: list[Token]) -> Verb:
         return Verb(tokens[finite].stem, finite, finite + 1, passive, past, inflected=past)
     if auxiliary < len(texts):
         return _verb_group(tokens, auxiliary)
-    for index, text in enumerate(texts):
-        if text in ("=", ":", "==") and index > 0:
-            return Verb("=" if text == "=" else "be", index, index + 1)
+    if texts.count("=") == 1 and 0 < (index := texts.index("=")) <= 3 and _is_name(tokens[:index]):
+        return Verb("=", index, index + 1)
+    if ":" in texts[1:]:
+        index = texts.index(":", 1)
+        return Verb("be", index, index + 1, past=_is_past(texts[index - 1]))
     return Verb("", len(tokens), len(tokens))
+
+
+def _is_name(tokens: list[Token]) -> bool:
+    """Tell the name of a setting from a line of code or a sentence that mentions one."""
+    return len(tokens) == 1 or all(
+        token.text.isalpha() and token.text not in _PREPOSITIONS for token in tokens
+    )
 
 
 def _is_past(text: str) -> bool:
@@ -115,7 +124,9 @@ def _verb_score(tokens: list[Token], index: int) -> int:
     if index == 0 or before in (",", ":"):
         if token.text.endswith("s") and token.text != "uses" and not token.text.endswith("ss"):
             return 0
-        if (known or past) and (after.text in _DETERMINERS or token.text == "use"):
+        if (known or past) and (
+            after.text in _DETERMINERS or after.text == "all" or token.text == "use"
+        ):
             return 4
         if known or past:
             return 3 if past else 2

@@ -35,6 +35,7 @@ ABANDONING = REMOVING | stems("use avoid go run rely")
 USING = stems("need depend install handle test")
 REQUIRING = stems("need use pin")
 ENDING = stems("remove retire decommission discontinue cancel scrap")
+SOURCING = stems("come load read serve fetch release branch build deploy run install generate")
 CHOOSING = stems("use follow prefer ask contact ping choose pick adopt")
 # Verbs that say little more than "goes": "errors are sent to X", "errors go to Y".
 CARRYING = stems(
@@ -48,7 +49,7 @@ SINGLE_VALUED = {
     "object": stems("target name call title price"),
     "to": stems("set default point assign pin"),
     "in": stems(
-        "be run train pass write license meet deploy track manage base charge bill estimate measure"
+        "be run happen train pass write license meet deploy track manage base charge bill estimate measure"
     ),
     "as": stems("run encode serialize format"),
     "from": stems("serve release branch"),
@@ -77,7 +78,7 @@ MANY_VALUED = stems(
     compatible affect attend mention enable install open close trigger translate remember
     subscribe consume produce collect record strip redact mask return help contribute publish mirror
     sell output mount login post fire compare implement explain link
-    index filter apply belong visit"""
+    receive index filter apply belong visit"""
 )
 # Of those, the ones that do have a single quantity: "needs Node 18", "has 3 nodes".
 COUNTING = stems(
@@ -122,7 +123,7 @@ DECIDING = stems("choose pick adopt decide settle standardize standardise agree 
 # Nouns that name a property with one value: "the default branch is main".
 ATTRIBUTES = stems(
     """default primary main current preferred favorite favourite official name title version level
-    format branch region zone timezone port host hostname url address domain path directory capital
+    format branch region zone timezone port host hostname ip url address domain path directory capital
     location prefix suffix size limit timeout interval threshold quota budget target mode theme
     color font language locale currency license encoding algorithm strategy policy style convention
     owner lead manager maintainer contact admin oncall captain master provider vendor engine
@@ -149,11 +150,16 @@ OPINIONS = stems(
     documented new old long short ready busy away sick happy expensive cheap protected too
     safe compliant compatible friendly aware free proof enabled"""
 )
+# Subjects that mean another thing each time that they are used.
+VAGUE = stems(
+    """issue bug problem error failure fix cause solution result output example file location change
+    reason answer question task step lesson gotcha tip warning link line"""
+)
 # Words that a rewording adds or drops without speaking of something else.
 FILLERS = stems(
     """project team codebase code repo everything everywhere everyone all current currently number
     count value tool provider vendor system platform library framework setting version only whole
-    entire exactly around approximately roughly place long utc time file directory real name"""
+    entire exactly around approximately roughly place long utc time file directory real name environment"""
 )
 # Words that a new quantity may come with: "uploads may be 5 MB", "the upload limit is 10 MB".
 PERIODS = stems("interval period frequency cadence schedule")
