@@ -10,6 +10,7 @@ from yesterlog.api import YesterlogError
 COMMANDS = {
     "list": ("evals.commands:list_command", "name the benchmarks and the systems"),
     "run": ("evals.commands:run_command", "score Yesterlog and the baselines on a benchmark"),
+    "speed-hooks": ("evals.speed_hooks:main", "time hooks against a bare interpreter"),
     "fit": ("evals.fit:main", "fit the weights of recall's ranker"),
 }
 

@@ -13,6 +13,7 @@ import tempfile
 import time
 import venv
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,11 +26,13 @@ _SOURCES = ("api", "events", "processors", "projections", "pyproject.toml", "REA
 _RULE = "We pin httpx to 0.27 because the proxy breaks on newer versions."
 _ERROR = "ModuleNotFoundError: No module named 'cart_totals'"
 _WORDS = 2000
+_COLD_ROUNDS = 10
+_TRANSCRIPT = "transcript.jsonl"
 
 
 class Case(NamedTuple):
     name: str
-    limit: float | None
+    limit: float
     """The target, in bare starts."""
     payload: Callable[[int], dict[str, Any]] | None = None
     prints: str = ""
@@ -56,24 +59,58 @@ def main(argv: list[str]) -> int:
                 _measure(case, programs, folder, environment, args.rounds)
                 for case in _cases(folder)
             ]
+            cold = _cold_starts(programs, folder, environment)
         finally:
             control.stop(home)
     if args.json:
-        print(json.dumps(rows))
-    for row in [] if args.json else rows:
+        print(json.dumps({"warm": rows, "cold": cold}))
+    else:
+        _show(rows, cold)
+    return int(any(row["ratio"] > row["limit"] for row in rows))
+
+
+def _show(rows: list[dict[str, Any]], cold: dict[str, float]) -> None:
+    for row in rows:
         print(
             "{name:<34} {ms:6.1f} ms  bare {bare_ms:5.1f} ms  ratio {ratio:5.2f}"
             "  target {limit}  slowest {slowest_ms:.0f} ms".format(**row)
         )
-    return int(any(row["limit"] and row["ratio"] > row["limit"] for row in rows))
+    print(
+        "session start with no daemon: {ms:.0f} ms, slowest {slowest_ms:.0f} ms;"
+        " {answered} of {rounds} got their pack at once".format(**cold)
+    )
+
+
+def _cold_starts(programs: Path, folder: Path, environment: dict[str, str]) -> dict[str, float]:
+    home, times, answered = environment["YESTERLOG_HOME"], [], 0
+    for n in range(_COLD_ROUNDS):
+        control.stop(home)
+        payload = _claude(folder, "SessionStart", f"cold{n}")
+        taken, printed = _timed([programs / "yesterlog-hook"], payload, folder, environment)
+        times.append(taken)
+        answered += bool(printed)
+        control.ensure_running(home)
+    figures = {"ms": statistics.median(times), "slowest_ms": max(times)}
+    return {**figures, "answered": answered, "rounds": _COLD_ROUNDS}
+
+
+def _claude(folder: Path, event: str, session: str, **fields: Any) -> dict[str, Any]:
+    located = {"cwd": str(folder), "transcript_path": str(folder.parent / _TRANSCRIPT)}
+    return {"hook_event_name": event, "session_id": session, **located, **fields}
+
+
+def _timed(
+    command: list[Any], payload: object, folder: Path, environment: dict[str, str]
+) -> tuple[float, str]:
+    data, started = json.dumps(payload).encode(), time.perf_counter()
+    done = subprocess.run(
+        command, input=data, capture_output=True, env=environment, cwd=folder, check=True
+    )
+    return 1000 * (time.perf_counter() - started), done.stdout.decode()
 
 
 def _cases(folder: Path) -> list[Case]:
-    transcript = folder.parent / "transcript.jsonl"
-
-    def claude(event: str, session: str, **fields: Any) -> dict[str, Any]:
-        located = {"session_id": session, "cwd": str(folder), "transcript_path": str(transcript)}
-        return {"hook_event_name": event, **located, **fields}
+    transcript, claude = folder.parent / _TRANSCRIPT, partial(_claude, folder)
 
     def captured(n: int) -> dict[str, Any]:
         message = {"role": "assistant", "content": f"Reading file number {n}."}
@@ -105,18 +142,12 @@ def _cases(folder: Path) -> list[Case]:
 def _measure(
     case: Case, programs: Path, folder: Path, environment: dict[str, str], rounds: int
 ) -> dict[str, Any]:
-    def timed(command: list[Any], data: bytes = b"") -> tuple[float, str]:
-        started = time.perf_counter()
-        done = subprocess.run(
-            command, input=data, capture_output=True, env=environment, cwd=folder, check=True
-        )
-        return 1000 * (time.perf_counter() - started), done.stdout.decode()
-
+    timed = partial(_timed, folder=folder, environment=environment)
     command = [programs / ("yesterlog-hook" if case.payload else "yesterlog"), *case.arguments]
     bare, ours = [], []
     for n in range(rounds):
-        bare.append(timed([programs / "python", "-c", "pass"])[0])
-        taken, printed = timed(command, json.dumps(case.payload and case.payload(n)).encode())
+        bare.append(timed([programs / "python", "-c", "pass"], None)[0])
+        taken, printed = timed(command, case.payload and case.payload(n))
         if case.prints not in printed:
             raise EvalError(f"{case.name}: round {n} did not print {case.prints!r}")
         ours.append(taken)

@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from yesterlog.api.cli.options import add_project, open_memory, positive
 from yesterlog.api.cli.terminal import local_time, one_line, say, say_json, short_id, warn
-from yesterlog.api.facade.delivering import RESUME_BUDGET, Delivery
+from yesterlog.api.facade.auditing import Delivery
+from yesterlog.api.facade.delivering import RESUME_BUDGET
 
 
 def resume_arguments(parser: ArgumentParser) -> None:

@@ -14,17 +14,13 @@ from yesterlog.projections.ledger_records import MemoryRecord
 if TYPE_CHECKING:
     from yesterlog.processors.extraction.summaries import Summary
 
-# With a prompt, a needless item costs more than a missed one, which a search can still find.
-MEMORY_CONFIDENCE = 0.5
-STEP_CONFIDENCE = 0.75
-MOST_WITH_A_PROMPT = 3
-
 _KIND_WEIGHTS = {"convention": 1.0, "preference": 1.0, "decision": 0.9, "fact": 0.7, "fix": 0.4}
 _DAYS_TO_HALVE = 90
 _EXCERPT_CHARS = 600
 _TRUNKS = (None, "main", "master")
 _FEWEST_WORDS = 4
-_WORD = re.compile(r"[a-z0-9]+|\w")
+_MOST_STATEMENTS = 8
+_WORD = re.compile(r"[A-Za-z0-9]+|\w")
 
 
 def memory_item(memory: MemoryRecord, reason: str, score: float | None = None) -> Item:
@@ -55,20 +51,15 @@ def best_items(memories: Iterable[MemoryRecord], now: datetime) -> list[Item]:
     return sorted(items, key=lambda item: (item.score, item.at, item.id), reverse=True)
 
 
-def relevant_items(
-    prompt: str, hits: Sequence[Hit], session: str | None, told: Collection[str]
-) -> list[Item]:
-    """The hits that are clearly relevant, and that the session does not have in some form."""
-    quoted = {id for hit in hits if hit.kind == "memory" for id in hit.sources}
-    chosen = [
+def new_to_session(hits: Sequence[Hit], session: str | None, told: Collection[str]) -> list[Hit]:
+    """The current hits that the session does not have, and that no memory among them quotes."""
+    quoted = {id for hit in hits if hit.kind == "memory" for id in hit.sources if id != hit.id}
+    return [
         hit
         for hit in hits
         if hit.id not in told and hit.id not in quoted and not hit.superseded_by
         if session is None or hit.session != session
-        if hit.confidence >= (MEMORY_CONFIDENCE if hit.kind == "memory" else STEP_CONFIDENCE)
-        if hit.kind == "memory" or _adds_to(prompt, hit.text)
     ]
-    return [hit_item(hit, "related to this prompt") for hit in chosen[:MOST_WITH_A_PROMPT]]
 
 
 def hit_item(hit: Hit, reason: str) -> Item:
@@ -131,15 +122,16 @@ def without_repeats(items: Iterable[Item]) -> list[Item]:
     return kept
 
 
-def is_substantial(text: str) -> bool:
-    """Not a mere "yes, go on"."""
-    return len(_WORD.findall(text[:200].casefold())) >= _FEWEST_WORDS
-
-
-def _adds_to(prompt: str, text: str) -> bool:
-    """The best match for a prompt is the same prompt in an earlier session, which tells nothing."""
-    new = set(_WORD.findall(text.casefold())) - set(_WORD.findall(prompt.casefold()))
-    return len(new) >= _FEWEST_WORDS and not text.rstrip().endswith("?")
+def statement_items(thread: Sequence[Entry]) -> list[Item]:
+    """The user's last short statements, in case they hold a rule that extraction did not see."""
+    statements = [
+        entry
+        for entry in thread
+        if entry.origin == entry.role == "user" and "?" not in entry.text
+        if len(entry.text) <= _EXCERPT_CHARS and len(_WORD.findall(entry.text)) >= _FEWEST_WORDS
+    ]
+    reason = "what the user said in this session, latest first"
+    return [entry_item(entry, reason) for entry in statements[::-1][:_MOST_STATEMENTS]]
 
 
 def _worth(memory: MemoryRecord, now: datetime) -> float:

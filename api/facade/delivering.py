@@ -1,29 +1,35 @@
-"""Context for agents, and the record of what they were told."""
+"""Composing context for agents."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from yesterlog.api.context import choosing, quoting
 from yesterlog.api.context.model import Context, Item
-from yesterlog.api.facade.capturing import Capturing
-from yesterlog.api.facade.core import guarded
+from yesterlog.api.facade.auditing import Auditing
+from yesterlog.api.facade.core import VECTOR, guarded
 from yesterlog.api.facade.episodes import Entry
 from yesterlog.api.facade.extracting import Extracting
 from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.remembering import Remembering
+from yesterlog.api.recall.filters import Filters
+from yesterlog.api.recall.results import Hit
 from yesterlog.events.admission import cap
-from yesterlog.events.bodies.deliveries import ContextDelivered, Delivered
-from yesterlog.events.bodies.sessions import Checkpoint, SessionCompacted
+from yesterlog.events.bodies.sessions import Checkpoint
+from yesterlog.events.bodies.summaries import SessionSummarized
+from yesterlog.events.bodies.upkeep import EventErased
 from yesterlog.events.errors import InvalidInput, NotFound
-from yesterlog.events.ids import random_id
-from yesterlog.events.model import PERSONAL, Draft, Event
+from yesterlog.events.model import PERSONAL, Event
 from yesterlog.events.projects import ProjectRef
 from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_records import MemoryRecord, records
+
+if TYPE_CHECKING:
+    from yesterlog.processors.extraction.summaries import Summary
 
 RESUME_BUDGET = 1500
 COMPACTION_BUDGET = 2000
@@ -32,7 +38,8 @@ PROMPT_BUDGET = 600
 _QUERY_BYTES = 2000
 _REDACTED = re.compile(r"\[REDACTED:[^\]]*\]")
 _CANDIDATES = 60
-_HITS = 10
+_HITS = 20
+_MOST_WITH_A_PROMPT = 3
 _CHECKPOINTS = 3
 _DAYS_OF_CHECKPOINTS = 14
 # Each kind of candidate, so that a flood of recent facts cannot hide an old rule.
@@ -43,20 +50,10 @@ _SHORTLISTS = (
 )
 
 
-class Delivery(msgspec.Struct, frozen=True, kw_only=True):
-    id: str
-    at: datetime
-    project: str
-    agent: str | None
-    occasion: str
-    """`erased` if something that it quoted has been forgotten since."""
-    query: str | None = None
-    text: str = ""
-    items: tuple[Delivered, ...] = ()
-
-
-class Delivering(Extracting, Remembering, Recalling, Capturing):
+class Delivering(Extracting, Remembering, Recalling, Auditing):
     """Composing context appends nothing. Whoever hands it to an agent calls `record_delivery`."""
+
+    _kept_summary: "tuple[object, Summary | None] | None" = None
 
     @guarded
     def resume(
@@ -73,7 +70,7 @@ class Delivering(Extracting, Remembering, Recalling, Capturing):
         `again` is for a session that goes on: it gets the pinned memories, and what is new to it.
         """
         memories = self._shortlist(project)
-        last = self.last_summary(project=project, other_than=session)
+        last = self._last_summary(project, session)
         rest = [
             *choosing.summary_items(last, "the last session", ("goal", "outcome", "open")),
             *self._checkpoints(project, None)[:1],
@@ -83,7 +80,7 @@ class Delivering(Extracting, Remembering, Recalling, Capturing):
         told = self._told(session) if again else set()
         items = [*choosing.pinned_items(memories), *(i for i in rest if i.id not in told)]
         model = self.model_status()
-        notes = [*notices, *filter(None, [model and model.warning])]
+        notes = [*notices, *([model.warning] if model and model.warning else [])]
         return self._context("start", items, project, session, budget, notices=notes)
 
     @guarded
@@ -96,12 +93,9 @@ class Delivering(Extracting, Remembering, Recalling, Capturing):
         budget: int = PROMPT_BUDGET,
     ) -> Context:
         """What is clearly relevant to the prompt and new to the session; usually nothing."""
-        query, items = self._query(prompt), []
-        words = _REDACTED.sub("", query)
-        if any(map(str.isalnum, words)):
-            kinds = ("memory", "user", "assistant", "checkpoint")
-            hits = self.recall(words, project=project, k=_HITS, kinds=kinds).hits
-            items = choosing.relevant_items(words, hits, session, self._told(session))
+        query = self._query(prompt)
+        hits = self._relevant(_REDACTED.sub("", query), project, session)[:_MOST_WITH_A_PROMPT]
+        items = [choosing.hit_item(hit, "related to this prompt") for hit in hits]
         return self._context("prompt", items, project, session, budget, query)
 
     @guarded
@@ -133,49 +127,16 @@ class Delivering(Extracting, Remembering, Recalling, Capturing):
             summary = None
         earlier = "earlier in this session"
         noted = [m for m in memories if m.session == session or (thread and m.at >= thread[0].at)]
-        prompts = [entry for entry in reversed(thread) if entry.origin == entry.role == "user"]
         items = [
             *choosing.pinned_items(memories),
             *choosing.summary_items(summary, earlier, ("goal", "corrections", "failed")),
             *self._checkpoints(project, session, thread),
             *choosing.best_items(noted, self._clock()),
             *choosing.summary_items(summary, earlier, ("open",)),
-            *(choosing.entry_item(p, earlier) for p in prompts if choosing.is_substantial(p.text)),
+            *choosing.statement_items(thread),
             *choosing.best_items(memories, self._clock()),
         ]
         return self._context("compaction", items, project, session, budget)
-
-    @guarded
-    def record_delivery(self, context: Context, *, agent: str | None = None) -> str | None:
-        """Append that an agent was told this. Returns the event's id; None if it was empty."""
-        if not context.text:
-            return None
-        items = tuple(Delivered(item.id, item.score, item.reason) for item in context.items)
-        draft = Draft(
-            id=random_id(),
-            body=ContextDelivered(context.occasion, context.text, context.query, items),
-            project=context.project,
-            origin="yesterlog",
-            at=self._clock(),
-            session=context.session,
-            agent=agent,
-            causes=tuple(dict.fromkeys(id for item in context.items for id in item.sources)),
-            targets=tuple(dict.fromkeys(item.id for item in items)),
-            privacy_tags=tuple(
-                event.envelope.privacy for event in self._log.by_ids(i.id for i in items).values()
-            ),
-        )
-        self._recorder.append([draft])
-        return draft.id
-
-    @guarded
-    def audit(self, session: str, *, include_private: bool = False) -> list[Delivery]:
-        """Exactly what the session was told, in order, with scores and reasons."""
-        session = self._recorder.admission.clean_text(session)
-        if next(self._log.read(session=session), None) is None:
-            raise NotFound(f"no session has the id {session!r}")
-        events = self._log.read(session=session, types=[ContextDelivered.TYPE])
-        return [_delivery(e) for e in events if include_private or e.envelope.privacy == "open"]
 
     def warm_up(self) -> None:
         """Load what the first search would otherwise wait for."""
@@ -206,6 +167,45 @@ class Delivering(Extracting, Remembering, Recalling, Capturing):
     def _query(self, text: str) -> str:
         # Redacted before it is cut, or a secret across the cut would survive.
         return cap(self._recorder.admission.clean_text(text), _QUERY_BYTES).strip()
+
+    def _last_summary(self, project: ProjectRef, session: str | None) -> "Summary | None":
+        """Kept until its ground changes, since summing up reads every step of a session."""
+        recent = tuple(s for s in self.sessions(project=project, limit=10) if s.id != session)
+        types = [EventErased.TYPE, SessionSummarized.TYPE]
+        changes = (self._log.read(types=[type], newest_first=True) for type in types)
+        ground = (recent, [event.position for found in changes for event in islice(found, 1)])
+        kept = self._kept_summary
+        if kept is None or kept[0] != ground:
+            summary = self.last_summary(project=project, other_than=session)
+            kept = self._kept_summary = ground, summary
+        return kept[1]
+
+    def _relevant(self, prompt: str, project: ProjectRef, session: str | None) -> list[Hit]:
+        """Memories first, then at most one message."""
+        from yesterlog.api.context.relevance import Subject
+        from yesterlog.api.recall.ranker import default_ranker
+        from yesterlog.api.recall.router import Router
+
+        if not (subject := Subject(prompt, self._clock())):
+            return []
+        # Recall is silent when most of a query is unknown, as most of a new task is.
+        ranker = msgspec.structs.replace(default_ranker(), silent_below=0)
+        filters = Filters(kinds=("memory", "user", "assistant", "checkpoint"))
+        with self._recall_scope(project, False, filters, None) as scope:
+            found = Router(scope, ranker, _HITS, False, None, False).recall(prompt).hits
+        hits = choosing.new_to_session(found, session, self._told(session))
+        memories = [hit for hit in hits if hit.kind == "memory"]
+        pairs = zip(memories, self._similarities(prompt, memories), strict=True)
+        messages = (hit for hit in hits if hit.kind != "memory" and subject.fits_message(hit))
+        return [*(pair[0] for pair in pairs if subject.fits_memory(*pair)), *islice(messages, 1)]
+
+    def _similarities(self, prompt: str, hits: Sequence[Hit]) -> list[float]:
+        query = self._vectors.query(prompt) if hits and self._vectors.enabled else None
+        if query is None:
+            return [math.nan] * len(hits)
+        events = self._log.by_ids(hit.id for hit in hits)
+        positions = [events[hit.id].position for hit in hits]
+        return list(self._vectors.similarities(self._current([VECTOR])[VECTOR], query, positions))
 
     def _shortlist(self, project: ProjectRef) -> list[MemoryRecord]:
         """The open memories that could make it into a pack, without reading thousands."""
@@ -242,32 +242,3 @@ class Delivering(Extracting, Remembering, Recalling, Capturing):
         wanted = (e for e in events if e.body and e.envelope.privacy == "open" and belongs(e))
         entries = [self.show(event.envelope.id) for event in islice(wanted, _CHECKPOINTS)]
         return [choosing.entry_item(entry, "checkpoints") for entry in entries]
-
-    def _told(self, session: str | None, occasion: str | None = None) -> set[str]:
-        """What the session was told since its last compaction."""
-        if session is None:
-            return set()
-        types = [ContextDelivered.TYPE, SessionCompacted.TYPE]
-        events = list(self._log.read(session=session, types=types))
-        deliveries = [_delivery(e) for e in events if e.envelope.type == ContextDelivered.TYPE]
-        compactions = [d.at for d in deliveries if d.occasion == "compaction"]
-        compactions += [e.envelope.at for e in events if e.envelope.type == SessionCompacted.TYPE]
-        since = max(compactions, default=None)
-        return {
-            item.id
-            for delivery in deliveries
-            if (since is None or delivery.at >= since) and occasion in (None, delivery.occasion)
-            for item in delivery.items
-        }
-
-
-def _delivery(event: Event) -> Delivery:
-    envelope = event.envelope
-    body = event.read(ContextDelivered) if event.body else ContextDelivered("erased", "")
-    return Delivery(
-        id=envelope.id,
-        at=envelope.at,
-        project=envelope.project,
-        agent=envelope.agent,
-        **msgspec.structs.asdict(body),
-    )

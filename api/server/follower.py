@@ -113,10 +113,13 @@ class Follower:
         now = time.time()
         since = now - SECONDS_WATCHED if self._done else 0
         recent = [e for e in self._followed.copy().values() if e.seen > since and e.retry_at < now]
+        ended = [entry for entry in recent if entry.ending is not None]
         read = [entry for entry in recent if self._read(entry)]
         if woken or read:
             with self._problems.watching("learning from new steps"):
                 self._memory.catch_up(vectors=False)
+                for entry in (entry for entry in ended[-1:] if entry in read):
+                    self._memory.resume(project=Path(entry.folder))  # ready for the next session
             self._on_change()
         if read:
             with self._state:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from yesterlog.api.context.model import Context
@@ -10,7 +11,7 @@ from yesterlog.api.hook.payloads import CURSOR, Hook, read_request
 from yesterlog.api.memory import Memory
 from yesterlog.api.server.follower import Follower
 from yesterlog.api.server.problems import Problems, log
-from yesterlog.api.server.work_queue import WorkQueue
+from yesterlog.api.server.work_queue import Busy, WorkQueue
 from yesterlog.events.errors import InvalidInput
 
 Send = Callable[[bytes], bool]
@@ -44,7 +45,7 @@ class Hooks:
         try:
             send(b"+")
             if occasion := self._occasion(hook):
-                with self._problems.watching("delivering context"):
+                with self._problems.watching("delivering context"), suppress(Busy):
                     self._searches.submit(lambda: self._deliver(hook, occasion, send)).result()
         finally:
             self._follower.wake()

@@ -72,6 +72,6 @@ def _content(schema: dict[str, Any]) -> dict[str, Any]:
     return {"content": {"application/json": {"schema": schema}}}
 
 
-def _given(schema: dict[str, Any]) -> dict[str, Any]:
+def _given(schema: dict[str, Any]) -> Any:
     """A query string cannot say null; the parameter is left out instead."""
     return next(one for one in schema.get("anyOf", [schema]) if one.get("type") != "null")

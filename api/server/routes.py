@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from yesterlog.api.context.model import Context
-from yesterlog.api.facade.delivering import Delivery
+from yesterlog.api.facade.auditing import Delivery
 from yesterlog.api.facade.episodes import Entry, Session
 from yesterlog.api.facade.upkeep import Status
 from yesterlog.api.memory import Memory

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.scripted_model import ScriptedModel
-from tests.support import day, erasure, step
+from tests.support import day, erasure, files_containing, step
 from yesterlog.api import InvalidInput, Memory, NotFound
 from yesterlog.api.context.quoting import CLOSING, OPENING
 from yesterlog.events.bodies.memories import MemoryNoted
@@ -58,6 +58,18 @@ def test_the_pack_has_the_last_session_and_shows_dates_origins_and_branches(memo
     for part in ("Move the importer to streaming.", "still needs tests", "The reader is done."):
         assert part in text
     assert "[2026-03-03, from an agent, fact, on branch try, id " in text
+
+
+def test_the_last_sessions_summary_follows_new_steps_and_erasures(memory):
+    (first,) = memory.record(step("Move the importer to streaming."))
+    assert "streaming" in memory.resume(**SHOP).text
+    memory.record(step("It reads in pages now.", role="assistant"))
+    context = memory.resume(session="s2", **SHOP)
+    assert "in pages" in context.text
+    memory.record_delivery(context)
+    memory.forget(first)
+    assert "streaming" not in memory.resume(session="s2", **SHOP).text
+    assert files_containing(memory.home, "streaming") == []
 
 
 def test_rules_outrank_facts_and_a_users_words_an_agents(memory):

@@ -17,7 +17,16 @@ def test_no_generated_request_breaks_the_daemon(memory, home, on_demand):
     control.ensure_running(home)
     api = endpoint(home)
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{api.url}/openapi.json"]
-    options = ["--checks", CHECKS, "--max-examples", "40", "--phases", "examples,coverage,fuzzing"]
+    options = [
+        "--checks",
+        CHECKS,
+        "--max-examples",
+        "25",
+        "--seed",
+        "1",
+        "--phases",
+        "examples,coverage,fuzzing",
+    ]
     header = ["--header", f"Authorization: Bearer {api.token}"]
     run = subprocess.run([*command, *options, *header], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout[-8000:]

@@ -4,6 +4,7 @@ import json
 import time
 from pathlib import Path
 
+import apsw
 import pytest
 
 from tests.daemons import (
@@ -88,6 +89,17 @@ def test_what_is_written_after_the_last_hook_is_read_too(memory, live, shop):
     assert len(step_texts(memory)) == 2
 
 
+def test_a_transcript_that_is_empty_or_half_written_is_no_problem(memory, live, shop):
+    write_turns(shop, ("user", "the first row"))
+    path = shop.parent / "s1.jsonl"
+    whole = path.read_bytes()
+    for size in (0, 30, len(whole)):
+        path.write_bytes(whole[:size])
+        live(claude("Stop", shop))
+        assert live.problems.current() == []
+    assert step_texts(memory) == ["the first row"]
+
+
 def test_a_subagents_transcript_is_followed(memory, live, shop):
     write_turns(shop, ("user", "ask a subagent"))
     write_turns(shop, ("assistant", "only cart.py calls it"), session="agent-a1")
@@ -97,8 +109,6 @@ def test_a_subagents_transcript_is_followed(memory, live, shop):
 
 
 def test_opencode_gives_only_the_session_that_the_hook_names(memory, live, shop):
-    import apsw
-
     path = shop.parent / "opencode.db"
     database = apsw.Connection(str(path))
     database.pragma("journal_mode", "wal")
