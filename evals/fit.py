@@ -17,23 +17,24 @@ from evals.fit_examples import FOLDS, Example, collect
 from evals.fit_models import best_of_items, fit_certainty, fit_ranking
 from yesterlog.api.recall.ranker import WEIGHTS_FILE, Ranker
 
-TASKS = ("locomo", "longmemeval", "swe-contextbench", "tiny")
+TASKS = ("locomo", "longmemeval", "swe-contextbench", "notes")
 ABLATIONS = {
-    "episodic order": (
-        "before",
-        "after",
-        "window",
-        "wide",
-        "pair",
-        "session",
-        "answers",
-        "follows",
-    ),
+    "episodic order": ("before", "window", "wide", "leading", "session", "answers", "new", "_in_p"),
     "graph": ("link", "hop"),
     "dates": ("period", "tells_when"),
     "authors": ("author",),
 }
 """What can be left out, by a part of its signals' names."""
+
+_RANKING_ONLY = ("locomo sessions", "quotes", "quote sessions")
+_SCORED_AS = {
+    "quotes": "locomo",
+    "quote sessions": "swe-contextbench",
+    "issue titles": "swe-contextbench",
+    "remarks": "locomo",
+    "notes": "locomo",
+    "locomo sessions": "longmemeval",
+}
 
 Figures = dict[tuple[str, bool], dict[str, list[float]]]
 
@@ -63,9 +64,14 @@ def main(argv: Sequence[str]) -> int:
 
 
 def fit(examples: Sequence[Example], without: Collection[str] = ()) -> Ranker:
-    certainty, bias, threshold = fit_certainty(examples)
-    ranking = fit_ranking(examples, without)
-    return Ranker(ranking=ranking, certainty=certainty, bias=bias, silent_below=threshold)
+    certainty, bias, threshold = fit_certainty([e for e in examples if e.task not in _RANKING_ONLY])
+    steps, sessions = (
+        fit_ranking([example for example in examples if example.unit == unit], without)
+        for unit in ("turn", "session")
+    )
+    return Ranker(
+        steps=steps, sessions=sessions, certainty=certainty, bias=bias, silent_below=threshold
+    )
 
 
 def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -> Figures:
@@ -84,7 +90,7 @@ def report(title: str, figures: Figures) -> None:
     print(f"{title}, cross-validated in {FOLDS} folds:")
     for (task, vectors), measures in figures.items():
         cells = [f"{name} {fmean(values):.3f}" for name, values in measures.items()]
-        count = len(measures["silent"])
+        count = max(map(len, measures.values()))
         print(f"  {task}{'' if vectors else ', no vectors'} (n={count}): {', '.join(cells)}")
 
 
@@ -94,9 +100,10 @@ def _judge(ranker: Ranker, example: Example) -> dict[str, float]:
         return {"silent on strangers": float(silent)}
     ranking = []
     if not silent:
-        scores = example.signals @ np.array([ranker.ranking[name] for name in example.names])
+        weights = ranker.sessions if example.unit == "session" else ranker.steps
+        scores = example.signals @ np.array([weights[name] for name in example.names])
         ranking = example.items[best_of_items(scores, example.items)].tolist()
-    benchmark = BENCHMARKS.get(example.task.split()[0], BENCHMARKS["locomo"])
+    benchmark = BENCHMARKS[_SCORED_AS.get(example.task, example.task)]
     measured = {
         name: metric(ranking, example.question) for name, metric in benchmark.metrics.items()
     }

@@ -3,8 +3,11 @@
 Unlike a benchmark run, this reaches behind the facade, since it needs what the ranker sees.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -19,30 +22,36 @@ from yesterlog.api.recall.filters import Filters
 from yesterlog.api.recall.gathering import DEPTH, gather
 from yesterlog.api.recall.plan import make_plan
 from yesterlog.api.recall.signals import measure
+from yesterlog.events.bodies.sessions import Step
+from yesterlog.events.model import Event
 from yesterlog.projections.lexical_documents import document_of
 
 FOLDS = 5
 EMBEDDED_HAYSTACKS = 24
 """LongMemEval has a history for each question, and embedding them all takes hours."""
 
-_TINY_HISTORIES = 150
-_TINY_SIZES = (3, 3, 8, 30)
-_CHAT_STRANGERS = 100
+_NOTES = Path(__file__).with_name("fit_notes.jsonl")
+_QUOTE = "quote"
+_QUOTED_STEPS = 180
+_WORD = re.compile(r"[A-Za-z]{3,}")
+_SMALL_SIZES = (3,) * 16 + (8,) * 4 + (24,) * 2
+_NOW = datetime(2026, 6, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
 class Example:
     task: str
+    unit: Unit
     vectors: bool
     fold: int
     question: Question
     answerable: bool
-    certainty: dict[str, float]
+    certainty: dict[str, float] = field(default_factory=dict)
     """Empty if there was no candidate."""
-    names: tuple[str, ...]
-    signals: NDArray[np.float32]
+    names: tuple[str, ...] = ()
+    signals: NDArray[np.float32] = field(default_factory=lambda: np.empty((0, 0), np.float32))
     """A row for each candidate, and a column for each of `names`."""
-    items: NDArray[np.str_]
+    items: NDArray[np.str_] = field(default_factory=lambda: np.empty(0, str))
     """What each candidate counts as in a ranking: its ref, or its session."""
 
 
@@ -52,66 +61,119 @@ def collect(data: Path, task: str, vectors: bool) -> list[Example]:
     for number, history in enumerate(histories):
         with filled_memory(history, unit, vectors=vectors) as memory:
             for index, question in enumerate((*history.questions, *history.strangers)):
-                # Whole histories are held out together, unless there is only one.
-                key = int(opaque(question.id), 16) if len(histories) == 1 else number
-                key = int(history.id.partition("/")[0]) if task == "tiny" else key
-                answerable = index < len(history.questions)
-                kind = f"{task} titles" if "title" in question.slices else task
-                blank = Example(
-                    *(kind, vectors, key % FOLDS, question, answerable),
-                    *({}, (), np.empty((0, 0), np.float32), np.empty(0, str)),
-                )
-                examples.append(_measured(memory, blank, unit))
+                # A conversation is held out whole; in the other tasks, a question or a note is.
+                conversation = task in ("locomo", "longmemeval")
+                fold = number % FOLDS if conversation else _fold(question)
+                blank = Example(task, unit, vectors, fold, question, index < len(history.questions))
+                examples.append(_measured(memory, blank))
+            if task == "locomo":
+                examples += _by_session(memory, history, vectors, number % FOLDS)
+            if history.transcripts:
+                examples += _coding_examples(memory, history, vectors)
     return examples
 
 
+def _by_session(memory: Memory, history: History, vectors: bool, fold: int) -> Iterator[Example]:
+    """Some of the same questions, asking for the sessions that hold their evidence."""
+    sessions = {turn.ref: turn.session for turn in history.turns}
+    for question in history.questions[::4]:
+        asked = replace(question, gold=frozenset(sessions[ref] for ref in question.gold))
+        yield _measured(memory, Example("locomo sessions", "session", vectors, fold, asked, True))
+
+
+def _coding_examples(memory: Memory, history: History, vectors: bool) -> Iterator[Example]:
+    """People also ask in one line: about past work, about nothing known, about a passing remark."""
+
+    def ask(task: str, question: Question, answerable: bool, unit: Unit) -> Example:
+        question = replace(question, now=history.questions[0].now)
+        blank = Example(task, unit, vectors, _fold(question), question, answerable)
+        return _measured(memory, blank)
+
+    for question in history.questions:
+        title = replace(question, text=question.text.strip().partition("\n")[0])
+        yield ask("issue titles", title, True, "session")
+    for number, quote in enumerate(_quotes(memory)):
+        if number % 3:
+            yield ask("quotes", quote, True, "turn")
+        else:
+            yield ask("quote sessions", quote, True, "session")
+    notes = _notes()
+    questions = [question for asked in notes.values() for question in asked]
+    yield from (ask("remarks", question, False, "turn") for question in questions)
+    texts = [note.text for note in notes]
+    for first in range(0, len(texts), 2):
+        pasted = "\n".join((texts + texts)[first : first + 4])
+        yield ask("pasted notes", replace(questions[2 * first], text=pasted), False, "turn")
+    hosts = history.turns[:: len(history.turns) // len(notes)]
+    remarks = [
+        _remark(*pair, number) for number, pair in enumerate(zip(notes, hosts, strict=False))
+    ]
+    memory.record([remark.as_step() for remark in remarks], project=PROJECT)
+    memory.catch_up()
+    yield from (ask("remarks", question, True, "turn") for question in questions)
+
+
+def _quotes(memory: Memory) -> Iterator[Question]:
+    """A line, or a passage, out of a step. Any step that holds it is the answer."""
+    steps = sorted(memory.events(types=[Step.TYPE]), key=lambda event: event.envelope.id)
+    for number, event in enumerate(steps[:_QUOTED_STEPS]):
+        lines = event.read(Step).text.splitlines()
+        wordy = [at for at, line in enumerate(lines) if 4 <= len(_WORD.findall(line)) <= 12]
+        if wordy:
+            first = min(wordy, key=opaque)
+            text = "\n".join(lines[first : first + (1 if number % 4 else 15)]).strip()
+            yield Question(event.envelope.id, text, _NOW, _QUOTE, frozenset([_QUOTE]))
+
+
+def _remark(note: Turn, host: Turn, number: int) -> Turn:
+    """The note as an aside in another task's session: from any speaker, at times in a long text."""
+    role = ("user", "assistant", "user", "assistant", "tool")[number % 5]
+    text = (
+        f"{host.text[:1200]}\n{note.text}\n{host.text[1200:2400]}" if number % 3 == 0 else note.text
+    )
+    return Turn(note.ref, host.session, text, host.at + timedelta(seconds=30), role)
+
+
+def _fold(question: Question) -> int:
+    return int(opaque(question.id), 16) % FOLDS
+
+
 def _histories(data: Path, task: str, vectors: bool) -> tuple[Unit, list[History]]:
-    if task == "tiny":
-        return "turn", list(_tiny(BENCHMARKS["locomo"].load(data)))
+    if task == "notes":
+        return "turn", list(_small_histories())
     histories = BENCHMARKS[task].load(data)
     if task == "longmemeval" and vectors:
         histories = subset(histories, EMBEDDED_HAYSTACKS)
-    if task == "swe-contextbench":
-        histories = [_with_short_questions(histories[0], BENCHMARKS["longmemeval"].load(data))]
     return BENCHMARKS[task].unit, histories
 
 
-def _with_short_questions(coding: History, chats: list[History]) -> History:
-    """People also ask a coding history in one line, and about things that it never heard of."""
-    titles = [
-        replace(q, text=q.text.strip().partition("\n")[0], slices=("title",))
-        for q in coding.questions
-    ]
-    now = coding.questions[0].now
-    strangers = [replace(chat.questions[0], now=now) for chat in chats]
-    chosen = sorted(strangers, key=lambda question: opaque(question.id))[:_CHAT_STRANGERS]
-    return replace(coding, questions=(*coding.questions, *titles), strangers=tuple(chosen))
+def _notes() -> dict[Turn, list[Question]]:
+    """Model-written notes on unrelated subjects, each with the questions that it answers."""
+    notes = {}
+    for number, line in enumerate(_NOTES.read_text().splitlines()):
+        row, ref = json.loads(line), opaque(number)
+        note = Turn(ref, "notes", row["note"], _NOW - timedelta(days=number + 1))
+        notes[note] = [Question(ref, q, _NOW, "note", frozenset([ref])) for q in row["questions"]]
+    return notes
 
 
-def _tiny(conversations: list[History]) -> Iterator[History]:
-    """Histories of a few unconnected notes, as a new user has. One note answers the question."""
-    for number, history in enumerate(conversations):
-        single = [q for q in history.questions if len(q.gold) == 1 and q.type != "open-domain"]
-        questions = _shuffled(single, "")[: _TINY_HISTORIES // len(conversations)]
-        for index, question in enumerate(questions):
-            size = _TINY_SIZES[index % len(_TINY_SIZES)]
-            turns = sorted(
-                history.turns, key=lambda t: (t.ref not in question.gold, opaque(index, t.ref))
-            )
-            notes = [Turn(t.ref, t.ref, f"{t.author}: {t.text}", t.at) for t in turns[:size]]
-            strangers = _shuffled(history.strangers, question.id)[:3]
-            yield History(f"{number}/{index}", tuple(notes), (question,), tuple(strangers))
+def _small_histories() -> Iterator[History]:
+    """A few notes, as a new user has. Questions about the other notes have no answer there."""
+    notes = _notes()
+    for number, size in enumerate(_SMALL_SIZES):
+        shuffled = sorted(notes, key=lambda note: opaque(number, note.ref))
+        known, unknown = (
+            tuple(question for note in part for question in notes[note])
+            for part in (shuffled[:size], shuffled[size : 2 * size])
+        )
+        yield History(f"notes/{number}", tuple(shuffled[:size]), known, unknown)
 
 
-def _shuffled(questions: Iterable[Question], salt: str) -> list[Question]:
-    return sorted(questions, key=lambda question: opaque(salt, question.id))
-
-
-def _measured(memory: Memory, example: Example, unit: Unit) -> Example:
-    question = example.question
+def _measured(memory: Memory, example: Example) -> Example:
+    question, unit = example.question, example.unit
     with memory._recall_scope(PROJECT, False, Filters(), question.now) as scope:
-        plan = make_plan(question.text, question.now)
-        candidates = gather(scope, plan, DEPTH, unit == "session")
+        plan = make_plan(question.text, question.now, by_session=unit == "session")
+        candidates = gather(scope, plan, DEPTH)
         if not len(candidates.rows):
             return example
         evidence = measure(scope, plan, candidates)
@@ -121,12 +183,17 @@ def _measured(memory: Memory, example: Example, unit: Unit) -> Example:
         if not (positions and example.answerable):
             return example
         events = scope.log.by_positions(positions)
-    found = [events[position] for position in positions]
-    if unit == "session":
-        items = [event.envelope.session for event in found]
-    else:
-        items = [document and document.ref for document in map(document_of, found)]
+    items = [_item(events[position], example) for position in positions]
     signals = np.array(list(evidence.signals.values()), np.float32).T[evidence.supported]
     return replace(
         example, names=tuple(evidence.signals), signals=signals, items=np.array(items, str)
     )
+
+
+def _item(event: Event, example: Example) -> str:
+    document = document_of(event)
+    if document and example.question.type == _QUOTE and example.question.text in document.text:
+        return _QUOTE
+    if example.unit == "session":
+        return event.envelope.session or event.envelope.id
+    return (document and document.ref) or event.envelope.id

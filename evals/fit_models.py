@@ -7,32 +7,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evals.fit_examples import Example
+from yesterlog.api.recall.certainty import EVIDENT
 
 Floats = NDArray[np.float64]
 
-FIXED = {"memory": 1.0, "recency": 0.05, "asked_link": 4.0, "hop": 0.5}
+FIXED = {
+    "memory": 1.0,
+    "user": 0.4,
+    "tool": -0.2,
+    "recency": 0.05,
+    "asked_link": 4.0,
+    "hop": 0.5,
+    "tells_why": 0.5,
+}
 """Set by hand, since no benchmark here has much of what they are for."""
 
 TASK_SHARES = {
-    "locomo": 0.55,
-    "longmemeval": 0.25,
-    "swe-contextbench": 0.1,
-    "swe-contextbench titles": 0.1,
+    "locomo": 0.6,
+    "remarks": 0.2,
+    "quotes": 0.15,
+    "quote sessions": 0.1,
+    "notes": 0.1,
+    "longmemeval": 0.55,
+    "swe-contextbench": 0.2,
+    "issue titles": 0.15,
+    "locomo sessions": 0.1,
 }
-MAY_BE_NEGATIVE = ("long_", "no_vector", "asks", "user", "tool", "opens_", "follows_")
+MAY_BE_NEGATIVE = ("pasted_", "asks", "tool", "verbose")
 """Every other signal is evidence of relevance, and must never count against a candidate."""
 
 WRONG_SILENCES = 0.01
 """The share of answerable questions that may be met with silence."""
 
-_RANKING_PENALTY = 1e-3
+_RANKING_PENALTY = 3e-3
 _CERTAINTY_PENALTY = 3e-4
-_ROUNDS = 7
+_ROUNDS = 8
 
 
 def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> dict[str, float]:
     """Minimises the cross-entropy between a softmax over items and the right items."""
-    examples = [e for e in examples if e.task in TASK_SHARES and e.question.gold & set(e.items)]
+    examples = [e for e in examples if e.question.gold & set(e.items)]
     sizes = Counter(example.task for example in examples)
     names = examples[0].names
     weights = np.array([FIXED.get(n, float("words" in n) / 4) * (n not in without) for n in names])
@@ -46,7 +60,7 @@ def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> d
         )
         for e in examples
     ]
-    for number in range(2 * _ROUNDS):
+    for number in range(_ROUNDS):
         gradient, hessian = _RANKING_PENALTY * weights, _RANKING_PENALTY * np.eye(len(names))
         for example, (signals, items, right) in zip(examples, prepared, strict=True):
             scores = signals @ weights.astype(np.float32)
@@ -59,7 +73,7 @@ def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> d
             hessian += share * (centred.T * chances) @ centred
         free = fitted & (signed | (weights > 0) | (gradient < 0))
         step = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
-        weights[free] -= step * (0.3 if number < 2 else 0.6)
+        weights[free] -= step * (0.5 if number < 2 else 0.8)
         weights[~signed] = weights[~signed].clip(min=0)
     return _named(names, weights)
 
@@ -73,22 +87,24 @@ def best_of_items(scores: NDArray[np.floating], items: NDArray[np.generic]) -> N
 def fit_certainty(examples: Sequence[Example]) -> tuple[dict[str, float], float, float]:
     """Logistic regression on "is this history the right one?": weights, bias and a threshold."""
     examples = [example for example in examples if example.certainty]
+    names = [name for name in examples[0].certainty if name != EVIDENT]
     groups = [(e.task, e.vectors, e.answerable) for e in examples]
     sizes = Counter(groups)
     shares = np.array([sizes[group] ** -0.5 for group in groups])
     shares /= shares.sum()
-    inputs = np.array([[*example.certainty.values(), 1] for example in examples])
+    inputs = np.array([[*map(example.certainty.get, names), 1] for example in examples])
     answerable = np.array([example.answerable for example in examples])
     weights = np.zeros(inputs.shape[1])
-    for _ in range(2 * _ROUNDS):
+    for _ in range(_ROUNDS):
         chances = 1 / (1 + np.exp(-inputs @ weights))
         gradient = inputs.T @ (shares * (chances - answerable)) + _CERTAINTY_PENALTY * weights
         hessian = (inputs.T * shares * chances * (1 - chances)) @ inputs
         weights -= np.linalg.solve(hessian + _CERTAINTY_PENALTY * np.eye(len(weights)), gradient)
     chances = 1 / (1 + np.exp(-inputs @ weights))
+    chances[[example.certainty[EVIDENT] > 0 for example in examples]] = 1
     threshold = np.quantile(chances[answerable], WRONG_SILENCES)
     bias = round(float(weights[-1]), 3)
-    return _named(tuple(examples[0].certainty), weights[:-1]), bias, round(float(threshold), 3)
+    return _named(names, weights[:-1]), bias, round(float(threshold), 3)
 
 
 def _named(names: Sequence[str], weights: Floats) -> dict[str, float]:

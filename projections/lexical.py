@@ -41,7 +41,7 @@ INSERT INTO erasures VALUES(0);
 """
 _PROJECT_SCHEMA = """
 CREATE VIRTUAL TABLE IF NOT EXISTS words_{0} USING fts5(
-    terms, content='', contentless_delete=1, tokenize="ascii tokenchars '_+#'"
+    terms, content='', contentless_delete=1, tokenize="ascii tokenchars '+#'"
 );
 CREATE VIRTUAL TABLE IF NOT EXISTS postings_{0} USING fts5vocab(words_{0}, instance);
 INSERT INTO words_{0}(words_{0}, rank) VALUES('hashsize', 8388608);
@@ -50,7 +50,7 @@ INSERT INTO words_{0}(words_{0}, rank) VALUES('hashsize', 8388608);
 
 class Lexical:
     name = "lexical"
-    version = 3
+    version = 6
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)

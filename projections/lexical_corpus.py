@@ -81,8 +81,8 @@ class Corpus:
         return count
 
     def postings(self, db: apsw.Connection, term: str) -> tuple[Ints, Ints]:
-        """The rows that hold a term, and how often. A phrase (terms with spaces) counts once."""
-        if " " in term:
+        """The rows that hold a term, and how often. A phrase or a prefix counts once."""
+        if is_pattern(term):
             query, value = "SELECT group_concat(rowid) FROM words_{}(?)", _quoted(term)
         else:
             query, value = "SELECT group_concat(doc) FROM postings_{} WHERE term = ?", term
@@ -90,6 +90,11 @@ class Corpus:
         found = np.fromstring(",".join(filter(None, lists)), dtype=np.int64, sep=",")
         starts = np.flatnonzero(np.diff(found, prepend=0))
         return self.rows_of(found[starts]), np.diff(starts, append=len(found))
+
+
+def is_pattern(term: str) -> bool:
+    """Whether it is a phrase (terms with spaces between) or a prefix (a term and a star)."""
+    return " " in term or term.endswith("*")
 
 
 def load_corpus(generation: Generation, projects: Collection[str] | None) -> Corpus:
@@ -181,7 +186,7 @@ def _number_threads(fresh: dict[str, NDArray[Any]], numbers: dict[int, int]) -> 
 
 
 def _quoted(term: str) -> str:
-    return '"' + term.replace('"', '""') + '"'
+    return '"' + term.replace('"', '""').removesuffix("*") + '"' + "*" * term.endswith("*")
 
 
 def _json(values: Collection[object]) -> str:

@@ -1,8 +1,9 @@
 """Which events can be recalled, and the text by which each is found."""
 
-import re
 from collections.abc import Iterator
 from enum import IntFlag
+from functools import cache
+from typing import Any
 
 import msgspec
 
@@ -13,25 +14,42 @@ from yesterlog.events.model import Event
 KINDS = ("user", "assistant", "tool", "checkpoint", "memory")
 ORIGINS = ("user", "agent", "tool", "yesterlog")
 
-_TRAIT_CHARS = 2000
-_TIME_WORD = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|(?:19|20)\d\d"
-    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"|(?:last|next|this) (?:night|week|month|year|summer|winter|spring|fall|autumn))"
-)
-_FIRST_PERSON = re.compile(r"\b(?:i|my|we|our)\b")
-_REASON = re.compile(r"\b(?:because|since|so that|due to|reason|caused?|otherwise)\b")
+_TRAIT_CHARS = 1000
 
 
 class Trait(IntFlag):
     """What a ranker wants to know of a text without reading it."""
 
     PRIVATE = 1
-    FAILED = 2
-    ASKS = 4
+    ASKS = 2
+    ENDS_ASKING = 4
     TELLS_TIME = 8
     FIRST_PERSON = 16
     GIVES_REASON = 32
+    NUMBERS = 64
+    NAMES = 128
+    REPORTS = 256
+
+
+# RE2 finds all that a step has in one pass.
+_SIGNS = {
+    Trait.ASKS: r"[?？]",
+    Trait.ENDS_ASKING: r"[?？]\s*$",
+    Trait.TELLS_TIME: (
+        r"(?i)\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|(?:19|20)\d\d"
+        r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+        r"|(?:last|next|this) (?:night|week|month|year|summer|winter|spring|fall|autumn))"
+    ),
+    Trait.FIRST_PERSON: r"(?i)\b(?:i|my|we|our)\b",
+    Trait.GIVES_REASON: r"(?i)\b(?:because|since|so that|due to|reason|caused?|otherwise)\b",
+    Trait.NUMBERS: r"(?i)\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b",
+    Trait.NAMES: r'[a-z] "?[A-Z][a-zA-Z]',
+    Trait.REPORTS: (
+        r"(?i)\b(?:i|we)(?:'ve| just| have| also| recently| finally)*"
+        r" (?:\w+ed|went|got|had|took|made|saw|did|met|found|bought|been)\b"
+    ),
+}
+_BITS = [trait.value for trait in _SIGNS]
 
 
 class Document(msgspec.Struct, frozen=True):
@@ -53,15 +71,8 @@ class Document(msgspec.Struct, frozen=True):
         return " ".join((self.tool.name, *_values(self.tool.input))) if self.tool else ""
 
     def traits(self) -> int:
-        if self.kind == "tool":
-            return Trait.FAILED.value if self.tool and not self.tool.ok else 0
-        text = self.text[:_TRAIT_CHARS].lower()
-        return (
-            Trait.ASKS.value * ("?" in text or "？" in text)
-            | Trait.TELLS_TIME.value * bool(_TIME_WORD.search(text))
-            | Trait.FIRST_PERSON.value * bool(_FIRST_PERSON.search(text))
-            | Trait.GIVES_REASON.value * bool(_REASON.search(text))
-        )
+        found = None if self.kind == "tool" else _signs().Match(self.text[:_TRAIT_CHARS])
+        return sum(_BITS[index] for index in found or ())
 
 
 def document_of(event: Event) -> Document | None:
@@ -82,9 +93,20 @@ def document_of(event: Event) -> Document | None:
     return None
 
 
+@cache
+def _signs() -> Any:
+    import re2
+
+    signs = re2.Set.SearchSet()
+    for pattern in _SIGNS.values():
+        signs.Add(pattern)
+    signs.Compile()
+    return signs
+
+
 def _values(value: object) -> Iterator[str]:
     if isinstance(value, dict):
-        value = [value[key] for key in value]
+        value = list(value.values())
     if isinstance(value, list):
         for item in value:
             yield from _values(item)

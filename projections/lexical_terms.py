@@ -111,7 +111,7 @@ def _chunk_words(chunk: str) -> list[Word]:
 
 
 def _word_terms(word: str) -> list[str]:
-    whole = word.casefold()[:MAX_TERM_CHARS]
+    whole = word.replace("_", "").casefold()[:MAX_TERM_CHARS]  # get_user is getUser
     if _HEX.fullmatch(whole):
         return [whole] if len(whole) == 7 else [whole, whole[:7]]  # as git shortens a commit
     if len(word) > 2 * MAX_TERM_CHARS or whole.endswith(("+", "#")):

@@ -16,6 +16,7 @@ from yesterlog.api.cli.terminal import (
     short_id,
     warn,
 )
+from yesterlog.api.cli.warm_recall import say_warm_json, warm_recall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,20 +67,21 @@ def recall_command(args: argparse.Namespace) -> None:
     if not args.query and not args.facets:
         raise UsageError("say what to recall")
     filters: dict[str, Any] = {name: getattr(args, name) for name in _FILTERS}
-    with options.open_memory() as memory:
-        if args.facets:
-            facets = memory.facets(query, **filters)
-            (say_json if args.json else _show_facets)(facets)
-            return
-        # A screen holds less than a model's context does.
-        budget = args.budget or (None if args.json else args.k * _TOKENS_PER_SHOWN_HIT)
-        result = memory.recall(
-            query, k=args.k, by=args.by, budget=budget, explain=args.explain, **filters
-        )
+    if args.facets:
+        with options.open_memory() as memory:
+            (say_json if args.json else _show_facets)(memory.facets(query, **filters))
+        return
+    # A screen holds less than a model's context does.
+    budget = args.budget or (None if args.json else args.k * _TOKENS_PER_SHOWN_HIT)
+    asked = filters | {"k": args.k, "by": args.by, "budget": budget, "explain": args.explain}
+    result = warm = warm_recall(query, **asked)
+    if warm is None:
+        with options.open_memory() as memory:
+            result = memory.recall(query, **asked)
     for note in result.notes:
         warn(note)
     if args.json:
-        say_json(result)
+        (say_warm_json if warm else say_json)(result)
     else:
         _show(result, args.all_projects)
 

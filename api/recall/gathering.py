@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from yesterlog.api.recall.matching import Matches, match, session_scores, sum_by
+from yesterlog.api.recall.matching import Matches, match, sum_by
 from yesterlog.api.recall.plan import Plan
 from yesterlog.api.recall.scope import Scope
+from yesterlog.api.recall.sessions import SessionScores, kinship, score_sessions
 from yesterlog.events.clock import to_micros
 from yesterlog.projections import graph
 from yesterlog.projections.lexical_corpus import NOWHERE, Floats, Ints, Mask
 from yesterlog.projections.lexical_documents import KINDS
+from yesterlog.projections.lexical_terms import terms
 from yesterlog.projections.vector_search import QueryVector
 
 DEPTH = 100
@@ -26,8 +28,8 @@ class Candidates:
 
     rows: Ints
     matches: Matches
-    session_words: Floats
-    session_cover: Floats
+    sessions: SessionScores
+    kinship: Floats
     similarity: Floats
     """NaN where there is no vector."""
     link: Floats
@@ -35,30 +37,37 @@ class Candidates:
     sources: dict[str, int]
 
 
-def gather(scope: Scope, plan: Plan, depth: int, by_session: bool) -> Candidates:
+def gather(scope: Scope, plan: Plan, depth: int) -> Candidates:
     corpus = scope.corpus
     matches = match(scope, plan)
-    session_words, session_cover = session_scores(corpus, matches)
+    sessions = score_sessions(corpus, matches)
+    wants_kin = plan.by_session and not plan.is_long
+    kin = kinship(scope, sessions) if wants_kin else np.zeros(len(sessions.words))
     totals = sum_by(matches.row, matches.score, len(corpus))
     matched = np.flatnonzero(totals)
     # A match counts for more in a session on the subject, or from the author who was named.
     promise = totals[matched] / (totals.max() or 1)
     thread = corpus.thread[matched]
-    promise += 0.5 * np.where(thread, session_words[thread] / (session_words.max() or 1), promise)
-    promise += 0.3 * np.isin(corpus["author"][matched], matches.authors)
+    of_session = sum(scores / (scores.max() or 1) for scores in (sessions.words, sessions.prompts))
+    promise += 0.25 * np.where(thread, np.asarray(of_session)[thread], 2 * promise)
+    promise += 0.3 * np.isin(corpus["author"][matched], list(matches.authors))
 
     sources = {"words": _best(scope, matched, promise, depth)}
     # Tool output is most of a history, and must not crowd out what was said or remembered.
     for name, kind in (("prompts", "user"), ("memories", "memory")):
         chosen = corpus["kind"][matched] == KINDS.index(kind)
         sources[name] = _best(scope, matched[chosen], promise[chosen], depth // 5)
-    if by_session:
+    if plan.by_session:
         sources["sessions"] = _best_of_sessions(scope, matched, promise, depth // 2)
     if plan.period:
         rows = np.flatnonzero(scope.eligible & in_period(plan, corpus["at"]))
         said = corpus["kind"][rows] != KINDS.index("tool")
         sources["period"] = _best(scope, rows, totals[rows] + 0.1 * said, depth // 2)
-    query = None if plan.kind == "time" else scope.vectors.query(plan.text)
+    query = (
+        None
+        if plan.kind == "time"
+        else scope.vectors.query(_without(plan.text, set(matches.authors.values())))
+    )
     if query is not None:
         sources["vectors"] = _nearest(scope, query, depth // 2)
     links, hops = _follow_links(scope, plan, sources["words"][:_HOP_STARTS], depth)
@@ -74,7 +83,13 @@ def gather(scope: Scope, plan: Plan, depth: int, by_session: bool) -> Candidates
         similarity = scope.vectors.similarities(scope.projection("vector"), query, positions)
     link, hop = (np.array([by.get(row, 0.0) for row in rows.tolist()]) for by in (links, hops))
     sizes = {name: len(found) for name, found in sources.items() if len(found)}
-    return Candidates(rows, matches, session_words, session_cover, similarity, link, hop, sizes)
+    return Candidates(rows, matches, sessions, kin, similarity, link, hop, sizes)
+
+
+def _without(text: str, names: set[str]) -> str:
+    """The query without its authors' names, which would draw it to every text that greets them."""
+    kept = [word for word in text.split() if not names.intersection(terms(word))] if names else []
+    return " ".join(kept) or text
 
 
 def in_period(plan: Plan, times: Ints) -> Mask:

@@ -1,13 +1,13 @@
-"""Looks a plan's terms up, rarest first, and scores steps and sessions by BM25."""
+"""Looks a plan's terms up, rarest first, and scores steps by BM25."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from yesterlog.api.recall.plan import Plan, Term
 from yesterlog.api.recall.scope import Scope
 from yesterlog.api.recall.vocabulary import COMMON_WORDS, STOP_WORDS
-from yesterlog.projections.lexical_corpus import Corpus, Floats, Ints
+from yesterlog.projections.lexical_corpus import Corpus, Floats, Ints, is_pattern
 from yesterlog.projections.lexical_terms import words
 
 POSTINGS_BUDGET = 30_000
@@ -17,9 +17,11 @@ _MAX_TERMS_READ = 96
 _ENOUGH_POSTINGS = 300
 _K1 = 1.0
 _B = 0.5
-_SESSION_K1 = 1.5
-_SESSION_B = 0.75
+_LONGEST = 6  # times the mean length; a match in a huge text must still count for something
 _AUTHOR_AS_WORD = 0.2
+_PREFIX = 5
+_RARE = 500
+_OTHER_FORM = 0.4
 # As if a small history had this many more documents: alone, it says little about rarity.
 _PRIOR_DOCUMENTS = 20
 
@@ -40,13 +42,17 @@ class Matches:
     count: Ints
     score: Floats
     """The postings: eligible row `row` holds a term `count` times, which scores `score`."""
-    authors: list[int]
-    """The authors that the query names."""
+    authors: dict[int, str] = field(default_factory=dict)
+    """The authors that the query names, each with the term that does."""
+
+    @property
+    def unread_stake(self) -> float:
+        """The share of the terms that were too common to read, which any text is taken to hold."""
+        return float(self.stakes[self.frequencies > 0].sum() - self.stakes[self.read].sum())
 
 
 def match(scope: Scope, plan: Plan) -> Matches:
-    corpus, db = scope.corpus, scope.db
-    authors = _named_authors(corpus, plan)
+    authors = _named_authors(scope.corpus, plan)
     names = set(authors.values())
     # Who spoke is a signal of its own. In a text, their name mostly means that they were spoken to.
     terms = [
@@ -55,10 +61,17 @@ def match(scope: Scope, plan: Plan) -> Matches:
         else term
         for term in plan.terms
     ]
-    phrases = {term.text: corpus.postings(db, term.text) for term in terms if " " in term.text}
+    if not plan.is_long:
+        terms += _other_forms(scope, terms)
+    return replace(look_up(scope, terms), authors=authors)
+
+
+def look_up(scope: Scope, terms: list[Term]) -> Matches:
+    corpus, db = scope.corpus, scope.db
+    patterns = {t.text: corpus.postings(db, t.text) for t in terms if is_pattern(t.text)}
+    sizes = {text: len(rows) for text, (rows, _) in patterns.items()}
     frequencies = np.array(
-        [len(phrases[t.text][0]) if " " in t.text else corpus.frequency(db, t.text) for t in terms],
-        np.int64,
+        [sizes[t.text] if t.text in sizes else corpus.frequency(db, t.text) for t in terms]
     )
     rarities = rarity(frequencies, len(corpus) + _PRIOR_DOCUMENTS)
     weights = np.array([term.weight for term in terms]) * rarities
@@ -72,7 +85,7 @@ def match(scope: Scope, plan: Plan) -> Matches:
         # Under a narrow filter, the rare terms may all have matched elsewhere.
         if not frequency or (spent and kept >= _ENOUGH_POSTINGS):
             continue
-        found, times = phrases.get(text) or corpus.postings(db, text)
+        found, times = patterns.get(text) or corpus.postings(db, text)
         allowed = scope.allows(found)
         read.append(index)
         rows.append(found[allowed])
@@ -85,39 +98,35 @@ def match(scope: Scope, plan: Plan) -> Matches:
     score = weights[read][term] * saturate(count, corpus["length"][row] / corpus.mean_length)
     return Matches(
         *(terms, frequencies, weights, stakes / (stakes.sum() or 1), np.array(read, np.int64)),
-        *(term, row, count, score, list(authors)),
+        *(term, row, count, score),
     )
-
-
-def session_scores(corpus: Corpus, matches: Matches) -> tuple[Floats, Floats]:
-    """For each thread: its BM25 as one document, and the share of the subject that it holds."""
-    threads = len(corpus.thread_lengths)
-    thread = corpus.thread[matches.row]
-    threaded = thread > 0
-    keys, inverse = np.unique((matches.term * threads + thread)[threaded], return_inverse=True)
-    term, thread_of = np.divmod(keys, threads)
-    counts = np.bincount(inverse, matches.count[threaded])
-    lengths = (
-        corpus.thread_lengths[thread_of] * (threads - 1) / (corpus.thread_lengths[1:].sum() or 1)
-    )
-    weights = np.array([matches.terms[index].weight for index in matches.read])
-    weights = weights * rarity(np.bincount(term, minlength=len(weights)), threads)
-    scores = weights[term] * saturate(counts, lengths, _SESSION_K1, _SESSION_B)
-    stakes = matches.stakes[matches.read][term]
-    return sum_by(thread_of, scores, threads), sum_by(thread_of, stakes, threads)
 
 
 def sum_by(keys: Ints, values: Floats, size: int) -> Floats:
     return np.bincount(keys, values, size).astype(float, copy=False)
 
 
-def rarity(frequencies: Ints, documents: int) -> Floats:
+def rarity(frequencies: Ints | Floats, documents: int) -> Floats:
     return np.log1p((documents - frequencies + 0.5) / (frequencies + 0.5))
 
 
 def saturate(counts: Ints | Floats, lengths: Floats, k1: float = _K1, b: float = _B) -> Floats:
     """BM25's term frequency, for lengths relative to the mean."""
-    return np.asarray(counts * (k1 + 1) / (counts + k1 * (1 - b + b * lengths)))
+    return np.asarray(
+        counts * (k1 + 1) / (counts + k1 * (1 - b + b * np.minimum(lengths, _LONGEST)))
+    )
+
+
+def _other_forms(scope: Scope, terms: list[Term]) -> list[Term]:
+    """Prefixes of rare words, for what stemming keeps apart: allergy and allergic."""
+    rare = [
+        term.text
+        for term in terms
+        if term.specific == 1 and len(term.text) >= _PREFIX and term.text.isalpha()
+        if scope.corpus.frequency(scope.db, term.text) < _RARE
+    ]
+    prefixes = dict.fromkeys(text[: max(_PREFIX, len(text) - 2)] for text in rare)
+    return [Term(f"{prefix}*", _OTHER_FORM, _OTHER_FORM) for prefix in prefixes]
 
 
 def _named_authors(corpus: Corpus, plan: Plan) -> dict[int, str]:

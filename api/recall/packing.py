@@ -57,7 +57,7 @@ def excerpt(text: str, size: int, weights: Mapping[str, float]) -> str:
     room = size - 2 * len(_GAP.encode())
     width = max(room * len(text) // whole // _BLOCKS_SHOWN, 8)
     starts = range(0, len(text), width)
-    held = [_held(text[start : start + width + _OVERLAP], weights) for start in starts]
+    held = [_held(text[start : start + width + min(width, _OVERLAP)], weights) for start in starts]
 
     def worth(first: int) -> tuple[float, float]:
         # The last block is left out: its overlap, and some of its text, may not be shown.

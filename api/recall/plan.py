@@ -20,17 +20,22 @@ _MAX_TERMS = 400
 _MAX_PHRASES = 8
 _MAX_ENTITIES = 12
 _WEAK = 0.3
-_COMMON = 0.7
+_COMMON = 0.6
 _PAIR = 0.3
 _FIRST_LINE = 2.0
 _COMMON_TERMS = frozenset(terms(" ".join(COMMON_WORDS)))
+_STOP_TERMS = frozenset(terms(" ".join(STOP_WORDS)))
 _QUOTED = re.compile(r'"([^"\n]{1,200})"|`([^`\n]{1,200})`')
 _COMPOUND = re.compile(r"\b\w{1,64}(?:[-./:\\@]{1,2}\w{1,64}){1,8}")
 _ASKS_FOR_LINKS = re.compile(
     r"\b(?:touch|edit|chang|modif|wrote|creat|seen|saw|hit|ran|run|use[ds]|mention|where)", re.I
 )
-_ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date|time))\b", re.I)
-_ASKS_WHY = re.compile(r"\b(?:why|reason)\b", re.I)
+_ASKS_FOR = {
+    "time": re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date|time))\b", re.I),
+    "reason": re.compile(r"\b(?:why|reason)\b", re.I),
+    "amount": re.compile(r"\bhow (?:many|much|long|old|often)\b", re.I),
+    "name": re.compile(r"\b(?:which|where|who|name|what \w+s)\b", re.I),
+}
 
 
 @dataclass(frozen=True)
@@ -54,11 +59,12 @@ class Plan:
     entities: list[Entity]
     is_long: bool
     """A pasted issue, trace or prompt, rather than a question."""
-    asks_when: bool
-    asks_why: bool
+    by_session: bool
+    asks: set[str]
+    """What sorts of answer it wants: keys of _ASKS_FOR."""
 
 
-def make_plan(query: str, now: datetime, *, dates: bool = True) -> Plan:
+def make_plan(query: str, now: datetime, *, by_session: bool = False, dates: bool = True) -> Plan:
     if len(query) > MAX_QUERY_CHARS:
         query = f"{query[: MAX_QUERY_CHARS // 2]}\n{query[-MAX_QUERY_CHARS // 2 :]}"
     query = query.strip()
@@ -78,16 +84,21 @@ def make_plan(query: str, now: datetime, *, dates: bool = True) -> Plan:
         kind = "relation"
     if kind == "relation":
         subject = [word for word in subject if not _is_link_verb(word[0])] or subject
-    found = _terms(subject or written, query if is_long else "")
+    found = _terms(subject or written, query, is_long)
     for _, (term, *_) in written if period else ():
-        if term not in found and term not in STOP_WORDS:
+        if term not in found and term not in _STOP_TERMS:
             found[term] = Term(term, _WEAK, 0)
     phrases = _phrases(text, written, whole=not subject, pairs=not is_long)
     return Plan(
         *(kind, text, [*list(found.values())[:_MAX_TERMS], *phrases], period, entities, is_long),
-        asks_when=not is_long and bool(_ASKS_WHEN.search(query)),
-        asks_why=not is_long and bool(_ASKS_WHY.search(query)),
+        by_session=by_session,
+        asks={kind for kind, cue in _ASKS_FOR.items() if not is_long and cue.search(query)},
     )
+
+
+def telling_terms(text: str) -> list[str]:
+    """The text's terms, less those that any text might hold."""
+    return [term for term in terms(text) if term not in _COMMON_TERMS and term not in _STOP_TERMS]
 
 
 def _is_stop(word: str) -> bool:
@@ -98,12 +109,12 @@ def _is_link_verb(word: str) -> bool:
     return word.lower() in ("touched", "touches", "touch", "edited", "modified", "changed", "seen")
 
 
-def _terms(subject: list[Word], pasted: str) -> dict[str, Term]:
+def _terms(subject: list[Word], query: str, is_long: bool) -> dict[str, Term]:
     """A term weighs more for being repeated, and for standing in a pasted text's first line."""
     counts = Counter(term for _, found in subject for term in found)
-    heading = set(terms(pasted.partition("\n")[0])) if "\n" in pasted else set()
+    heading = set(terms(query.partition("\n")[0])) if is_long and "\n" in query else set()
     found: dict[str, Term] = {}
-    for index, (word, (whole, *parts)) in enumerate(subject):
+    for word, (whole, *parts) in subject:
         lone_character = len(word) == 1 and is_unspaced(word) and len(subject) > 1
         if lone_character or (word.lower() in ASKING_WORDS and len(subject) > 1):
             ranked = [(whole, _WEAK, 0.0)]
@@ -115,7 +126,7 @@ def _terms(subject: list[Word], pasted: str) -> dict[str, Term]:
         for term, weight, specific in ranked:
             weight *= (1 + math.log(counts[term])) * (_FIRST_LINE if term in heading else 1)
             if term not in found or found[term].weight < weight:
-                is_name = specific == 1 and word[0].isupper() and (index > 0 or not pasted)
+                is_name = specific == 1 and word[0].isupper() and not query.startswith(word)
                 found[term] = Term(term, weight, specific, is_name)
     return found
 

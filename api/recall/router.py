@@ -15,10 +15,11 @@ from yesterlog.api.recall.scope import Scope
 from yesterlog.api.recall.signals import Evidence, measure
 from yesterlog.projections import ledger_queries
 from yesterlog.projections.lexical_corpus import Floats, Ints
-from yesterlog.projections.lexical_documents import document_of
+from yesterlog.projections.lexical_documents import ORIGINS, document_of
 
 _SMALLEST_POOL = 30
 _READ_PER_SESSION = 3
+_STATEMENTS_READ = 5
 _CALL_BYTES = 160
 _WIDENINGS = (1, 4, 16)
 
@@ -46,9 +47,11 @@ class Router:
     _read: dict[str, Finding] = field(default_factory=dict)
 
     def recall(self, query: str) -> Recall:
-        plan = make_plan(query, self.scope.now)
+        plan = make_plan(query, self.scope.now, by_session=self.by_session)
         if plan.kind == "time" and not plan.text and not len(browsing.happenings(self.scope, plan)):
-            plan = make_plan(query, self.scope.now, dates=False)  # "Monday" may be just a word
+            plan = make_plan(
+                query, self.scope.now, by_session=self.by_session, dates=False
+            )  # "Monday" may be just a word
         for widening in _WIDENINGS:
             depth = widening * max(DEPTH, 2 * self.k)
             ranking = self._rank(plan, depth)
@@ -69,11 +72,11 @@ class Router:
             return _listed(browsing.happenings(scope, plan))
         if not plan.terms:
             return _listed(browsing.holding(scope, plan.text, depth))
-        candidates = gather(scope, plan, depth, self.by_session)
+        candidates = gather(scope, plan, depth)
         if not len(candidates.rows):
             return replace(_listed(candidates.rows), candidates=candidates)
         evidence = measure(scope, plan, candidates)
-        scores, rows = self.ranker.scores(evidence), evidence.rows
+        scores, rows = self.ranker.scores(evidence, self.by_session), evidence.rows
         confidence = self.ranker.confidence(evidence.certainty) * bool(evidence.supported.any())
         order = np.lexsort((-rows, -scope.corpus["at"][rows], -scores))
         order = order[evidence.supported[order] & (confidence >= self.ranker.silent_below)]
@@ -82,11 +85,13 @@ class Router:
     def _choose(self, plan: Plan, ranking: _Ranking, pool: int) -> list[Finding]:
         self._read.clear()
         places = np.arange(len(ranking.rows))
-        if self.by_session:
-            places = places[self._places_in_session(ranking.rows) < _READ_PER_SESSION]
-        findings = self._findings(ranking, places[: pool * (2 if self.by_session else 1)])
         if not self.by_session:
-            return choosing.without_repeats(self._in_order(plan, findings))
+            # However far down, a user's best statements are read, so that the rules can raise them.
+            said = self.scope.corpus["origin"][ranking.rows] == ORIGINS.index("user")
+            places = np.union1d(places[:pool], places[said][:_STATEMENTS_READ])
+            return choosing.without_repeats(self._in_order(plan, self._findings(ranking, places)))
+        places = places[self._places_in_session(ranking.rows) < _READ_PER_SESSION]
+        findings = self._findings(ranking, places[: 2 * pool])
         sessions: dict[object, list[Finding]] = {}
         for finding in findings:
             sessions.setdefault(finding.envelope.session or finding, []).append(finding)
@@ -169,7 +174,7 @@ class Router:
         envelope, document = finding.envelope, finding.document
         why = None
         if self.explain and ranking.evidence and finding.index is not None:
-            why = self.ranker.reasons(ranking.evidence, finding.index)
+            why = self.ranker.reasons(ranking.evidence, self.by_session, finding.index)
         return Hit(
             id=envelope.id,
             kind="memory" if finding.is_memory else "step",

@@ -36,17 +36,18 @@ ACTIVITY_WORDS = _words("""
 # Any two texts may share these by chance, however rare they are in a small history.
 COMMON_WORDS = _words("""
     able actually add agree allow already always amount answer app approach area around available
-    away back bad base become begin best better big bit bring build call care case cause change check
-    choose city close code come company consider continue correct create current day decide decision
-    default different early easy end enough even every example fact family far favorite favourite
-    feel few file find fine first fix follow friend full get give go good great group handle hard
-    help high hold home hour idea important include instead issue keep large last late later latest
-    learn least leave less life like line list little live long look lot love low main make mean
-    minute month move name need never new next nice now number often ok okay old one open option
-    order part past people per person pick place plan point possible prefer pretty problem process
-    project provide put question quite rather read real really reason recent recently recommend
-    result right rule run second see seem send service set setting setup share short show side simple
-    since small start state stay step still stop store stuff suggest support sure system take team
-    thank thing three time tip today together tool top total try turn two understand update use user
-    usually value version want way week well without work world write wrong year yes yet
+    away back bad base become begin best better big bit bring build call care case cause change
+    check choose city close code come company consider continue correct create current day decide
+    decision default different early easy end enough even every example fact family far favorite
+    favourite feel few file find fine first fix follow friend full get give go good great group
+    handle hard help high hold home hour idea important include instead issue keep large last late
+    later latest learn least leave less life like line list little live long look lot love low main
+    make mean minute month move name need never new next nice now number often ok okay old one open
+    option order part past people per person pick place plan point possible prefer pretty problem
+    process project provide put question quite rather read real really reason recent recently
+    recommend result right rule run second see seem send service set setting setup share short show
+    side simple since small start state stay step still stop store stuff suggest support sure system
+    take team thank thing three time tip today together tool top total try turn two understand
+    update use user usually value version want way week well without work world write wrong year yes
+    yet
 """)
