@@ -11,7 +11,7 @@ import pytest
 from tests.otlp import Collector
 from tests.support import ROOT, repository
 
-HOWTOS = ["erasure", "replay", "telemetry"]
+HOWTOS = ["context", "daemon", "erasure", "replay", "telemetry"]
 
 
 @pytest.fixture

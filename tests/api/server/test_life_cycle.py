@@ -13,6 +13,7 @@ import time
 
 import apsw
 import httpx
+import msgspec
 import pytest
 
 from tests.daemons import (
@@ -26,8 +27,9 @@ from tests.daemons import (
     step_texts,
     write_turns,
 )
-from tests.support import files_containing
+from tests.support import day, files_containing
 from yesterlog.api import InvalidInput, Memory
+from yesterlog.api.cli.warm_recall import warm_recall
 from yesterlog.api.server import client, control, files
 from yesterlog.api.server.endpoint import endpoint
 
@@ -97,6 +99,16 @@ def test_a_home_too_deep_for_a_socket_address_works(scratch_user, shop, monkeypa
         assert client.call(home, "recall", {"query": "deploy", "project": "shop"}) is None
 
 
+def test_a_warm_daemon_recalls_what_the_library_does(memory, home):
+    memory.remember("Deploy only from main.", at=day(0))
+    asked = {"k": 3, "now": day(1), "kinds": ["memory"]}
+    assert warm_recall("deploy", **asked) is None
+    control.ensure_running(home)
+    warm = eventually(lambda: warm_recall("deploy", **asked))
+    assert warm.reply == json.loads(msgspec.json.encode(memory.recall("deploy", **asked)))
+    assert warm.hits[0].at == day(0)
+
+
 def test_it_leaves_when_idle(home):
     control.ensure_running(home, idle_minutes=0.01)
     eventually(lambda: files.lock_holder(home) is None)
@@ -117,6 +129,7 @@ def test_it_leaves_when_its_home_is_deleted(home):
     eventually(has_ended)
 
 
+@pytest.mark.slow
 def test_it_leaves_when_the_settings_change_so_that_the_next_one_has_them(home):
     control.ensure_running(home)
     (home / "settings.toml").write_text("redact = true\n")
@@ -203,6 +216,7 @@ def test_serve_answers_over_http_and_its_files_are_the_owners_alone(home, cli):
     assert cli("serve", "--status").status == 1
 
 
+@pytest.mark.slow
 def test_a_port_that_is_taken_is_reported_and_can_be_moved(home, cli):
     with socket.create_server(("127.0.0.1", endpoint(home).port)):
         report = cli.json("serve", "--detach")
