@@ -2,6 +2,7 @@
 
 from yesterlog.api.facade.comparing import Comparing
 from yesterlog.api.facade.delivering import Delivering
+from yesterlog.api.facade.diagnosing import Diagnosing
 from yesterlog.api.facade.dreaming import Dreaming
 from yesterlog.api.facade.episodes import Episodes
 from yesterlog.api.facade.erasing import Erasing
@@ -14,12 +15,15 @@ from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.recording import Recording
 from yesterlog.api.facade.remembering import Remembering
 from yesterlog.api.facade.salvaging import Salvaging
+from yesterlog.api.facade.sharing import Sharing
 from yesterlog.api.facade.storing import Storing
 from yesterlog.api.facade.teaming import Teaming
 from yesterlog.api.facade.upkeep import Upkeep
 
 
 class Memory(
+    Sharing,
+    Diagnosing,
     Storing,
     Teaming,
     Salvaging,

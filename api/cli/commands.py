@@ -6,6 +6,8 @@ Only the module of the command that runs is imported. For a command `x` it defin
 
 COMMANDS = {
     "import": ("importing", "read transcripts, steps or an export into the log"),
+    "setup": ("setup", "connect your coding clients: hooks, MCP tools and a skill"),
+    "doctor": ("setup", "check the clients, the daemon and the models, and say how to fix them"),
     "recall": ("recalling", "find the moments and memories that answer a question"),
     "show": ("episodes", "show a step in full, or among its neighbours"),
     "sessions": ("episodes", "list sessions, newest first"),
@@ -38,6 +40,7 @@ COMMANDS = {
     "query": ("replaying", "run SQL on a projection"),
     "verify": ("upkeep", "check the hash chain, and the projections against the log"),
     "salvage": ("upkeep", "copy what a damaged log still holds into a new home"),
+    "share": ("sharing", "share a project's memories through git, as Markdown files"),
     "team": ("team", "share a project with a team over Kafka"),
     "mcp": ("mcp", "serve MCP on standard input and output"),
     "serve": ("serving", "run the daemon that hooks, MCP and HTTP talk to"),

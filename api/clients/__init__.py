@@ -1,0 +1,1 @@
+"""Wiring into the coding clients: what `setup` writes, and what `doctor` checks."""
