@@ -21,6 +21,7 @@ Mask = NDArray[np.bool_]
 NOWHERE = -1
 _RECORD = np.dtype([(name, f"<{code}") for name, code in RECORD_FIELDS.items()])
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
+_COUNTED_UP_TO = 1500
 _SCOPES_KEPT = 16
 _FREQUENCIES_KEPT = 50_000
 
@@ -81,8 +82,11 @@ class Corpus:
         return count
 
     def postings(self, db: apsw.Connection, term: str) -> tuple[Ints, Ints]:
-        """The rows that hold a term, and how often. A phrase or a prefix counts once."""
-        if is_pattern(term):
+        """The rows that hold a term, and how often. A phrase or a prefix counts once.
+
+        So does a very common term: reading its every occurrence would cost the most and tell least.
+        """
+        if is_pattern(term) or self.frequency(db, term) > _COUNTED_UP_TO:
             query, value = "SELECT group_concat(rowid) FROM words_{}(?)", _quoted(term)
         else:
             query, value = "SELECT group_concat(doc) FROM postings_{} WHERE term = ?", term

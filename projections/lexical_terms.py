@@ -7,7 +7,7 @@ import re
 import string
 import threading
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import apsw
@@ -16,7 +16,7 @@ Word = tuple[str, list[str]]
 """A word as it was written, and its terms: the whole, then any parts."""
 
 MAX_TERM_CHARS = 64
-_MEMO_SIZE = 60_000
+_MEMO_SIZE = 80_000
 
 # Scripts that are written without spaces, or that glue particles to their words.
 _UNSPACED = (
@@ -98,8 +98,8 @@ def _chunk_words(chunk: str) -> list[Word]:
     if not chunk.isascii():
         chunk = _ACCENT.sub("", unicodedata.normalize("NFKD", chunk.replace("’", "'")))
         chunk = unicodedata.normalize("NFC", chunk)
-    elif chunk.isalnum():
-        return [(chunk, _word_terms(chunk))]
+    elif (word := chunk.strip("_'")).replace("_", "").isalnum():
+        return [(word, _word_terms(word))]
     found: list[Word] = []
     for unspaced, emoji, word in _PIECE.findall(_CLITIC.sub("", chunk)):
         if word := word.replace("'", "").strip("_"):
@@ -112,7 +112,7 @@ def _chunk_words(chunk: str) -> list[Word]:
 
 def _word_terms(word: str) -> list[str]:
     whole = word.replace("_", "").casefold()[:MAX_TERM_CHARS]  # get_user is getUser
-    if _HEX.fullmatch(whole):
+    if len(whole) >= 7 and _HEX.fullmatch(whole):
         return [whole] if len(whole) == 7 else [whole, whole[:7]]  # as git shortens a commit
     if len(word) > 2 * MAX_TERM_CHARS or whole.endswith(("+", "#")):
         return [whole]
@@ -122,6 +122,7 @@ def _word_terms(word: str) -> list[str]:
     return [_stem(whole), *(_stem(part.casefold()) for part in parts if part)]
 
 
+@lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     if len(word) < 3 or not (word.isascii() and word.isalpha()):
         return word

@@ -106,10 +106,17 @@ def _show_hit(hit: Hit, with_project: bool) -> None:
         "personal" if not hit.project else with_project and hit.project,
         hit.privacy != "open" and hit.privacy,
     ]
+    failed = "failed" if hit.failed else ""
     about = " · ".join(one_line(label, 60) for label in labels if isinstance(label, str) and label)
-    say((short_id(hit.id), "cyan"), local_time(hit.at), (what or "", "bold"), (about, "dim"))
-    if hit.tool:
-        say(("  $ " + one_line(hit.tool), "dim"), ("failed" if hit.failed else "", "red"))
+    say(
+        (short_id(hit.id), "cyan"),
+        local_time(hit.at),
+        (what or "", "bold"),
+        (failed, "red"),
+        (about, "dim"),
+    )
+    if hit.tool and not hit.text.startswith(hit.tool.removesuffix("…")):
+        say(("  $ " + one_line(hit.tool), "dim"))
     for line in hit.text.splitlines():
         if line.strip():
             say("  " + line)

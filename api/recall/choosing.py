@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -39,7 +40,9 @@ class Finding:
 
     @cached_property
     def wording(self) -> str:
-        return " ".join(self.document.searched_text().casefold().split())
+        """Equal for texts that repeat each other."""
+        text = self.document.searched_text()
+        return text if len(text) > _COMPARED_CHARS else " ".join(text.casefold().split())
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -56,15 +59,17 @@ class Finding:
 
 def newer_first(findings: list[Finding]) -> list[Finding]:
     """Findings that say much the same, and match alike, swap places so that the newest leads."""
-    groups: list[list[int]] = []
+    matching_alike: dict[object, list[list[int]]] = {}
     for place, finding in enumerate(findings):
-        group = next((g for g in groups if _equally_relevant(findings[g[0]], finding)), None)
+        key = (finding.held, finding.asked_for, finding.envelope.origin)
+        groups = matching_alike.setdefault(key, [])
+        group = next((g for g in groups if _say_the_same(findings[g[0]], finding)), None)
         if group is None:
             groups.append([place])
         else:
             group.append(place)
     ordered = list(findings)
-    for group in groups:
+    for group in chain.from_iterable(matching_alike.values()):
         # The sort is stable, so findings of the same moment keep their order.
         members = sorted((findings[place] for place in group), key=_age, reverse=True)
         for place, member in zip(group, members, strict=True):
@@ -111,12 +116,16 @@ def current_first(findings: list[Finding], others: dict[str, Finding]) -> list[F
 def without_repeats(findings: list[Finding]) -> list[Finding]:
     """One slot for one text, and one for a memory together with the step that it was taken from."""
     kept: list[Finding] = []
+    seen = set()
     for finding in findings:
-        twin = next((other for other in kept if _repeats(finding, other)), None)
-        if twin is None:
+        others = (f for f in kept if f.is_memory != finding.is_memory)
+        twin = next((other for other in others if _restates(finding, other)), None)
+        wording = (finding.envelope.project, finding.wording)
+        if twin is None and wording not in seen:
             kept.append(finding)
-        elif finding.is_memory and not twin.is_memory and finding.held >= twin.held:
+        elif twin and finding.is_memory and finding.held >= twin.held:
             kept[kept.index(twin)] = finding
+        seen.add(wording)
     return kept
 
 
@@ -128,22 +137,16 @@ def _may_displace(newer: Finding, older: Finding) -> bool:
     return not (newer.is_tool_output and older.envelope.origin == "user")
 
 
-def _equally_relevant(a: Finding, b: Finding) -> bool:
-    if (a.held, a.asked_for, a.envelope.origin) != (b.held, b.asked_for, b.envelope.origin):
-        return False
-    if a.is_tool_output or max(len(a.document.text), len(b.document.text)) > _COMPARED_CHARS:
-        return _same_words(a, b)
-    if not a.held or abs(a.similarity - b.similarity) > _SAME_MEANING:
-        return _same_words(a, b)
+def _say_the_same(a: Finding, b: Finding) -> bool:
+    long = max(len(a.wording), len(b.wording)) > _COMPARED_CHARS
+    if long or a.is_tool_output or not a.held or abs(a.similarity - b.similarity) > _SAME_MEANING:
+        return a.wording == b.wording
     return len(a.terms & b.terms) >= _ALIKE * len(a.terms | b.terms)
 
 
-def _same_words(a: Finding, b: Finding) -> bool:
-    return abs(len(a.document.text) - len(b.document.text)) < 16 and a.wording == b.wording
-
-
-def _repeats(a: Finding, b: Finding) -> bool:
+def _restates(a: Finding, b: Finding) -> bool:
+    """Of a memory and a step, in either order: whether the memory says what the step does."""
     memory, step = (a, b) if a.is_memory else (b, a)
-    if memory.is_memory and step.envelope.id in memory.envelope.causes:
+    if step.envelope.id in memory.envelope.causes:
         return len(memory.terms & step.terms) >= _RESTATED * len(memory.terms)
-    return a.envelope.project == b.envelope.project and _same_words(a, b)
+    return a.wording == b.wording and a.envelope.project == b.envelope.project

@@ -10,7 +10,7 @@ from yesterlog.api.recall.scope import Scope
 from yesterlog.api.recall.sessions import SessionScores, kinship, score_sessions
 from yesterlog.events.clock import to_micros
 from yesterlog.projections import graph
-from yesterlog.projections.lexical_corpus import NOWHERE, Floats, Ints, Mask
+from yesterlog.projections.lexical_corpus import NOWHERE, Corpus, Floats, Ints, Mask
 from yesterlog.projections.lexical_documents import KINDS
 from yesterlog.projections.lexical_terms import terms
 from yesterlog.projections.vector_search import QueryVector
@@ -98,6 +98,12 @@ def in_period(plan: Plan, times: Ints) -> Mask:
     return (times >= to_micros(plan.period.start)) & (times < to_micros(plan.period.end))
 
 
+def text_keys(corpus: Corpus, rows: Ints) -> Ints:
+    """A number that copies of one text, of one kind and project, have in common."""
+    kind = corpus["project"][rows].astype(np.int64) * len(KINDS) + corpus["kind"][rows]
+    return np.asarray(kind << 32 | corpus["fingerprint"][rows])
+
+
 def place_in_group(groups: Ints) -> Ints:
     """For each entry, how many of its group come before it."""
     order = np.argsort(groups, kind="stable")
@@ -113,8 +119,7 @@ def _best(scope: Scope, rows: Ints, scores: Floats, size: int) -> Ints:
         floor = np.partition(scores, -pool)[-pool] if pool < len(rows) else -np.inf
         top, top_scores = rows[scores >= floor], scores[scores >= floor]
         top = top[np.lexsort((-top, -corpus["at"][top], -top_scores))]
-        texts = corpus["fingerprint"][top].astype(np.int64) * len(KINDS) + corpus["kind"][top]
-        top = top[place_in_group(texts) < _COPIES_KEPT]
+        top = top[place_in_group(text_keys(corpus, top)) < _COPIES_KEPT]
         if len(top) >= size or pool >= len(rows):
             return top[:size]
         pool *= 8

@@ -61,6 +61,7 @@ def match(scope: Scope, plan: Plan) -> Matches:
         else term
         for term in plan.terms
     ]
+    terms = [term for term in terms if not _is_idle_pair(scope, term)]
     if not plan.is_long:
         terms += _other_forms(scope, terms)
     return replace(look_up(scope, terms), authors=authors)
@@ -115,6 +116,13 @@ def saturate(counts: Ints | Floats, lengths: Floats, k1: float = _K1, b: float =
     return np.asarray(
         counts * (k1 + 1) / (counts + k1 * (1 - b + b * np.minimum(lengths, _LONGEST)))
     )
+
+
+def _is_idle_pair(scope: Scope, term: Term) -> bool:
+    """Two very common words that happen to be adjacent are slow to look up, and add little."""
+    if " " not in term.text or term.weight >= 1:
+        return False
+    return all(scope.corpus.frequency(scope.db, part) > 4 * _RARE for part in term.text.split())
 
 
 def _other_forms(scope: Scope, terms: list[Term]) -> list[Term]:

@@ -56,7 +56,7 @@ def excerpt(text: str, size: int, weights: Mapping[str, float]) -> str:
         return text
     room = size - 2 * len(_GAP.encode())
     width = max(room * len(text) // whole // _BLOCKS_SHOWN, 8)
-    starts = range(0, len(text), width)
+    starts = range(0, len(text) if weights else 1, width)
     held = [_held(text[start : start + width + min(width, _OVERLAP)], weights) for start in starts]
 
     def worth(first: int) -> tuple[float, float]:

@@ -7,14 +7,14 @@ import numpy as np
 
 from yesterlog.api.recall import browsing, choosing, packing
 from yesterlog.api.recall.choosing import Finding
-from yesterlog.api.recall.gathering import DEPTH, Candidates, gather, place_in_group
+from yesterlog.api.recall.gathering import DEPTH, Candidates, gather, place_in_group, text_keys
 from yesterlog.api.recall.plan import Plan, make_plan
 from yesterlog.api.recall.ranker import Ranker
 from yesterlog.api.recall.results import Explanation, Hit, Recall
 from yesterlog.api.recall.scope import Scope
 from yesterlog.api.recall.signals import Evidence, measure
 from yesterlog.projections import ledger_queries
-from yesterlog.projections.lexical_corpus import Floats, Ints
+from yesterlog.projections.lexical_corpus import Floats, Ints, Mask
 from yesterlog.projections.lexical_documents import ORIGINS, document_of
 
 _SMALLEST_POOL = 30
@@ -55,8 +55,9 @@ class Router:
         for widening in _WIDENINGS:
             depth = widening * max(DEPTH, 2 * self.k)
             ranking = self._rank(plan, depth)
-            findings = self._choose(plan, ranking, widening * max(_SMALLEST_POOL, 2 * self.k))
-            if len(findings) >= self.k or len(ranking.rows) <= len(self._read) < depth // 2:
+            pool = widening * max(_SMALLEST_POOL, 2 * self.k)
+            findings = self._choose(plan, ranking, pool)
+            if len(findings) >= self.k or len(ranking.rows) < min(pool, depth // 2):
                 break
         return Recall(
             hits=self._pack(ranking, findings[: self.k]),
@@ -86,8 +87,9 @@ class Router:
         self._read.clear()
         places = np.arange(len(ranking.rows))
         if not self.by_session:
+            places = places[self._worth_reading(ranking.rows)]
             # However far down, a user's best statements are read, so that the rules can raise them.
-            said = self.scope.corpus["origin"][ranking.rows] == ORIGINS.index("user")
+            said = self.scope.corpus["origin"][ranking.rows[places]] == ORIGINS.index("user")
             places = np.union1d(places[:pool], places[said][:_STATEMENTS_READ])
             return choosing.without_repeats(self._in_order(plan, self._findings(ranking, places)))
         places = places[self._places_in_session(ranking.rows) < _READ_PER_SESSION]
@@ -105,6 +107,16 @@ class Router:
         if plan.kind != "relation":  # what touched a file is for the tools to say
             findings = choosing.users_first(findings)
         return self._current_first(findings)
+
+    def _worth_reading(self, rows: Ints) -> Mask:
+        """Of the copies of a text, only the best and the newest can become a hit."""
+        texts, newest = (
+            text_keys(self.scope.corpus, rows),
+            np.argsort(-self.scope.corpus["at"][rows], kind="stable"),
+        )
+        worth = place_in_group(texts) == 0
+        worth[newest[place_in_group(texts[newest]) == 0]] = True
+        return np.asarray(worth)
 
     def _places_in_session(self, rows: Ints) -> Ints:
         sessions = self.scope.corpus["session"][rows].astype(np.int64)

@@ -29,7 +29,7 @@ def test_forms_of_a_word_share_their_terms(one, other):
     ("text", "expected"),
     [
         ("retry_worker", ["retrywork", "retri", "worker"]),
-        ("HTTPServer", ["httpserv", "http", "server"]),
+        ("HTTPServer", ["httpserver", "http", "server"]),
         ("C++ C# c", ["c++", "c#", "c"]),
         ("a+b", ["a", "b"]),
         ("9fceb02d0ae5", ["9fceb02d0ae5", "9fceb02"]),

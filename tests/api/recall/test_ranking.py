@@ -34,8 +34,8 @@ EXCHANGES = [
     ("Check the fonts.", "Inter is licensed for the web only.", "font licensing", 1),
 ]
 CHATTER = (
-    "importer server scheduler changelog docs build linter avatar export worker crash API port slow "
-    "tests branch review merge refactor module config function cleanup rename logging output"
+    "importer server scheduler changelog docs build linter avatar export worker crash API port "
+    "slow tests branch review merge refactor module config function cleanup rename logging output"
 )
 
 
@@ -65,7 +65,7 @@ def test_answers_and_their_sessions_come_first(request, fixture):
         sessions = memory.recall(question, k=1, by="session", **asked).hits
         in_top_three.append(f"{number}/{which}" in [hit.ref for hit in steps])
         first_session.append([hit.session for hit in sessions] == [f"s{number}"])
-    # Half of the answers share no word with their question, so words alone would score 0.5.
+    # Several answers share no word with their question, and are found only by their place.
     assert fmean(in_top_three) >= 0.9
     assert fmean(first_session) >= 0.9
 
