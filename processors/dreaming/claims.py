@@ -22,13 +22,9 @@ from yesterlog.processors.dreaming.claims_rewording import (
     same_arrangement,
     same_conditions,
 )
+from yesterlog.processors.dreaming.claims_swaps import Swap, swapped_phrase
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
-from yesterlog.processors.dreaming.claims_values import (
-    Swap,
-    holder_changed,
-    swapped_phrase,
-    value_changed,
-)
+from yesterlog.processors.dreaming.claims_values import holder_changed, value_changed
 from yesterlog.projections.claim_keys import MAX_CHARACTERS
 
 Relation = Literal["same", "replaces", "unsure", "unrelated"]
@@ -62,6 +58,14 @@ def compare(older: str, newer: str, similarity: float | None = None) -> Verdict:
         return Verdict("unrelated", "a plan, a question or a guess settles nothing")
     verdicts = [_judge_claim(claim, new, similarity) for claim in old.claims]
     return _judge_note(verdicts, old, new)
+
+
+def subjects_differ(older: str, newer: str) -> bool:
+    """Tell whether each note has a subject of its own, so that neither can replace the other."""
+    if max(len(older), len(newer)) > MAX_CHARACTERS:
+        return False
+    pairs = [(old, new) for old in parse(older).claims for new in parse(newer).claims]
+    return bool(pairs) and all(difference(*pair).subjects_differ for pair in pairs)
 
 
 def _judge_claim(claim: Claim, new: Note, similarity: float | None) -> Verdict:

@@ -41,7 +41,8 @@ TENTATIVE = _pattern(
 )
 ADDITIVE = _pattern(
     r"""\b(?:also|as well|additional(?:ly)?|in addition|alongside|another|besides|on top of|
-    a second|not (?:\w+ )?(?:only|just)|fallback|alternative(?:ly)?|extra)\b|\b(?:too|either)\s*(?:[.,;!]|now\b|$)"""
+    a second|not (?:\w+ )?(?:only|just)|fallback|alternative(?:ly)?|extra)\b|
+    \b(?:too|either)\s*(?:[.,;!]|now\b|$)"""
 )
 TEMPORARY = _pattern(
     r"""\b(?:temporar(?:y|ily)|for (?:today|this (?:one|run|task|session|pr))|
@@ -102,7 +103,9 @@ _PLAIN_FORMS = [
     for source, plain in {
         r"""^(before|after|for|in|on|when|during) ([^,]+),[ ]
         (?:always |please |make sure (?:to|you) )?(.+)""": r"\3 \1 \2",
-        r"^(?:never|do not|no(?= \w+ing )) (.+?) (?:without|before) (.+?)(?: first)?$": r"we \2 before \1",
+        r"^(?:never|do not|no(?= \w+ing )) (.+?) (?:without|before) (.+?)(?: first)?$": (
+            r"we \2 before \1"
+        ),
         r"^(.+?)(?: first)?,? (?:and )?then (.+)": r"\1 before \2",
         r"^(?:you|we) (?:need|have) to ": "we ",
         r"\bnot have to\b": "not need to",
@@ -123,9 +126,8 @@ _PLAIN_FORMS = [
         r"^(?:we |i )?use (.+?) to (\w+) (.+)": r"we \2 \3 with \1",
         r"^(?:we |i )?use (.+?) as (?:the|our|my) (.+)": r"the \2 is \1",
         r"^(.+?) (?:is|are) used (for .+)": r"we use \1 \2",
-        r"^(.+?) (?:is|are) (?:called|named) (?!(?:by|from|on|in|at|with|when|after|before|for|every)\b)": (
-            r"\1 name is "
-        ),
+        r"""^(.+?) (?:is|are) (?:called|named)[ ]
+        (?!(?:by|from|on|in|at|with|when|after|before|for|every)\b)""": (r"\1 name is "),
         r"^(\w+(?: \w+)?) is oncall\b(.*)": r"the oncall\2 is \1",
         r"^(\w+) (?:has taken|took|takes|is taking) over as (?:the )?(.+?)( from \w+)?$": (
             r"the new \2 is \1"

@@ -12,7 +12,8 @@ CLOSE_WORDING = 0.9
 CLOSE_RULE = 0.75
 
 _PADDING = words.stems(
-    "project team codebase repo code sure currently current all time go everywhere full whole entire"
+    """project team codebase repo code sure currently current all time go everywhere full whole
+    entire"""
 )
 _DOING = words.stems("pass check perform apply complete finish start launch invoke succeed")
 _DIRECTED = frozenset({"before", "after", "from", "than", "over", "without", "above", "below"})
@@ -50,12 +51,17 @@ def _counts(term: Term, claim: Claim) -> bool:
 def _may_differ(gone: list[Term], come: list[Term], similarity: float, old: Claim) -> bool:
     if not gone and not come:
         return True
-    if len(gone + come) > 1 or sorts_of((gone + come)[0].stem):
+    if len(gone + come) > 1:
         return False
     term = (gone + come)[0]
     if term.role == "verb" and old.role("before"):
         return similarity >= CLOSE_RULE and term.stem in _DOING
-    adverb = term.kind == "word" and term.stem.endswith("ly") and term.stem != "only"
+    adverb = (
+        term.kind == "word"
+        and term.stem.endswith("ly")
+        and term.stem != "only"
+        and not sorts_of(term.stem)
+    )
     return bool(come) and similarity >= CLOSE_WORDING and (adverb or term.stem in _DOING)
 
 

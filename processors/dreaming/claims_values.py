@@ -1,6 +1,4 @@
-"""Decides whether two claims differ in one value, and whether there is room for only one."""
-
-from typing import NamedTuple
+"""Decides whether a relation has room for only one value, so that a new one replaces the old."""
 
 from yesterlog.processors.dreaming import claims_words as words
 from yesterlog.processors.dreaming.claims_difference import (
@@ -11,81 +9,11 @@ from yesterlog.processors.dreaming.claims_difference import (
     sorts,
 )
 from yesterlog.processors.dreaming.claims_parsing import Claim, Term
+from yesterlog.processors.dreaming.claims_swaps import MEANS, Swap
 from yesterlog.processors.dreaming.claims_tokens import QUANTITIES
 from yesterlog.projections.claim_keys import stem
 
 _PLACES = ("in", "to", "behind")
-_MEANS = ("with", "by", "over")
-
-
-class Swap(NamedTuple):
-    """The older claim's value, and what the newer has in its place."""
-
-    before: list[Term]
-    after: list[Term]
-
-    @property
-    def roles(self) -> tuple[str, str]:
-        return self.before[0].role, self.after[0].role
-
-    @property
-    def common(self) -> set[str]:
-        """The groups in which both values are known to be of one sort."""
-        return {sort.group for sort in sorts(self.before) & sorts(self.after)}
-
-    @property
-    def rivals(self) -> bool:
-        return bool(self.common - {"quality"})
-
-    @property
-    def of_different_sorts(self) -> bool:
-        return bool(sorts(self.before) and sorts(self.after)) and not self.common
-
-    @property
-    def named(self) -> bool:
-        return is_named(self.before) and is_named(self.after)
-
-    @property
-    def shapes(self) -> list[set[str]]:
-        """What each value is known to be: a path, an address, a quantity or a quality."""
-        return [
-            {t.kind for t in side if t.kind not in ("word", "name", "number")}
-            | {sort.group for sort in sorts(side) if sort.group == "quality"}
-            for side in self
-        ]
-
-    @property
-    def alike(self) -> bool:
-        return bool(self.common) or (
-            self.shapes[0] == self.shapes[1] and not self.of_different_sorts
-        )
-
-
-def swapped_phrase(diff: Difference) -> Swap | None:
-    """Find the one phrase in which two claims differ, if there is only one."""
-    swap = Swap(diff.gone, diff.come)
-    verbs = [term for term in diff.gone + diff.come if term.role == "verb"]
-    rest = Swap(*([term for term in side if term not in verbs] for side in swap))
-    if verbs and diff.new.changed and rest.before and rest.after:
-        # "Errors are sent to X", "errors now go to Y".
-        loose = all(term.stem in words.CARRYING for term in verbs) and (
-            rest.roles[0] == rest.roles[1] or diff.new.moved or diff.new.verb.stem in words.PLACING
-        )
-        if loose or (len(verbs) == 1 and (rest.common or (diff.new.moved and rest.named))):
-            swap = rest
-    head = diff.old.role("subject")[-1:]
-    if diff.new.changed and swap.common and head and head[0].stem in words.ATTRIBUTES:
-        # "The config format is INI", "config is TOML now".
-        swap = Swap([term for term in swap.before if term != head[0]] or swap.before, swap.after)
-    if diff.old.verb.is_be and "state" in swap.common and diff.new.changed:
-        # "Open to all customers", "invite-only now".
-        swap = Swap([term for term in swap.before if term.role != "to"] or swap.before, swap.after)
-    if len({term.phrase for term in swap.after}) > 1 and "state" in swap.common:
-        # "Sent asynchronously through the queue" says more, but still the opposite.
-        extra = [term for term in swap.after if not sorts([term]) & sorts(swap.before)]
-        if diff.new.changed and all(term.role in _MEANS for term in extra):
-            swap = Swap(swap.before, [term for term in swap.after if term not in extra])
-    return swap if all(len({term.phrase for term in side}) == 1 for side in swap) else None
 
 
 def holder_changed(diff: Difference, swap: Swap) -> bool:
@@ -164,7 +92,7 @@ def _is_exclusive_anyway(diff: Difference, swap: Swap) -> bool:
     """Even a verb that takes many objects has one default, and one way that it "now" works."""
     if any(term.stem == "default" for term in diff.old.role("by")):
         return "default" in diff.shared and bool(swap.common)
-    manner = swap.roles[0] in (*_MEANS, "as") and swap.roles[0] == swap.roles[1]
+    manner = swap.roles[0] in (*MEANS, "as") and swap.roles[0] == swap.roles[1]
     plain = diff.old.verb.stem in words.stems("talk connect read return handle install test")
     if diff.old.verb.optional or not manner or not plain:
         return False
@@ -192,7 +120,7 @@ def _same_relation(diff: Difference, swap: Swap) -> bool:
     roles = {*swap.roles}
     if roles == {"over", "by"}:
         return False
-    if len(roles) == 1 or diff.new.moved or roles <= {*_PLACES} or roles <= {*_MEANS}:
+    if len(roles) == 1 or diff.new.moved or roles <= {*_PLACES} or roles <= {*MEANS}:
         return True
     return roles <= {"object", "with", "in"} and diff.old.verb.stem != diff.new.verb.stem
 
@@ -248,7 +176,12 @@ def _is_routed(diff: Difference, swap: Swap) -> bool:
         return False
     if role == "object" and old.verb.stem in words.CHOOSING:
         # A known name beside an unknown one is likely of another sort, or it would be listed.
-        strangers = swap.named and not sorts(swap.before + swap.after) and old.role("subject")
+        strangers = (
+            swap.named
+            and not sorts(swap.before + swap.after)
+            and old.role("subject")
+            and not swap.before[0].determiner
+        )
         variant = _same_head(diff, swap) and not (swap.before[0].determiner and old.role("subject"))
         return bool(old.role("for", "as") or swap.common or strangers or variant)
     named = is_named(swap.before) or is_named(swap.after)
@@ -257,7 +190,7 @@ def _is_routed(diff: Difference, swap: Swap) -> bool:
     if role == "to":
         routed = old.verb.stem in words.CARRYING or old.verb.passive or diff.new.moved
         return routed and (named or _same_head(diff, swap))
-    if role in _MEANS:
+    if role in MEANS:
         if old.verb.stem == stem("use") and role == "by":
             return False
         bare = not swap.before[0].determiner and not swap.after[0].determiner
@@ -277,9 +210,8 @@ def _renames_attribute(diff: Difference, swap: Swap) -> bool:
         return False
     if swap.common or (swap.shapes[0] & {"path", "address"} and swap.alike):
         return "are" not in old.tokens or new.changed
-    if swap.of_different_sorts or (
-        bool(swap.shapes[0]) < ("quality" in swap.shapes[1]) and not new.changed
-    ):
+    only_a_quality = "quality" in swap.shapes[1] and not swap.shapes[0]  # "Is Theo", "is German".
+    if swap.of_different_sorts or (only_a_quality and not new.changed):
         return False
     ending = old.phrase(swap.before[0].phrase)[-1]
     if new.changed and _same_head(diff, swap) and not ending.determiner:

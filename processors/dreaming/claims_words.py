@@ -49,7 +49,8 @@ SINGLE_VALUED = {
     "object": stems("target name call title price"),
     "to": stems("set default point assign pin"),
     "in": stems(
-        "be run happen train pass write license meet deploy track manage base charge bill estimate measure"
+        """be run happen train pass write license meet deploy track manage base charge bill estimate
+        measure"""
     ),
     "as": stems("run encode serialize format"),
     "from": stems("serve release branch"),
@@ -123,14 +124,15 @@ DECIDING = stems("choose pick adopt decide settle standardize standardise agree 
 # Nouns that name a property with one value: "the default branch is main".
 ATTRIBUTES = stems(
     """default primary main current preferred favorite favourite official name title version level
-    format branch region zone timezone port host hostname ip url address domain path directory capital
+    format branch region zone timezone port host hostname ip url address domain path directory
     location prefix suffix size limit timeout interval threshold quota budget target mode theme
     color font language locale currency license encoding algorithm strategy policy style convention
     owner lead manager maintainer contact admin oncall captain master provider vendor engine
     framework library runner tool linter formatter bundler compiler broker registry base model
     channel room editor shell codename deadline status state priority id tracker orm cdn scheme
     method protocol driver runtime os type tier plan approver reviewer unit command processor
-    entrypoint point separator delimiter cadence window ceo cto head author chair director"""
+    entrypoint point separator delimiter cadence window ceo cto head author chair director
+    capital"""
 )
 # Those whose value may be a plain word, which elsewhere would only describe the subject.
 DESCRIBED_BY_WORDS = stems(
@@ -159,7 +161,8 @@ VAGUE = stems(
 FILLERS = stems(
     """project team codebase code repo everything everywhere everyone all current currently number
     count value tool provider vendor system platform library framework setting version only whole
-    entire exactly around approximately roughly place long utc time file directory real name environment"""
+    entire exactly around approximately roughly place long utc time file directory real name
+    environment"""
 )
 # Words that a new quantity may come with: "uploads may be 5 MB", "the upload limit is 10 MB".
 PERIODS = stems("interval period frequency cadence schedule")

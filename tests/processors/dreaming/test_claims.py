@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals.changed_facts import PAIRS, REPLACED, SAME, STILL_TRUE, read_pairs
-from yesterlog.processors.dreaming.claims import compare
+from yesterlog.processors.dreaming.claims import compare, subjects_differ
+from yesterlog.processors.dreaming.claims_words import spellings
 from yesterlog.projections.claim_keys import MAX_CHARACTERS, claim_keys
 
 ROUNDS = [pair for path in sorted(PAIRS.glob("round*.txt")) for pair in read_pairs(path)]
@@ -99,6 +100,13 @@ def test_a_partial_or_doubtful_change_retires_nothing(older, newer):
     assert relation(older, newer) == "unsure"
 
 
+def test_subjects_differ_only_when_each_note_has_its_own():
+    assert subjects_differ("billing uses Postgres", "search now uses SQLite")
+    assert subjects_differ("the billing database is Postgres", "the search database is now MySQL")
+    assert not subjects_differ("The queue is FIFO.", "The job queue is priority-based now.")
+    assert not subjects_differ("We use npm.", "Builds use bun.")
+
+
 REWORDINGS = [
     "Always run the tests before committing.",
     "Run the test suite before you commit.",
@@ -157,9 +165,9 @@ def test_a_long_note_is_only_compared_as_a_whole():
 
 
 WORDS = sorted({word for pair in ROUNDS[::7] for word in f"{pair.older} {pair.newer}".split()})
-GRAMMAR = ["is", "not", "now", "to", "from", "the", "=", ":", ",", "and", "(", ")", "`", "no", "with", "by", "instead", "of", "5", "min", "moved", "use"]
+GRAMMAR = spellings("is not now to from the = : , and ( ) ` no with by instead of 5 min moved use")
 PIECES = st.lists(
-    st.sampled_from(WORDS) | st.sampled_from(GRAMMAR) | st.text(max_size=3), max_size=6
+    st.sampled_from(WORDS) | st.sampled_from(sorted(GRAMMAR)) | st.text(max_size=3), max_size=6
 )
 
 
