@@ -146,7 +146,7 @@ def _bare(
 def _relayed(
     connection: Connection, sender: Path, receiver: Path, count: int
 ) -> tuple[float, float]:
-    """From one log to the other, durably. Sending includes reading one's own records back."""
+    """From one log to the other, validated and stored durably."""
     seconds = []
     for home in (sender, receiver):
         membership = Membership(

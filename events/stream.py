@@ -33,8 +33,11 @@ class Writer:
                 metrics_enabled=False,
             )
 
-    def write(self, partition: int, records: Iterable[Record]) -> None:
-        """Return once Kafka has them all, in order. The caller bounds what is in flight."""
+    def write(self, partition: int, records: Iterable[Record]) -> range:
+        """Once Kafka has them all, in order, return the offsets that they span.
+
+        The caller bounds what is in flight.
+        """
         topic, send = self._connection.topic, self._producer.send
         with explained(self._connection):
             sent = [send(topic, r.value, r.key, list(r.headers), partition) for r in records]
@@ -42,10 +45,11 @@ class Writer:
             for future in sent:
                 if not future.succeeded():
                     future.get(1)
+        return range(sent[0].value.offset, sent[-1].value.offset + 1) if sent else range(0)
 
     def close(self) -> None:
         with suppress(load_kafka().errors.KafkaError):
-            self._producer.close(0)
+            self._producer.close(TIMEOUT_SECONDS + 2)
 
 
 class Reader:
@@ -71,7 +75,7 @@ class Reader:
             first, self.end = self._offset(self._consumer.beginning_offsets), self.ask_end()
             if offset is not None and not first <= offset <= self.end:
                 raise self._lost()
-            self._consumer.seek(self._partition, first if offset is None else offset)
+            self.seek(first if offset is None else offset)
             on_failure.pop_all()
 
     def __enter__(self) -> Self:
@@ -85,6 +89,9 @@ class Reader:
         """Where the next read starts."""
         with explained(self._connection):
             return int(self._consumer.position(self._partition, TIMEOUT_SECONDS * 1000))
+
+    def seek(self, offset: int) -> None:
+        self._consumer.seek(self._partition, offset)
 
     def ask_end(self) -> int:
         """The offset that the next record written will get. It also proves the broker alive."""

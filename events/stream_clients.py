@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from yesterlog.events.stream_connection import Connection, StreamError
@@ -22,14 +22,26 @@ def load_kafka() -> Any:
 
 def new_client(kind: str, connection: Connection, **options: Any) -> Any:
     """A connected KafkaProducer, KafkaConsumer or KafkaAdminClient."""
-    return getattr(load_kafka(), kind)(
-        **connection.client_options(),
-        client_id="yesterlog",
-        bootstrap_timeout_ms=_SECONDS_TO_CONNECT * 1000,
-        request_timeout_ms=TIMEOUT_SECONDS * 1000,
-        reconnect_backoff_max_ms=2000,
-        **options,
-    )
+    client_class = getattr(load_kafka(), kind)
+    with ExitStack() as on_failure:
+
+        def network(**settings: Any) -> Any:
+            # A constructor that cannot connect would leave its thread and sockets behind.
+            made = client_class.DEFAULT_CONFIG["kafka_client"](**settings)
+            on_failure.callback(made.close)
+            return made
+
+        client = client_class(
+            **connection.client_options(),
+            client_id="yesterlog",
+            kafka_client=network,
+            bootstrap_timeout_ms=_SECONDS_TO_CONNECT * 1000,
+            request_timeout_ms=TIMEOUT_SECONDS * 1000,
+            reconnect_backoff_max_ms=2000,
+            **options,
+        )
+        on_failure.pop_all()
+    return client
 
 
 def open_client(kind: str, connection: Connection, **options: Any) -> "closing[Any]":
@@ -44,7 +56,7 @@ def explained(connection: Connection) -> Iterator[None]:
     try:
         yield
     except errors.KafkaError as error:
-        cause = causes.refusal if isinstance(error, errors.KafkaTimeoutError) else None
+        cause = causes.most_telling() if isinstance(error, errors.KafkaTimeoutError) else None
         raise StreamError(_explain(connection, cause or error)) from error
     finally:
         logger.removeHandler(causes)
@@ -53,12 +65,16 @@ def explained(connection: Connection) -> Iterator[None]:
 class _Causes(logging.Handler):
     """kafka-python only logs why it could not connect, and then raises a timeout."""
 
-    refusal: Exception | None = None
+    def __init__(self) -> None:
+        super().__init__()
+        self._seen: list[Exception] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        for argument in record.args or ():
-            if isinstance(argument, Exception) and (_is_login(argument) or _is_tls(argument)):
-                self.refusal = argument
+        self._seen += [item for item in record.args or () if isinstance(item, Exception)]
+
+    def most_telling(self) -> Exception | None:
+        tests = (_is_login, _is_tls, _is_hang_up)
+        return next((error for test in tests for error in self._seen if test(error)), None)
 
 
 def _is_login(error: Exception) -> bool:
@@ -69,10 +85,18 @@ def _is_tls(error: Exception) -> bool:
     return "[SSL" in str(error)
 
 
+def _is_hang_up(error: Exception) -> bool:
+    """A broker hangs up as it refuses a login, and kafka-python may miss its last words."""
+    return "socket disconnected" in str(error)
+
+
 def _explain(connection: Connection, error: Exception) -> str:
     errors, brokers = load_kafka().errors, ", ".join(connection.brokers)
     if _is_login(error):
         return f"{brokers} refused the user {connection.user}: wrong name, password or mechanism"
+    if _is_hang_up(error):
+        login = "wrong name, password or mechanism" if connection.user else "it may want a login"
+        return f"{brokers} hung up: {login}, or the TLS option does not fit"
     if isinstance(error, errors.AuthorizationError):
         return f"{brokers} does not allow this user to do that with the topic {connection.topic}"
     if _is_tls(error):

@@ -11,13 +11,14 @@ from yesterlog.events.stream_clients import TIMEOUT_SECONDS
 from yesterlog.events.stream_connection import StreamError
 from yesterlog.events.stream_records import TICK, Member, Record, member_record, partition_of
 from yesterlog.events.stream_topic import check_topic
-from yesterlog.processors.relay_bookmarks import Bookmarks
+from yesterlog.processors.relay_bookmarks import Bookmark, Bookmarks
 from yesterlog.processors.relay_inbox import Inbox
 from yesterlog.processors.relay_membership import Membership, Round
 from yesterlog.processors.relay_outbox import Outbox
 
 _SECONDS_BETWEEN_CHECKS = 120
 _SECONDS_BETWEEN_TICKS = 3600
+_WORTH_SKIPPING = 100
 
 
 class Relay:
@@ -106,7 +107,23 @@ class Relay:
         return Reader(connection, self._partition)
 
     def _write(self, records: Sequence[Record]) -> None:
-        self._writer.write(self._partition, records)
+        offsets = self._writer.write(self._partition, records)
+        if len(offsets) == len(records) >= _WORTH_SKIPPING and offsets.start == self._reader.offset:
+            self._skip_own(records, offsets.stop)
+
+    def _skip_own(self, records: Sequence[Record], end: int) -> None:
+        """Reading them back would only show whether one of them has been erased meanwhile."""
+        with self._log.transaction():
+            bookmark = self._bookmark()
+            if not self._bookmarks.among("erased", ((r.key or b"").decode() for r in records)):
+                self._bookmarks.update(offset=max(bookmark.offset or 0, end))
+                self._reader.seek(end)
+
+    def _bookmark(self) -> Bookmark:
+        bookmark = self._bookmarks.get()
+        if bookmark.topic_id != self.topic.id:
+            raise StreamError(f"the project no longer uses the topic {self.topic.name}")
+        return bookmark
 
     def _receive_all(self) -> int:
         received, end, progress_at = 0, self._reader.ask_end(), time.monotonic()
@@ -122,11 +139,8 @@ class Relay:
         if not records:
             return 0
         with self._log.transaction():
-            bookmark = self._bookmarks.get()
-            if bookmark.topic_id != self.topic.id:
-                raise StreamError(f"the project no longer uses the topic {self.topic.name}")
             # Another process, such as `team sync` beside the daemon, may have come further.
-            offset = bookmark.offset or 0
+            offset = self._bookmark().offset or 0
             arrivals = self._inbox.take(record for record in records if record.offset >= offset)
             self._bookmarks.update(offset=max(offset, records[-1].offset + 1))
         if arrivals.erased:

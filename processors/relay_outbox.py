@@ -11,7 +11,7 @@ from yesterlog.events.stream_records import Record, event_record
 from yesterlog.processors.relay_bookmarks import Bookmarks
 from yesterlog.processors.relay_rules import ERASED, Sharing
 
-Write = Callable[[Sequence[Record]], None]
+Write = Callable[[Sequence[Record]], object]
 """Returns once Kafka has the records, or raises."""
 
 # These bound what is in flight.

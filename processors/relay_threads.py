@@ -8,7 +8,7 @@ from yesterlog.processors.relay import Relay
 from yesterlog.processors.relay_membership import Membership
 
 # A teammate's record ends the wait at once. Any process may append to the log, so that is polled.
-_SECONDS_PER_STEP = 0.1
+_SECONDS_PER_STEP = 0.2
 _FIRST_RETRY_SECONDS = 0.5
 _LAST_RETRY_SECONDS = 30
 

@@ -1,6 +1,7 @@
 """Members with homes of their own, on the real broker."""
 
 import random
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
@@ -49,6 +50,13 @@ def publish(connection, records):
 
 def event_keys(connection):
     return [record.key for record in whole_topic(connection) if b"/" not in record.key]
+
+
+def problem_of(memory):
+    try:
+        return memory.keep_relaying()
+    except StreamError as error:
+        return str(error)
 
 
 def conflicts(memory):
@@ -109,7 +117,25 @@ def test_events_delivered_twice_and_out_of_order_converge_without_echo(member, c
     assert len(event_keys(connection)) == len(records)
 
 
+def test_long_histories_cross_when_both_members_send_at_once(member, connection):
+    team = [member(name) for name in ("one", "two")]
+    for memory in team:
+        memory.record(
+            step(f"Step {n} of {memory.home.name}", role="assistant") for n in range(4500)
+        )
+
+    def join(memory):
+        return memory.team_join(connection, member=memory.home.name, project="shop", steps=True)
+
+    with ThreadPoolExecutor(2) as pool:
+        assert all(first.sent >= 4500 for first in pool.map(join, team))
+    for memory in team:
+        memory.team_sync()
+        assert len(list(memory.events(types=["step.recorded"]))) == 9000
+
+
 def test_members_work_on_while_the_broker_is_down(member, connection, broker):
+    threads = set(threading.enumerate())
     one, two = member("one", connection), member("two", connection)
     one.keep_relaying()
     two.keep_relaying()
@@ -121,8 +147,13 @@ def test_members_work_on_while_the_broker_is_down(member, connection, broker):
     (status,) = one.team_status()
     assert (status.to_send, status.to_receive) == (1, None)
     assert "no answer from Kafka" in status.problem
+    assert "no answer from Kafka" in eventually(lambda: problem_of(one))
     broker.start()
     eventually(lambda: len(texts(two)) == 3 and ledger(one) == ledger(two), 90)
+    eventually(lambda: problem_of(one) is None)
+    one.close()
+    two.close()
+    eventually(lambda: set(threading.enumerate()) <= threads, 5)
 
 
 def test_nothing_private_reaches_the_topic(member, connection):
