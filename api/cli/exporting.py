@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from yesterlog.api.cli.options import add_project, open_memory
-from yesterlog.api.cli.terminal import counted, say, say_json, say_json_line, warn
+from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, say_json_line, warn
 from yesterlog.events.codec import encode_event
 from yesterlog.events.database import open_private
 
@@ -17,17 +17,22 @@ def export_arguments(parser: ArgumentParser) -> None:
     add_project(parser, "the whole home")
     parser.add_argument(
         "--format",
-        choices=["events", "chat"],
+        choices=["events", "chat", "letta"],
         default="events",
-        help="events: everything, as import reads it (default); chat: a session's messages a line",
+        help="events: everything, as import reads it (default); chat: a session's messages a line;"
+        " letta: memories, as a Letta Code memory folder",
     )
-    parser.add_argument("-o", "--output", type=Path, help="a file (default: standard output)")
+    parser.add_argument(
+        "-o", "--output", type=Path, help="a file, or for letta a folder (default: standard output)"
+    )
     parser.add_argument(
         "--include-private", action="store_true", help="in formats other than events, which has all"
     )
 
 
 def export_command(args: Namespace) -> None:
+    if args.format == "letta":
+        return _export_letta(args)
     with open_memory() as memory:
         if args.format == "chat":
             sessions = memory.trajectories(
@@ -68,6 +73,19 @@ def trace_command(args: Namespace) -> None:
         return
     for trace in traces:
         say(f"Sent {counted(trace.spans, 'span')} as trace {trace.trace_id}.")
+
+
+def _export_letta(args: Namespace) -> None:
+    if args.output is None:
+        raise UsageError("--format letta writes a folder; name it with -o FOLDER")
+    with open_memory() as memory:
+        files = memory.export_letta(
+            args.output, project=args.project, include_private=args.include_private
+        )
+    if args.json:
+        say_json({"files": files})
+    else:
+        say(f"Wrote {counted(len(files), 'file')} to {args.output}.")
 
 
 def _write(lines: Iterable[bytes], path: Path | None, noun: str) -> None:

@@ -1,4 +1,4 @@
-"""Taking the memory elsewhere: a backup, trajectories in chat format, or a trace."""
+"""Taking the memory elsewhere: a backup, chat trajectories, a Letta folder, or a trace."""
 
 import os
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from yesterlog.api.facade.episodes import Entry, Episodes
 from yesterlog.events import tracing
 from yesterlog.events.database import make_private_folder, open_private
 from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.model import PERSONAL
 from yesterlog.events.projects import ProjectRef
 
 
@@ -59,6 +60,30 @@ class Exporting(Episodes):
             )
             if messages := [message for step in steps for message in _messages(step)]:
                 yield Trajectory(session.id, session.project, session.agent, messages)
+
+    @guarded
+    def export_letta(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        project: ProjectRef = None,
+        include_private: bool = False,
+    ) -> list[Path]:
+        """Write current memories as a Letta Code memory folder; of all projects by default."""
+        from yesterlog.processors.letta_export import letta_files, write_folder
+        from yesterlog.projections.ledger_records import records
+        from yesterlog.projections.ledger_view import View
+
+        keys = self._projects.scope(project) | {PERSONAL} if project else self._log.projects()
+        with self._current(["ledger"])["ledger"].snapshot() as db:
+            view = View(db)
+            current = [
+                entry
+                for entry in sorted(view.of_projects(keys), key=lambda entry: entry.order)
+                if entry.status == "current" and (include_private or entry.privacy == "open")
+            ]
+            files = letta_files(records(view, current))
+        return write_folder(Path(folder).expanduser(), files)
 
     @guarded
     def export_trace(

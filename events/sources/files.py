@@ -20,8 +20,12 @@ class File(NamedTuple):
     path: Path | None
     """The real path; None for standard input or a pipe, which can be read only once."""
     size: int
-    named: bool
-    """False if it was found in a folder."""
+    top: Path | None = None
+    """The folder that was asked for, if the file was found in one."""
+
+    @property
+    def named(self) -> bool:
+        return self.top is None
 
 
 class History(msgspec.Struct, frozen=True):
@@ -52,7 +56,7 @@ def find_history() -> list[History]:
     claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude") / "projects"
     data = _folder("XDG_DATA_HOME", home / ".local" / "share")
     places = [
-        ("Claude Code", claude, ["**/*.jsonl"]),
+        ("Claude Code", claude, ["**/*.jsonl", "*/memory/*.md"]),
         ("Codex", _folder("CODEX_HOME", home / ".codex"), ["*sessions/**/rollout-*.jsonl*"]),
         ("OpenCode", data / "opencode", ["opencode*.db"]),
         ("Cursor", home / ".cursor" / "projects", ["*/agent-transcripts/**/*.jsonl"]),
@@ -66,13 +70,25 @@ def find_history() -> list[History]:
     return found
 
 
+def client_folders() -> set[Path]:
+    """Where clients keep the instructions that a user gives for all projects."""
+    home = Path.home()
+    folders = [
+        _folder("CLAUDE_CONFIG_DIR", home / ".claude"),
+        _folder("CODEX_HOME", home / ".codex"),
+        _folder("XDG_CONFIG_HOME", home / ".config") / "opencode",
+        home / ".gemini",
+    ]
+    return {folder.resolve() for folder in folders}
+
+
 def _folder(variable: str, default: Path) -> Path:
     return Path(os.environ.get(variable) or default).expanduser()
 
 
 def _files_at(name: str) -> Iterator[File]:
     if name == "-":
-        yield File(STANDARD_INPUT, None, 0, named=True)
+        yield File(STANDARD_INPUT, None, 0)
         return
     name = os.path.expanduser(name)
     try:
@@ -85,12 +101,13 @@ def _files_at(name: str) -> Iterator[File]:
         yield from _files_under(name)
     else:
         path = Path(name).resolve() if stat.S_ISREG(status.st_mode) else None
-        yield File(name, path, status.st_size, named=True)
+        yield File(name, path, status.st_size)
 
 
 def _files_under(top: str) -> Iterator[File]:
+    asked = Path(top).resolve()
     for folder, inner, names in os.walk(top):
         inner[:] = sorted(name for name in inner if name not in _NEVER_HISTORY)
         for path in (Path(folder, name) for name in sorted(names)):
             if os.path.isfile(path):
-                yield File(str(path), path.resolve(), path.stat().st_size, named=False)
+                yield File(str(path), path.resolve(), path.stat().st_size, asked)

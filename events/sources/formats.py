@@ -11,13 +11,14 @@ from yesterlog.events.limits import MAX_LINE_BYTES
 from yesterlog.events.sources.claude_code import ClaudeCode
 from yesterlog.events.sources.codex import Codex
 from yesterlog.events.sources.cursor import Cursor
+from yesterlog.events.sources.markdown_files import MarkdownFile
 from yesterlog.events.sources.native import Export, Steps
 from yesterlog.events.sources.opencode import OpenCodeDatabase, OpenCodeExport
 from yesterlog.events.sources.reader import FileReader, RowReader
 from yesterlog.events.sources.rows import Row, decode
 
 # In each table, the first reader that recognises a file gets it.
-FILE_READERS: tuple[type[FileReader], ...] = (OpenCodeDatabase,)
+FILE_READERS: tuple[type[FileReader], ...] = (OpenCodeDatabase, MarkdownFile)
 ROW_READERS: tuple[type[RowReader], ...] = (
     Export,
     Steps,

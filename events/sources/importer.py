@@ -81,7 +81,10 @@ class Importer:
             head, text = open_text(raw)
             source = self._source(file, head)
             for whole in formats.FILE_READERS:
-                if file.path and whole.recognises(file.path, head):
+                if file.path and (
+                    whole.recognises(file.path, head)
+                    or (file.named and whole.accepts(file.path, head))
+                ):
                     self._read_parts(file, whole(source))
                     return True
             if not file.named and not rows.may_hold_json(head):
@@ -168,7 +171,9 @@ class Importer:
         now = self._recorder.clock()
         modified = datetime.fromtimestamp(file.path.stat().st_mtime, UTC) if file.path else now
         forced = self._forced is not None
-        return Source(file.path, head, modified, now, self._project, self._is_captured, forced)
+        return Source(
+            file.path, head, modified, now, self._project, self._is_captured, forced, file.top
+        )
 
     def _is_captured(self, session: str) -> bool:
         return self._recorder.log.state(f"captured:{session}") is not None

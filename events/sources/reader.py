@@ -31,6 +31,8 @@ class Source:
     is_captured: Callable[[str], bool]
     """Whether hooks record this session from their payloads, under ids of their own."""
     project_is_forced: bool = False
+    top: Path | None = None
+    """The folder that was asked for, if the file was found in one."""
     first_row: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -93,6 +95,11 @@ class FileReader(ABC):
     @staticmethod
     @abstractmethod
     def recognises(path: Path, head: bytes) -> bool: ...
+
+    @staticmethod
+    def accepts(path: Path, head: bytes) -> bool:
+        """Whether a file that would be passed over in a folder is read when it is named."""
+        return False
 
     @abstractmethod
     def parts(self, session: str | None) -> Iterator[Part]:

@@ -1,0 +1,1 @@
+"""Sharing memories through git, as files in the repository."""

@@ -1,0 +1,55 @@
+"""What a home knows of its shared folders. It lives in log.db, and holds no recorded text."""
+
+from collections.abc import Collection, Iterable
+
+import msgspec
+
+from yesterlog.events.log import Log
+
+_CHECKOUTS = "share:checkouts"
+_FILED = "share:filed:"
+
+
+class Checkout(msgspec.Struct, frozen=True):
+    path: str
+    project: str
+    is_named: bool
+    """The project was given by name, and is not the folder's own."""
+    is_active: bool = True
+    """One that has stopped sharing is still known, so that `forget` reaches it."""
+
+
+def load_checkouts(log: Log) -> dict[str, Checkout]:
+    saved = msgspec.json.decode(log.state(_CHECKOUTS) or b"[]", type=list[Checkout])
+    return {checkout.path: checkout for checkout in saved}
+
+
+def save_checkout(log: Log, checkout: Checkout) -> None:
+    with log.transaction():
+        checkouts = load_checkouts(log) | {checkout.path: checkout}
+        log.set_state(_CHECKOUTS, msgspec.json.encode(list(checkouts.values())))
+
+
+def filed_ids(log: Log) -> set[str]:
+    """What has been in a shared folder, on any branch."""
+    return {name.removeprefix(_FILED) for name in _states(log, _FILED)}
+
+
+def mark_filed(log: Log, ids: Iterable[str]) -> None:
+    if rows := [(_FILED + id,) for id in ids]:
+        with log.transaction() as connection:
+            connection.executemany("INSERT OR IGNORE INTO state VALUES(?, x'')", rows)
+
+
+def project_folders(log: Log, keys: Collection[str]) -> set[str]:
+    """Every place at which the home has seen the project's repository."""
+    seen = map(msgspec.json.decode, _states(log, "folder:").values())
+    return {
+        *(identity["folder"] for identity in seen if identity["key"] in keys),
+        *(path for path, checkout in load_checkouts(log).items() if checkout.project in keys),
+    }
+
+
+def _states(log: Log, prefix: str) -> dict[str, bytes]:
+    query = "SELECT name, value FROM state WHERE name >= ?1 AND name < ?1 || char(1114111)"
+    return dict(log.database.connection.execute(query, (prefix,)))

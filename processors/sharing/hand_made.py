@@ -1,0 +1,83 @@
+"""Memories that people wrote or edited in the folder. Every home makes the same events of them."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from yesterlog.events import git_files
+from yesterlog.events.bodies.memories import MemoryNoted, MemoryPinned, MemorySuperseded
+from yesterlog.events.clock import from_micros
+from yesterlog.events.ids import derived_id
+from yesterlog.events.model import Draft, Envelope
+from yesterlog.processors.sharing.records import FOLDER, MemoryFile
+from yesterlog.projections.ledger_rules import PINNED
+from yesterlog.projections.ledger_view import Entry, View
+
+TICK = timedelta(microseconds=1)
+
+
+def ref_of(name: str) -> str:
+    """All the versions of a file have this `ref`."""
+    return f"{FOLDER}/{name}"
+
+
+def is_hand_made(note: MemoryNoted) -> bool:
+    return (note.ref or "").startswith(ref_of(""))
+
+
+def is_edit(decision: Envelope) -> bool:
+    return decision.id == _edit_id(decision.targets)
+
+
+def last_change(path: Path, now: datetime) -> tuple[datetime, str | None, bool]:
+    """When and by whom, and whether other clones can tell that from git."""
+    if commit := git_files.last_commit(path):
+        return commit.at, commit.author, True
+    saved = datetime.fromtimestamp(path.lstat().st_mtime, UTC)
+    return min(saved, now), git_files.user_name(path.parent), False
+
+
+def draft_note(
+    id: str, name: str, file: MemoryFile, project: str, at: datetime, author: str | None
+) -> Draft:
+    return Draft(
+        id=id,
+        body=replace(file.note, ref=ref_of(name)),
+        project=project,
+        origin="tool" if file.origin == "tool" else "user" if file.id else file.origin,
+        at=at,
+        author=author,
+        causes=(file.id,) if file.id else (),
+    )
+
+
+def draft_edits(view: View, versions: Sequence[Entry], new: str) -> Iterator[Draft]:
+    """Put a new version among the others of its file: each replaces the one before it."""
+    for older, newer in pairwise(sorted(versions, key=lambda entry: entry.order)):
+        if new not in (older.id, newer.id):
+            continue
+        yield (edit := draft_edit(older.id, newer))
+        # As with `correct`, a pin moves to the new wording.
+        if pins := sorted(act.id for act in view.acts.on([older.id]) if act.type == PINNED):
+            yield replace(edit, id=derived_id(edit.id, *pins), overrides=tuple(pins))
+            pin = derived_id(PINNED, edit.id)
+            yield replace(edit, id=pin, body=MemoryPinned(), targets=(newer.id,))
+
+
+def draft_edit(older: str, newer: Entry) -> Draft:
+    return Draft(
+        id=_edit_id((older, newer.id)),
+        body=MemorySuperseded(),
+        project=newer.project,
+        origin="user",
+        at=from_micros(newer.at),
+        author=newer.author,
+        targets=(older, newer.id),
+    )
+
+
+def _edit_id(targets: Sequence[str]) -> str:
+    return derived_id("edited", *targets)

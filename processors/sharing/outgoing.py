@@ -1,0 +1,89 @@
+"""The files that a folder lacks. What may leave the machine is decided as it is for Kafka."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from yesterlog.events import git_files
+from yesterlog.events.admission import Admission
+from yesterlog.events.bodies.memories import MemoryNoted
+from yesterlog.events.log import Log
+from yesterlog.events.model import Event
+from yesterlog.processors.relay_rules import DECISIONS, ERASED, NOTED, REVERTED
+from yesterlog.processors.sharing import hand_made, records
+from yesterlog.processors.sharing.checkouts import filed_ids, project_folders
+from yesterlog.processors.sharing.intake import Intake, stand_in_id
+from yesterlog.processors.sharing.paths import PathCleaner
+from yesterlog.processors.sharing.records import DecisionFile, Written
+from yesterlog.projections.ledger_view import View
+
+
+class Outgoing:
+    """With `only_new`, only what this home made and no branch has had.
+
+    Git refuses to pull or switch over an untracked file, even an identical one, so unattended
+    writing keeps to the files that can come from nowhere else.
+    """
+
+    def __init__(self, log: Log, intake: Intake, checkout: Path, *, only_new: bool) -> None:
+        self._log, self._rules, self._checkout = log, intake.rules, checkout
+        self._only_new = only_new
+        self._filed = filed_ids(log)
+        contents = intake.contents
+        self._present = intake.present() | {id for ids in contents.broken.values() for id in ids}
+        self._intact = {file.id for file in contents.memories.values() if file.is_intact}
+        for record in contents.decisions.values():
+            self._present |= {stand_in_id(record.id), stand_in_id(stand_in_id(record.id))}
+        # A home that keeps its secrets unredacted still does not publish them.
+        self._admission = Admission(log.replica, redact=True)
+        self._paths = PathCleaner(project_folders(log, self._rules.keys))
+
+    def memories(self, view: View) -> Iterator[tuple[str, Written]]:
+        for event in self._missing({NOTED}):
+            envelope, entry = event.envelope, view.get(event.envelope.id)
+            is_retired = entry is None or entry.status != "current"
+            if is_retired and hand_made.is_hand_made(event.read(MemoryNoted)):
+                continue  # someone has edited these words away
+            self._present.add(envelope.id)
+            self._intact.add(envelope.id)
+            is_own = envelope.replica == self._log.replica
+            author = envelope.author or (self._user if is_own else None)
+            yield envelope.id, records.write_memory(event, author, self._clean)
+
+    def decisions(self) -> Iterator[tuple[str, Written]]:
+        """Call after `memories`: a decision goes only where the memory that it is about is."""
+        for event in self._missing({*DECISIONS, REVERTED}):
+            envelope = event.envelope
+            if envelope.type != REVERTED and envelope.targets[0] not in self._present:
+                continue
+            if hand_made.is_edit(envelope) and envelope.targets[1] not in self._intact:
+                continue  # the edited file says as much
+            author = envelope.author and self._clean(envelope.author)
+            decision = DecisionFile.of(envelope)._replace(author=author)
+            # Homes dream alike, and would trip over each other's untracked files.
+            writer = envelope.replica if envelope.origin == "yesterlog" else ""
+            yield envelope.id, records.write_decision(decision, writer)
+
+    def erasures(self) -> Iterator[tuple[str, Written]]:
+        for event in self._log.read(types=[ERASED], projects=self._rules.keys):
+            shared = self._filed.intersection(event.envelope.targets)
+            for id in sorted(shared) if shared and self._rules.allows(event) else ():
+                record = DecisionFile.about(ERASED, id)
+                if self._is_due(record.id, event):
+                    yield record.id, records.write_decision(record)
+
+    def _missing(self, types: set[str]) -> Iterator[Event]:
+        for event in self._log.read(types=types, projects=self._rules.keys):
+            if event.body and self._is_due(event.envelope.id, event) and self._rules.allows(event):
+                yield event
+
+    def _is_due(self, id: str, event: Event) -> bool:
+        is_new = id not in self._filed and event.envelope.replica == self._log.replica
+        return id not in self._present and (is_new or not self._only_new)
+
+    def _clean(self, text: str) -> str:
+        return self._admission.clean_text(self._paths(text))
+
+    @cached_property
+    def _user(self) -> str | None:
+        return git_files.user_name(self._checkout)

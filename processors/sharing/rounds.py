@@ -1,0 +1,77 @@
+"""One round of sharing: take the folder's files in, then write what it lacks."""
+
+from typing import Literal
+
+import msgspec
+
+from yesterlog.events import git_files
+from yesterlog.events.recorder import Recorder
+from yesterlog.events.sources.batch import Skip
+from yesterlog.processors.sharing import records
+from yesterlog.processors.sharing.checkouts import mark_filed
+from yesterlog.processors.sharing.folder import Folder
+from yesterlog.processors.sharing.intake import Intake, OpenLedger
+from yesterlog.processors.sharing.outgoing import Outgoing
+
+Writing = Literal["all", "new", "nothing"]
+
+
+class Shared(msgspec.Struct, frozen=True, kw_only=True):
+    project: str
+    folder: str
+    written: int
+    """Files, of memories and of decisions about them."""
+    received: int
+    """Events."""
+    removed: int
+    """Files of forgotten memories."""
+    skipped: list[Skip]
+    ignored: bool
+    """Whether git ignores the folder, so that nothing would reach the team."""
+
+
+def run_round(
+    recorder: Recorder, ledger: OpenLedger, project: str, folder: Folder, writing: Writing
+) -> Shared:
+    intake = Intake(recorder, ledger, project, folder)
+    intake.run()
+    removed = _remove_forgotten(intake, folder)
+    files: list[tuple[str, records.Written]] = []
+    if writing != "nothing":
+        outgoing = Outgoing(recorder.log, intake, folder.checkout, only_new=writing == "new")
+        with ledger() as view:
+            files += outgoing.memories(view)
+        files += [*outgoing.decisions(), *outgoing.erasures()]
+        files += [(record.id, records.write_decision(record)) for record in intake.dates]
+    written = sum(folder.add(file) for _, file in files)
+    mark_filed(recorder.log, (id for id, _ in files))
+    problems = sorted(intake.contents.problems.items())
+    return Shared(
+        project=project,
+        folder=str(folder.path),
+        written=written,
+        received=len(intake.appended),
+        removed=len(removed),
+        skipped=[Skip(str(folder.path / n), 0, why) for n, why in problems if n not in removed],
+        ignored=writing == "all" and git_files.is_ignored(folder.path / "memory.md"),
+    )
+
+
+def erase_from(
+    recorder: Recorder, ledger: OpenLedger, project: str, folder: Folder, *, announce: bool
+) -> None:
+    """Remove forgotten memories' files, and with `announce` tell the team. Take nothing in."""
+    intake = Intake(recorder, ledger, project, folder)
+    _remove_forgotten(intake, folder)
+    if announce:
+        files = list(Outgoing(recorder.log, intake, folder.checkout, only_new=True).erasures())
+        for _, file in files:
+            folder.add(file)
+        mark_filed(recorder.log, (id for id, _ in files))
+
+
+def _remove_forgotten(intake: Intake, folder: Folder) -> set[str]:
+    names = set(intake.forgotten())
+    for name in names:
+        folder.remove(name)
+    return names
