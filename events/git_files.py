@@ -15,18 +15,18 @@ class Change(NamedTuple):
 def last_commit(path: Path) -> Change | None:
     """None if the file is not committed as it stands. Every clone gives the same answer."""
     options = ("--no-optional-locks", "--literal-pathspecs")
-    if _git(path.parent, *options, "status", "--porcelain", "--ignored", "--", path.name):
+    if output(path.parent, *options, "status", "--porcelain", "--ignored", "--", path.name):
         return None
     log = ("log", "-1", "--no-show-signature", "--format=%at %an", "--", path.name)
-    seconds, _, author = _git(path.parent, *options, *log).partition(" ")
+    seconds, _, author = output(path.parent, *options, *log).partition(" ")
     if not seconds.isdecimal() or len(seconds) > 10:
         return None
     return Change(datetime.fromtimestamp(int(seconds), UTC), author)
 
 
 def user_name(folder: Path) -> str | None:
-    return _git(folder, "config", "user.name") or None
+    return output(folder, "config", "user.name") or None
 
 
 def is_ignored(path: Path) -> bool:
-    return bool(_git(path.parent, "check-ignore", "--", path.name))
+    return bool(output(path.parent, "check-ignore", "--", path.name))
