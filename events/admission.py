@@ -12,6 +12,7 @@ from yesterlog.events.clock import require_aware
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.limits import MAX_BODY_BYTES, MAX_LABEL_CHARS, MAX_NESTING, MAX_TEXT_BYTES
 from yesterlog.events.model import Draft, Envelope, Event, strictest
+from yesterlog.events.redaction import redact_field
 
 BLOCKING_TAGS = frozenset({"no_mem", "block", "skip", "secret_block"})
 
@@ -24,7 +25,9 @@ _SMALLEST_CAP = 256
 class Admission:
     def __init__(self, replica: str, *, redact: bool = True) -> None:
         self._replica = replica
-        self._redact = redact
+        self._redacts = redact
+        # Keys, roles and tool names come again and again.
+        self._clean_short = lru_cache(maxsize=4096)(self.clean_text)
         self._label = lru_cache(maxsize=1024)(self._clean_label)
 
     def admit(self, draft: Draft, now: datetime, traceparent: str | None = None) -> Event | None:
@@ -58,9 +61,7 @@ class Admission:
     def clean_text(self, text: str, name: str = "") -> str:
         """Text as the log would keep it. `name` is its key, if it is a field of an object."""
         text = drop_private_spans(repair_unicode(text))
-        if self._redact and len(text) > 3:
-            from yesterlog.events.redaction import redact_field  # readers of the log never need it
-
+        if self._redacts:
             text = redact_field(name, text)
         return cap(_cut_blobs(text), MAX_TEXT_BYTES) if len(text) > _BLOB_CHARS else text
 
@@ -71,21 +72,21 @@ class Admission:
 
     def _clean(self, value: Any, name: str, depth: int) -> Any:
         if isinstance(value, str):
-            return self.clean_text(value, name)
-        if value is None or isinstance(value, int | float | datetime):
+            return (self._clean_short if len(value) < 32 else self.clean_text)(value, name)
+        if value is None or isinstance(value, (int, float, datetime)):
             return value
         if depth > MAX_NESTING:
             raise InvalidInput(f"the input is nested more than {MAX_NESTING} levels deep")
         if isinstance(value, msgspec.Struct):
             fields = msgspec.structs.asdict(value).items()
             return {key: self._clean(item, "", depth + 1) for key, item in fields}
-        if isinstance(value, Mapping):
+        if isinstance(value, (list, tuple, set, frozenset)):
+            return [self._clean(item, name, depth + 1) for item in value]
+        if isinstance(value, (dict, Mapping)):
             return {
-                self.clean_text(str(key)): self._clean(item, str(key), depth + 1)
+                self._clean(str(key), "", depth): self._clean(item, str(key), depth + 1)
                 for key, item in value.items()
             }
-        if isinstance(value, list | tuple | set | frozenset):
-            return [self._clean(item, name, depth + 1) for item in value]
         return self.clean_text(str(value), name)
 
 
@@ -101,7 +102,7 @@ def repair_unicode(text: str) -> str:
 
 def drop_private_spans(text: str) -> str:
     """Remove `<private>…</private>`. A span that is never closed runs to the end."""
-    if "<" not in text:
+    if "<p" not in text and "<P" not in text:
         return text
     kept, depth, start = [], 0, 0
     for tag in _PRIVATE_TAG.finditer(text):

@@ -19,7 +19,7 @@ class Checkout(NamedTuple):
 
 
 def find_checkout(folder: Path) -> Checkout | None:
-    lines = _git(folder, "rev-parse", "--show-toplevel", "--git-common-dir").splitlines()
+    lines = output(folder, "rev-parse", "--show-toplevel", "--git-common-dir").splitlines()
     if len(lines) != 2:
         return None
     common = (folder / lines[1]).resolve()
@@ -27,17 +27,17 @@ def find_checkout(folder: Path) -> Checkout | None:
 
 
 def current_branch(folder: Path) -> str | None:
-    return _git(folder, "symbolic-ref", "--quiet", "--short", "HEAD") or None
+    return output(folder, "symbolic-ref", "--quiet", "--short", "HEAD") or None
 
 
 def root_commit(folder: Path) -> str | None:
-    return _git(folder, "rev-list", "--first-parent", "--max-parents=0", "HEAD") or None
+    return output(folder, "rev-list", "--first-parent", "--max-parents=0", "HEAD") or None
 
 
 def remote_key(folder: Path, hops: int = _MAX_LOCAL_HOPS) -> str | None:
     """The normalised remote: `origin`, else the first by name. A local one is followed."""
     remotes: dict[str, str] = {}
-    for line in _git(folder, "remote", "-v").splitlines():
+    for line in output(folder, "remote", "-v").splitlines():
         name, _, url = line.partition("\t")
         remotes.setdefault(name, url.rpartition(" (")[0])
     if not remotes:
@@ -58,7 +58,7 @@ def normalise_remote(url: str) -> str | None:
     return f"{_SSH_HOSTS.get(host, host)}/{path}"
 
 
-def _git(folder: Path, *arguments: str) -> str:
+def output(folder: Path, *arguments: str) -> str:
     """What the command prints, or nothing if it fails or git is not installed."""
     import subprocess
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
+import msgspec
+
 from yesterlog.events import tracing
 from yesterlog.events.admission import Admission
 from yesterlog.events.clock import Clock, SteadyClock, utc_now
@@ -21,6 +23,10 @@ class Recorder:
 
     def admit(self, draft: Draft) -> Event | None:
         """The event that the draft becomes, or None if a privacy tag stops it."""
+        # Joining a team sets the name under which teammates see this home's events.
+        is_unsigned = draft.author is None and draft.origin != "yesterlog"
+        if is_unsigned and (author := self.log.state(f"author:{draft.project}")):
+            draft = msgspec.structs.replace(draft, author=author.decode())
         return self.admission.admit(draft, self.clock(), tracing.current_traceparent())
 
     def append(self, items: Iterable[Draft | Event]) -> list[Event]:

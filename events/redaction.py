@@ -5,7 +5,7 @@ There is no entropy test: hashes, UUIDs and code must come through unchanged.
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import re2
@@ -15,7 +15,6 @@ _SECRET_WORD = (
     r"|(?:api|access|secret|private|auth|account|signing|encryption|master|license)[_-]?key"
     r"|secret_key_base)"
 )
-_SECRET_NAME = re.compile(rf"(?i).*{_SECRET_WORD}|authorization|cookie")
 _PLACEHOLDER = re.compile(
     r"(?i)\$[{(]|\$(?-i:[A-Z_]+|[a-z_]+|\d)\W*$|%[(sv]|[<{\[(`]|\W*$|x+$|\.\.\.|your[_ -]"
     r"|(?:none|null|nil|true|false|undefined)\W*$"
@@ -143,28 +142,33 @@ _RULES = (
 
 
 def redact(text: str) -> str:
-    finder, patterns = _compiled()
     data = text.encode()
-    matching = finder.Match(data)
+    matching = _finder().Match(data)
     if not matching:
         return text
     for index in sorted(matching):
-        data = _blank_matches(data, patterns[index], _RULES[index])
+        data = _blank_matches(data, _RULES[index])
     return data.decode()
 
 
 def redact_field(name: str, value: str) -> str:
     """Redact a value of a JSON object, where its key may be the only sign of a secret."""
-    if len(name) < 100 and _SECRET_NAME.fullmatch(name) and _is_quoted_secret(name, value):
+    if name and len(name) < 100 and _is_secret_name(name) and _is_quoted_secret(name, value):
         return _mark("secret")
     return redact(value)
+
+
+@lru_cache(maxsize=1024)
+def _is_secret_name(name: str) -> bool:
+    return bool(re.fullmatch(rf"(?i).*{_SECRET_WORD}|authorization|cookie", name))
 
 
 def _mark(kind: str) -> str:
     return f"[REDACTED:{kind}]"
 
 
-def _blank_matches(data: bytes, pattern: Any, rule: _Rule) -> bytes:
+def _blank_matches(data: bytes, rule: _Rule) -> bytes:
+    pattern = _pattern(rule)
     pieces, done = [], 0
     for match in pattern.finditer(data):
         start, end = match.span(pattern.groups)
@@ -176,7 +180,7 @@ def _blank_matches(data: bytes, pattern: Any, rule: _Rule) -> bytes:
 
 
 @cache
-def _compiled() -> tuple[Any, list[Any]]:
+def _finder() -> Any:
     """One pass of the set says which rules match; for most text that is none."""
     options = re2.Options()
     options.max_mem = 64 * 2**20
@@ -184,4 +188,9 @@ def _compiled() -> tuple[Any, list[Any]]:
     for rule in _RULES:
         finder.Add(rule.pattern.encode())
     finder.Compile()
-    return finder, [re2.compile(rule.pattern.encode()) for rule in _RULES]
+    return finder
+
+
+@cache
+def _pattern(rule: _Rule) -> Any:
+    return re2.compile(rule.pattern.encode())

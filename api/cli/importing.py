@@ -33,6 +33,8 @@ def import_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def import_command(args: argparse.Namespace) -> int:
+    from yesterlog.api.indexer import indexing_alongside
+
     skips = itertools.count(1)
 
     def report(skip: Skip) -> None:
@@ -44,9 +46,12 @@ def import_command(args: argparse.Namespace) -> int:
     with open_memory() as memory:
         paths = args.paths or _chosen_history(memory, args.yes)
         with progress_bars() as progress:
-            result = memory.import_paths(paths, args.project, progress=progress, on_skip=report)
+            with indexing_alongside(memory.home, progress) as reading:
+                result = memory.import_paths(paths, args.project, progress=reading, on_skip=report)
+                if paths:
+                    memory.extract(progress=progress)
             if paths:
-                memory.catch_up(vectors=False, progress=progress)
+                memory.index(progress=progress)
                 vectors = memory.embed(seconds=_EMBEDDING_SECONDS, progress=progress)
     if paths or args.json:
         _say_result(result, args.json)

@@ -60,9 +60,14 @@ class Upkeep(Extracting):
     def catch_up(self, *, vectors: bool = True, progress: Progress = no_progress) -> None:
         """Extract memories from new steps, and bring every projection up to date."""
         self.extract(progress=progress)
-        self._current(self._projection_names(), progress)
+        self.index(progress=progress)
         if vectors:
             self.embed(workers=None, progress=progress)
+
+    @guarded
+    def index(self, *, progress: Progress = no_progress) -> None:
+        """Bring every projection up to date, but append nothing and embed nothing."""
+        self._current(self._projection_names(), progress)
 
     @guarded
     def embed(

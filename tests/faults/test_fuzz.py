@@ -21,7 +21,8 @@ seeded = settings(
 
 ODD_VALUES = [None, True, -1, 2**70, 1e308, "", "\ud83d", "\0", "0001-01-01T00:00:00+14:00"]
 ODD_VALUES += [[], [None], [[]], {}, {"type": {}}, [{"type": "text", "text": 1}]]
-PHRASES = "\" ' * ( ) NEAR AND OR NOT ^ : - last since before March 31 0000 99999 ago weeks 重试 \0 \ud83d / . a.py"
+PHRASES = "\" ' * ( ) NEAR AND OR NOT ^ : - / . a.py 重试 \0 \ud83d"
+PHRASES += " last since before March 31 0000 99999 ago weeks"
 queries = st.text() | st.lists(st.sampled_from(PHRASES.split(" ")), max_size=8).map(" ".join)
 
 
