@@ -127,14 +127,14 @@ def _stem(word: str) -> str:
     if len(word) < 3 or not (word.isascii() and word.isalpha()):
         return word
     with _stemming:
-        stems = _porter()(
+        (stem,) = _porter()(
             _IRREGULAR.get(word, word).encode(),
             apsw.FTS5_TOKENIZE_DOCUMENT,
             None,
             include_offsets=False,
             include_colocated=False,
         )
-    return str(stems[0])
+    return str(stem)
 
 
 @cache

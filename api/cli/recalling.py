@@ -73,7 +73,7 @@ def recall_command(args: argparse.Namespace) -> None:
         return
     # A screen holds less than a model's context does.
     budget = args.budget or (None if args.json else args.k * _TOKENS_PER_SHOWN_HIT)
-    asked = filters | {"k": args.k, "by": args.by, "budget": budget, "explain": args.explain}
+    asked: dict[str, Any] = dict(filters, k=args.k, by=args.by, budget=budget, explain=args.explain)
     result = warm = warm_recall(query, **asked)
     if warm is None:
         with options.open_memory() as memory:

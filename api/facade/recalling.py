@@ -76,6 +76,7 @@ class Recalling(Core):
             tags=as_names(tags),
         )
         with self._recall_scope(project, all_projects, filters, now) as scope:
+            k = min(k, len(scope.corpus) or 1)
             router = Router(scope, default_ranker(), k, by == "session", budget, explain)
             result = router.recall(_text(query))
             return msgspec.structs.replace(result, notes=self._vector_notes(scope))

@@ -1,5 +1,6 @@
 """The rules that scores must not decide: whose word counts, what is current, what repeats."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -14,6 +15,9 @@ from yesterlog.projections.lexical_terms import terms
 _COMPARED_CHARS = 600
 _ALIKE = 0.5
 _SAME_MEANING = 0.08
+_WHOLE_SUBJECT = 0.7
+_SAME_SUBJECT = 0.3
+_TERMS_PER_MATCH = 5
 _SAME_POINT = 0.4
 _RESTATED = 0.7
 
@@ -48,6 +52,11 @@ class Finding:
     def terms(self) -> frozenset[str]:
         return frozenset(terms(self.document.searched_text()))
 
+    @cached_property
+    def is_short_statement(self) -> bool:
+        short = len(self.wording) <= _COMPARED_CHARS
+        return short and not self.is_tool_output and not self.wording.endswith("?")
+
     @property
     def is_memory(self) -> bool:
         return self.document.kind == "memory"
@@ -58,12 +67,12 @@ class Finding:
 
 
 def newer_first(findings: list[Finding]) -> list[Finding]:
-    """Findings that say much the same, and match alike, swap places so that the newest leads."""
+    """Findings that are about the same thing, and match alike, swap places so that the newest leads."""
     matching_alike: dict[object, list[list[int]]] = {}
     for place, finding in enumerate(findings):
         key = (finding.held, finding.asked_for, finding.envelope.origin)
         groups = matching_alike.setdefault(key, [])
-        group = next((g for g in groups if _say_the_same(findings[g[0]], finding)), None)
+        group = next((g for g in groups if _equally_relevant(findings[g[0]], finding)), None)
         if group is None:
             groups.append([place])
         else:
@@ -137,11 +146,19 @@ def _may_displace(newer: Finding, older: Finding) -> bool:
     return not (newer.is_tool_output and older.envelope.origin == "user")
 
 
-def _say_the_same(a: Finding, b: Finding) -> bool:
-    long = max(len(a.wording), len(b.wording)) > _COMPARED_CHARS
-    if long or a.is_tool_output or not a.held or abs(a.similarity - b.similarity) > _SAME_MEANING:
+def _equally_relevant(a: Finding, b: Finding) -> bool:
+    """For two findings that hold the same words of the query."""
+    if not (a.is_short_statement and b.is_short_statement):
         return a.wording == b.wording
-    return len(a.terms & b.terms) >= _ALIKE * len(a.terms | b.terms)
+    apart = 0 if math.isnan(a.similarity + b.similarity) else abs(a.similarity - b.similarity)
+    if a.holds.sum() >= _WHOLE_SUBJECT and apart <= _SAME_SUBJECT:
+        # Both are about little else. The newer is often the longer, since it tells of a change.
+        shorter, longer = sorted((len(a.terms), len(b.terms)))
+        if shorter <= _TERMS_PER_MATCH * len(a.held) and longer <= 3 * shorter:
+            return True
+    return bool(
+        apart <= _SAME_MEANING and len(a.terms & b.terms) >= _ALIKE * len(a.terms | b.terms)
+    )
 
 
 def _restates(a: Finding, b: Finding) -> bool:

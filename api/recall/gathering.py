@@ -132,7 +132,7 @@ def _best_of_sessions(scope: Scope, rows: Ints, scores: Floats, size: int) -> In
     leaders = (scores == best[sessions]) | (sessions == 0)
     rows = rows[leaders][np.lexsort((-scope.corpus["at"][rows[leaders]], -scores[leaders]))]
     sessions = scope.corpus.thread[rows].astype(np.int64)
-    return rows[(place_in_group(sessions) == 0) | (sessions == 0)][:size]
+    return np.asarray(rows[(place_in_group(sessions) == 0) | (sessions == 0)][:size])
 
 
 def _nearest(scope: Scope, query: QueryVector, size: int) -> Ints:

@@ -79,7 +79,8 @@ def look_up(scope: Scope, terms: list[Term]) -> Matches:
     stakes = np.array([term.specific for term in terms]) * rarities
 
     budget = POSTINGS_BUDGET * max(1, len(corpus) / 100_000) ** 0.5
-    read, rows, counts, kept = [], [np.empty(0, np.int64)], [np.empty(0, np.int64)], 0
+    read: list[int] = []
+    rows, counts, kept = [np.empty(0, np.int64)], [np.empty(0, np.int64)], 0
     for index in np.argsort(-weights, kind="stable").tolist():
         text, frequency = terms[index].text, frequencies[index]
         spent = frequency > budget or len(read) >= _MAX_TERMS_READ

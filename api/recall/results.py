@@ -44,7 +44,7 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
 class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     plan: str
     terms: dict[str, int]
-    """Each term that was looked up, with the number of documents that hold it."""
+    """Each term that was looked up, with how many eligible texts hold it; rarest first."""
     period: tuple[datetime, datetime] | None
     entities: tuple[str, ...]
     eligible: int

@@ -97,10 +97,9 @@ class Router:
         sessions: dict[object, list[Finding]] = {}
         for finding in findings:
             sessions.setdefault(finding.envelope.session or finding, []).append(finding)
-        leaders = []
-        for members in list(sessions.values())[: self.k]:
-            leaders.append(choosing.users_first(members)[0])
-        return [f for f in self._current_first(leaders) if f in leaders]
+        leaders = [choosing.users_first(members)[0] for members in sessions.values()][: self.k]
+        # A successor from elsewhere is left out: its session may have a hit already.
+        return [f for f in self._current_first(choosing.newer_first(leaders)) if f in leaders]
 
     def _in_order(self, plan: Plan, findings: list[Finding]) -> list[Finding]:
         findings = choosing.newer_first(findings)
@@ -172,7 +171,7 @@ class Router:
             }
         texts = [packing.shown_text(finding.document, weights) for finding in findings]
         sizes = packing.shares([len(text.encode()) for text in texts], self.budget)
-        hits = []
+        hits: list[Hit] = []
         for place, size in enumerate(sizes):
             # What a rule moved up scores as well as that which it displaced.
             score = float(max(finding.score for finding in findings[place:]))
@@ -218,8 +217,13 @@ class Router:
         terms = {}
         if ranking.candidates:
             matches = ranking.candidates.matches
-            names = [term.text for term in matches.terms]
-            terms = dict(zip(names, matches.frequencies.tolist(), strict=True))
+            # Counted among what may be seen, so that a count gives no private word away.
+            counts = np.bincount(matches.term, minlength=len(matches.read)).tolist()
+            terms = {
+                t.text: 0 for t, n in zip(matches.terms, matches.frequencies, strict=True) if not n
+            }
+            terms |= {matches.terms[at].text: n for at, n in zip(matches.read, counts, strict=True)}
+            terms = dict(sorted(terms.items(), key=lambda item: (item[1], item[0])))
         return Explanation(
             plan=plan.kind,
             terms=terms,

@@ -51,6 +51,7 @@ def test_private_steps_are_hidden_and_lend_nothing_to_their_neighbours(memory):
     memory.record([step("What is the vault passphrase?", ref="q", privacy_tags=["secret"])])
     memory.record([step("It is on the card.", ref="a", role="assistant")])
     assert refs(memory, "vault passphrase") == []
+    assert not any(memory.recall("vault", project="shop", explain=True).explanation.terms.values())
     assert set(refs(memory, "vault passphrase", include_private=True)) == {"q", "a"}
 
 
