@@ -27,7 +27,7 @@ class Machine:
 
     def run(self, *arguments: str) -> str:
         return subprocess.run(
-            [sys.executable, "-m", "yesterlog.api.cli", *arguments],
+            [sys.executable, "-u", "-m", "yesterlog.api.cli", *arguments],
             env=os.environ | self._variables,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

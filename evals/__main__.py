@@ -10,6 +10,8 @@ from yesterlog.api import YesterlogError
 COMMANDS = {
     "list": ("evals.commands:list_command", "name the benchmarks and the systems"),
     "run": ("evals.commands:run_command", "score Yesterlog and the baselines on a benchmark"),
+    "speed": ("evals.speed:main", "time each kind of work beside its baseline"),
+    "speed-team": ("evals.speed_team:main", "time the Kafka relay against bare kafka-python"),
     "speed-hooks": ("evals.speed_hooks:main", "time hooks against a bare interpreter"),
     "fit": ("evals.fit:main", "fit the weights of recall's ranker"),
 }
