@@ -60,14 +60,6 @@ def compare(older: str, newer: str, similarity: float | None = None) -> Verdict:
     return _judge_note(verdicts, old, new)
 
 
-def subjects_differ(older: str, newer: str) -> bool:
-    """Tell whether each note has a subject of its own, so that neither can replace the other."""
-    if max(len(older), len(newer)) > MAX_CHARACTERS:
-        return False
-    pairs = [(old, new) for old in parse(older).claims for new in parse(newer).claims]
-    return bool(pairs) and all(difference(*pair).subjects_differ for pair in pairs)
-
-
 def _judge_claim(claim: Claim, new: Note, similarity: float | None) -> Verdict:
     """Take the strongest bearing that any part of the newer note has on a claim."""
     verdicts = [_judge_pair(claim, other, similarity) for other in new.claims]
@@ -162,6 +154,8 @@ def _reversal(diff: Difference) -> Verdict | None:
     if not old.negated and not new.negated:
         return None
     if old.negated and new.negated:
+        if quantity_changed(diff) and old.role("above", "below", "after"):
+            return Verdict("unsure", "a new quantity, where there may be several")
         return Verdict("unrelated", "one denial leaves room for another")
     stated, denied = (diff.gone, diff.come) if new.negated else (diff.come, diff.gone)
     if not diff.shared or (stated and denied) or not same_arrangement(old, new):

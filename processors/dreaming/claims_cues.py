@@ -30,7 +30,8 @@ TENTATIVE = _pattern(
     investigating|experiment(?:ing|ed)|trial(?:l?ing|l?ed)|tried|trying|prototyp(?:ed|ing)|spike|
     hop(?:e|es|ing)|wish|wants? to|intends? to|someday|eventually|one day|at some point|soon|
     next (?:week|month|quarter|year|sprint)|what if|whether|not sure|unconfirmed|rumou?r|
-    apparently|reportedly|discuss(?:ed|ing)|debat(?:ed|ing)|looking (?:at|into)|roadmap|
+    apparently|reportedly|discuss(?:ed|ing)|debat(?:ed|ing)|looking (?:at|into)|
+    on the roadmap|
     decided (?:against|not)|(?:was|were|got) (?:rejected|declined|abandoned|shelved)|asked|
     (?:should|will|may|going to|need to) (?:be )?
     (?:move|switch|migrat|replac|chang|upgrad|drop|rais|bump|increas|lower|remov)\w*|
@@ -73,6 +74,7 @@ _PAST = _pattern(
 _LABEL = _pattern(
     r"""^\W*?(?:(?P<change>updated?|correction|edit|changed?|change of plans?|
     new (?:rule|policy|convention|process|plan)|scratch that|never mind|oops|sorry|no|wait|
+    no wait|
     my mistake|i was wrong|heads[ -]up)|note|fyi|psa|btw|reminder|remember|important|rule|decision|
     decided|convention|preference|fact|policy|ok|okay|so|well|also|hey|nb)\s*(?:[:,.!]|\s[-–—])\s+"""
 )

@@ -149,6 +149,7 @@ _STATES = """
 # Several of a line often hold together, so the relation must say that there is only one.
 _QUALITIES = """
     python java golang rust ruby php kotlin scala elixir typescript javascript swift perl c++ c#
+    swift objective-c
     json yaml toml xml csv protobuf avro parquet msgpack ini plaintext
     markdown restructuredtext rst asciidoc html pdf
     png jpeg jpg webp avif gif svg

@@ -1,5 +1,6 @@
 """Finds the one phrase in which two claims differ, and what is known about its two values."""
 
+import re
 from typing import NamedTuple
 
 from yesterlog.processors.dreaming import claims_words as words
@@ -7,6 +8,7 @@ from yesterlog.processors.dreaming.claims_difference import Difference, is_named
 from yesterlog.processors.dreaming.claims_parsing import Term
 
 MEANS = ("with", "by", "over")
+_SERIES = re.compile(r"([a-z]+)-[a-z-]*\d+")  # "bench-01" and "bench-04"
 
 
 class Swap(NamedTuple):
@@ -22,6 +24,9 @@ class Swap(NamedTuple):
     @property
     def common(self) -> set[str]:
         """The groups in which both values are known to be of one sort."""
+        series = [_SERIES.fullmatch(side[0].stem) for side in self if side]
+        if len(series) == 2 and series[0] and series[1] and series[0][1] == series[1][1]:
+            return {"quality"}
         return {sort.group for sort in sorts(self.before) & sorts(self.after)}
 
     @property

@@ -80,7 +80,7 @@ _CASUAL = frozenset({"pr", "prs", "only", "off"})
 _PLAIN = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
 _HYPHENATED = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
 _ADDRESS = re.compile(
-    r"://|^localhost:|\w@\w|^[#@]\w|\.(?:com|org|net|dev|internal|local|example)\b"
+    r"://|^localhost:|\w\.\w+\.io$|\w@\w|^[#@]\w|\.(?:com|org|net|dev|internal|local|example)\b"
 )
 _PATH = re.compile(r"/|\\|^\.\w|\w\.(?!io$)[a-z]{2,4}$")
 

@@ -92,6 +92,12 @@ def _is_exclusive_anyway(diff: Difference, swap: Swap) -> bool:
     """Even a verb that takes many objects has one default, and one way that it "now" works."""
     if any(term.stem == "default" for term in diff.old.role("by")):
         return "default" in diff.shared and bool(swap.common)
+    # With an object of its own, the verb is about that one thing: "shows prices in euros now".
+    if diff.new.changed and diff.old.role("object") and not diff.old.verb.optional:
+        sourced = diff.old.verb.stem in words.SOURCING and all(map(_is_place, swap))
+        shown = diff.old.verb.stem in words.stems("show display") and bool(swap.common)
+        if (swap.roles == ("from", "from") and sourced) or (swap.roles == ("in", "in") and shown):
+            return True
     manner = swap.roles[0] in (*MEANS, "as") and swap.roles[0] == swap.roles[1]
     plain = diff.old.verb.stem in words.stems("talk connect read return handle install test")
     if diff.old.verb.optional or not manner or not plain:
@@ -183,13 +189,15 @@ def _is_routed(diff: Difference, swap: Swap) -> bool:
             and not swap.before[0].determiner
         )
         variant = _same_head(diff, swap) and not (swap.before[0].determiner and old.role("subject"))
+        variant = variant or old.verb.stem == "prefer"
         return bool(old.role("for", "as") or swap.common or strangers or variant)
     named = is_named(swap.before) or is_named(swap.after)
     if role in ("from", "as"):
         return role == "as" or old.verb.stem in words.SOURCING
     if role == "to":
         routed = old.verb.stem in words.CARRYING or old.verb.passive or diff.new.moved
-        return routed and (named or _same_head(diff, swap))
+        definite = old.verb.stem in words.CARRYING and all(s[0].determiner == "the" for s in swap)
+        return routed and (named or definite or _same_head(diff, swap))
     if role in MEANS:
         if old.verb.stem == stem("use") and role == "by":
             return False
@@ -232,6 +240,8 @@ def _renames_attribute(diff: Difference, swap: Swap) -> bool:
     if names:
         return new.changed and subject[0].determiner in ("the", "our", "my")
     indefinite = any(side[0].determiner in ("a", "an") for side in swap)
+    if new.changed and all(side[0].determiner in ("a", "an") for side in swap):
+        return subject[0].determiner in ("the", "our") and len(subject) > 1
     plain = subject[-1].stem in words.DESCRIBED_BY_WORDS or subject[0].stem == "default"
     if is_named(swap.before) and not new.changed:
         return False

@@ -42,6 +42,8 @@ class Verb(NamedTuple):
         """A job that "moves files to S3" announces no change; one that "moved to S3" does."""
         if self.stem in (stem("replace"), stem("supersede"), stem("take")):
             return self.stem != stem("take") or self.inflected
+        if self.past and self.stem in words.RESIZING:
+            return True
         reported = self.inflected and (self.past or not self.passive)
         return (reported or self.start == 0) and (self.stem in words.CHANGING or self.removes)
 

@@ -27,6 +27,7 @@ CHANGING = stems(
     rewrote rewritten revert transfer hand reassign grow grew grown shrink shrank shrunk scale
     tighten relax shift slip replace supersede"""
 )
+RESIZING = stems("resize reshard repartition rescale reconfigure adjust expand trim boost tune")
 REMOVING = stems(
     """drop remove retire ditch abandon decommission discontinue sunset scrap cancel quit stop
     deprecate uninstall unpin lift"""
@@ -35,7 +36,7 @@ ABANDONING = REMOVING | stems("use avoid go run rely")
 USING = stems("need depend install handle test")
 REQUIRING = stems("need use pin")
 ENDING = stems("remove retire decommission discontinue cancel scrap")
-SOURCING = stems("come load read serve fetch release branch build deploy run install generate")
+SOURCING = stems("come get load read serve fetch release branch build deploy run install generate")
 CHOOSING = stems("use follow prefer ask contact ping choose pick adopt")
 # Verbs that say little more than "goes": "errors are sent to X", "errors go to Y".
 CARRYING = stems(
@@ -68,7 +69,7 @@ HANDED_ROLES = stems("maintain manage handle power terminate approve schedule")
 ROLES = (
     EXCLUSIVE_ROLES
     | HANDED_ROLES
-    | stems("run serve host provide do generate build send render sign process deploy")
+    | stems("run serve host provide do generate build send render sign process deploy write")
 )
 # With these a second value stands beside the first.
 MANY_VALUED = stems(
@@ -132,7 +133,7 @@ ATTRIBUTES = stems(
     channel room editor shell codename deadline status state priority id tracker orm cdn scheme
     method protocol driver runtime os type tier plan approver reviewer unit command processor
     entrypoint point separator delimiter cadence window ceo cto head author chair director
-    capital"""
+    capital store issuer"""
 )
 # Those whose value may be a plain word, which elsewhere would only describe the subject.
 DESCRIBED_BY_WORDS = stems(

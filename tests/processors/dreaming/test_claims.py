@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals.changed_facts import PAIRS, REPLACED, SAME, STILL_TRUE, read_pairs
-from yesterlog.processors.dreaming.claims import compare, subjects_differ
+from yesterlog.processors.dreaming.claims import compare
 from yesterlog.processors.dreaming.claims_words import spellings
 from yesterlog.projections.claim_keys import MAX_CHARACTERS, claim_keys
 
@@ -98,13 +98,6 @@ def test_a_second_fact_is_no_conflict(older, newer):
 )
 def test_a_partial_or_doubtful_change_retires_nothing(older, newer):
     assert relation(older, newer) == "unsure"
-
-
-def test_subjects_differ_only_when_each_note_has_its_own():
-    assert subjects_differ("billing uses Postgres", "search now uses SQLite")
-    assert subjects_differ("the billing database is Postgres", "the search database is now MySQL")
-    assert not subjects_differ("The queue is FIFO.", "The job queue is priority-based now.")
-    assert not subjects_differ("We use npm.", "Builds use bun.")
 
 
 REWORDINGS = [
