@@ -34,7 +34,7 @@ class Sharing(Erasing):
         from yesterlog.processors.sharing.folder import Folder
         from yesterlog.processors.sharing.rounds import run_round
 
-        checkout = self._checkout(project)
+        checkout = self._checkout_to_share(project)
         folder = Folder(Path(checkout.path))
         if self.home.resolve().is_relative_to(folder.path.parent):
             raise InvalidInput(f"{folder.path.parent} holds the home, which must stay out of git")
@@ -131,7 +131,7 @@ class Sharing(Erasing):
                     self._recorder, self._ledger, checkout.project, folder, announce=announce
                 )
 
-    def _checkout(self, project: ProjectRef) -> Checkout:
+    def _checkout_to_share(self, project: ProjectRef) -> Checkout:
         place = project if isinstance(project, Path) else Path.cwd()
         found = git.find_checkout(place)
         if found is None:
