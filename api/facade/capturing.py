@@ -24,7 +24,7 @@ class Capturing(Episodes):
         """The name under which the project is recorded. Passing it on saves asking git again."""
         if isinstance(project, str):
             return self._projects.claim(project)
-        return self._checkout(project or Path.cwd())[0]
+        return self._project_and_branch(project or Path.cwd())[0]
 
     @guarded
     def switch(self, on: bool, *, project: ProjectRef = None) -> str:
@@ -46,7 +46,7 @@ class Capturing(Episodes):
         """Record what a hook's payload says, unless its project is off."""
         from yesterlog.api.hook.payload_steps import drafts_of
 
-        project, branch = self._checkout(Path(hook.folder))
+        project, branch = self._project_and_branch(Path(hook.folder))
         if not self.is_on(project):
             return
         if drafts := drafts_of(hook, project, branch):
@@ -57,7 +57,7 @@ class Capturing(Episodes):
         if hook.event == "SessionEnd":
             self.end_session(hook.session, project=project, reason=hook.text("reason"))
 
-    def _checkout(self, folder: Path) -> tuple[str, str | None]:
+    def _project_and_branch(self, folder: Path) -> tuple[str, str | None]:
         """Its project and branch. Git takes longer than all the rest of a hook, hence the cache."""
         return self._ask_git(folder, int(time.monotonic() / _SECONDS_TO_TRUST_GIT), _marks(folder))
 

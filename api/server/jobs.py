@@ -38,6 +38,7 @@ JOBS = [
     Job("consulting the language model", 60, lambda memory: memory.consult_model(seconds=30)),
     Job("dreaming", 60, lambda memory: memory.dream_when_due()),
     Job("relaying to the team", 5, lambda memory: memory.keep_relaying()),
+    Job("sharing through git", 10, lambda memory: memory.keep_sharing(), eager=True),
     Job("erasing old tool output", 3600, lambda memory: memory.prune()),
 ]
 
