@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml requirements.lock api/hook/yesterlog-hook
 
-.PHONY: install demo test test-slow test-team team-demo lint format lock
+.PHONY: install demo test test-slow test-clients test-team team-demo lint docs format lock
 
 install: .venv/.installed
 
@@ -24,6 +24,14 @@ test: install
 test-slow: install
 	$(BIN)/python -m pytest -q -n auto -m slow
 
+test-clients: install .cache/clients/.installed
+	$(BIN)/python -m tests.clients -q
+
+.cache/clients/.installed: tests/clients/package.json
+	mkdir -p $(@D) && cp $< $(@D)
+	cd $(@D) && npm install --no-package-lock --no-audit --no-fund
+	@touch $@
+
 test-team: install
 	$(BIN)/python -m pytest -q -m team
 
@@ -35,6 +43,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python docs/generate.py --check
+
+docs: install
+	$(BIN)/python docs/generate.py
 
 format: install
 	$(BIN)/ruff check --fix .

@@ -16,13 +16,17 @@ class ModelSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
     """The optional language model. None is used unless this table names one."""
 
     name: str
+    """The model's name at the endpoint."""
     api: str = "openai"
     """`openai` for any compatible endpoint, or `anthropic`."""
     base_url: str | None = None
+    """The endpoint. The default is the vendor's own."""
     api_key_env: str | None = None
     """The environment variable that holds the key. No other is read."""
     daily_tokens: int = 200_000
+    """Work pauses at this many tokens a day, by UTC."""
     timeout_seconds: float = 60
+    """The deadline of one request."""
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -11,7 +11,16 @@ import pytest
 from tests.otlp import Collector
 from tests.support import ROOT, repository
 
-HOWTOS = ["context", "daemon", "erasure", "replay", "telemetry"]
+HOWTOS = [
+    "sharing",
+    "portability",
+    "context",
+    "daemon",
+    "erasure",
+    "replay",
+    "telemetry",
+    "guarantees",
+]
 
 
 @pytest.fixture
