@@ -155,7 +155,9 @@ def _is_own(call: Call) -> bool:
     given = call.input if isinstance(call.input, dict) else {}
     command = given.get("command") or given.get("cmd")
     return bool(
-        _OWN_TOOL.match(call.name) or (isinstance(command, str) and _OWN_COMMAND.match(command))
+        _OWN_TOOL.match(call.name)
+        or "harness_mem_" in call.name  # our compatibility profile
+        or (isinstance(command, str) and _OWN_COMMAND.match(command))
     )
 
 

@@ -1,13 +1,16 @@
 """What a home knows of its shared folders. It lives in log.db, and holds no recorded text."""
 
 from collections.abc import Collection, Iterable
+from typing import Literal
 
 import msgspec
 
 from yesterlog.events.log import Log
 
 _CHECKOUTS = "share:checkouts"
-_FILED = "share:filed:"
+
+Shelf = Literal["filed", "received"]
+"""Ids that have been in a shared folder, on any branch; and memories that came from one."""
 
 
 class Checkout(msgspec.Struct, frozen=True):
@@ -30,13 +33,13 @@ def save_checkout(log: Log, checkout: Checkout) -> None:
         log.set_state(_CHECKOUTS, msgspec.json.encode(list(checkouts.values())))
 
 
-def filed_ids(log: Log) -> set[str]:
-    """What has been in a shared folder, on any branch."""
-    return {name.removeprefix(_FILED) for name in _states(log, _FILED)}
+def marked(log: Log, shelf: Shelf) -> set[str]:
+    prefix = f"share:{shelf}:"
+    return {name.removeprefix(prefix) for name in _states(log, prefix)}
 
 
-def mark_filed(log: Log, ids: Iterable[str]) -> None:
-    if rows := [(_FILED + id,) for id in ids]:
+def mark(log: Log, shelf: Shelf, ids: Iterable[str]) -> None:
+    if rows := [(f"share:{shelf}:{id}",) for id in ids]:
         with log.transaction() as connection:
             connection.executemany("INSERT OR IGNORE INTO state VALUES(?, x'')", rows)
 

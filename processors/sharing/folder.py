@@ -53,7 +53,6 @@ class Folder:
             except (InvalidInput, OSError) as error:
                 contents.problems[name] = getattr(error, "strerror", None) or str(error)
                 contents.broken[name] = [id.decode() for id in _ID_LINE.findall(data)]
-        contents.memories = _without_copied_ids(contents.memories)
         return contents
 
     def add(self, file: Written) -> bool:
@@ -96,14 +95,3 @@ def _is_ours_to_read(name: str, among_decisions: bool) -> bool:
     return name.lower().endswith((".md", ".markdown")) or (
         among_decisions and name.endswith(".yaml")
     )
-
-
-def _without_copied_ids(memories: dict[str, MemoryFile]) -> dict[str, MemoryFile]:
-    """A changed copy beside its original is a new memory, not an edit of the old one."""
-    intact = {file.id for file in memories.values() if file.is_intact}
-    return {
-        name: file._replace(id=None, at=None, labels={}, sources=())
-        if not file.is_intact and file.id in intact
-        else file
-        for name, file in memories.items()
-    }

@@ -1,6 +1,6 @@
 """Memories that people wrote or edited in the folder. Every home makes the same events of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
@@ -11,6 +11,7 @@ from yesterlog.events import git_files
 from yesterlog.events.bodies.memories import MemoryNoted, MemoryPinned, MemorySuperseded
 from yesterlog.events.clock import from_micros
 from yesterlog.events.ids import derived_id
+from yesterlog.events.log import Log
 from yesterlog.events.model import Draft, Envelope
 from yesterlog.processors.sharing.records import FOLDER, MemoryFile
 from yesterlog.projections.ledger_rules import PINNED
@@ -30,6 +31,19 @@ def is_hand_made(note: MemoryNoted) -> bool:
 
 def is_edit(decision: Envelope) -> bool:
     return decision.id == _edit_id(decision.targets)
+
+
+def tell_copies_apart(log: Log, files: Mapping[str, MemoryFile]) -> dict[str, MemoryFile]:
+    """A changed copy beside its original is a new memory, and stays one if the original goes."""
+    intact = [file.id for file in files.values() if file.id and file.is_intact]
+    originals = set(intact) - {id for id, _ in log.erased(intact)}
+    told = dict(files)
+    for name, file in files.items():
+        if file.id and not file.is_intact:
+            copy = file._replace(id=None, origin="user", at=None, labels={}, sources=())
+            if file.id in originals or log.by_ids([copy.shown_id]):
+                told[name] = copy
+    return told
 
 
 def last_change(path: Path, now: datetime) -> tuple[datetime, str | None, bool]:

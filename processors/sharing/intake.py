@@ -15,7 +15,7 @@ from yesterlog.events.recorder import Recorder
 from yesterlog.processors.erasure import selection
 from yesterlog.processors.relay_rules import DECISIONS, ERASED, NOTED, REVERTED, Sharing, objection
 from yesterlog.processors.sharing import hand_made
-from yesterlog.processors.sharing.checkouts import filed_ids, mark_filed
+from yesterlog.processors.sharing.checkouts import mark, marked
 from yesterlog.processors.sharing.folder import Contents, Folder
 from yesterlog.processors.sharing.records import DATED, DecisionFile, MemoryFile
 from yesterlog.projections.ledger_acts import IN_LIST, as_list
@@ -32,9 +32,10 @@ class Intake:
         self, recorder: Recorder, ledger: OpenLedger, project: str, folder: Folder
     ) -> None:
         self.contents: Contents = folder.read()
+        self.contents.memories = hand_made.tell_copies_apart(recorder.log, self.contents.memories)
         self.rules = Sharing(recorder, project, steps=False)
         self.appended: list[Event] = []
-        self.dates: list[DecisionFile] = []
+        self.dates: dict[str, DecisionFile] = {}
         """Records to write, for hand-made memories that are not committed yet."""
         self._recorder, self._log, self._ledger = recorder, recorder.log, ledger
         self._project, self._folder = project, folder
@@ -42,13 +43,13 @@ class Intake:
         """The memory that each file holds."""
 
     def run(self) -> None:
-        filed = filed_ids(self._log)
+        filed = marked(self._log, "filed")
         self._take_erasures(filed)
         new = self._take_memories()
         self._take_decisions()
         with self._ledger() as view:
             self._append([*self._edits(view, new), *self._stand_ins(view)])
-        mark_filed(self._log, self.present() - filed)
+        mark(self._log, "filed", self.present() - filed)
 
     def present(self) -> set[str]:
         """The ids of all that has a file that was taken."""
@@ -117,7 +118,9 @@ class Intake:
                 self._require_shared(self._log.by_ids([file.id] if file.id else []).values())
                 events.append(self._admitted(self._draft_memory(name, file)))
                 names += [] if file.is_intact else [name]
-        self._append(events)
+        with self._log.transaction():
+            self._append(events)
+            mark(self._log, "received", (event.envelope.id for event in events))
         return names
 
     def _draft_memory(self, name: str, file: MemoryFile) -> Draft:
@@ -145,7 +148,7 @@ class Intake:
         stated = None if file.id else file.at
         at = stated or min(dated, default=at)
         if not (stated or dated or is_committed):
-            self.dates.append(DecisionFile.about(DATED, id, at))
+            self.dates[name] = DecisionFile.about(DATED, id, at)
         if file.id and file.at:
             at = max(at, file.at + hand_made.TICK)
         else:
@@ -240,6 +243,7 @@ class Intake:
             yield
         except (InvalidInput, OSError) as error:
             self.contents.problems[name] = str(error)
+            self.dates.pop(name, None)
 
 
 def stand_in_id(decision: str) -> str:

@@ -11,7 +11,7 @@ from yesterlog.events.log import Log
 from yesterlog.events.model import Event
 from yesterlog.processors.relay_rules import DECISIONS, ERASED, NOTED, REVERTED
 from yesterlog.processors.sharing import hand_made, records
-from yesterlog.processors.sharing.checkouts import filed_ids, project_folders
+from yesterlog.processors.sharing.checkouts import marked, project_folders
 from yesterlog.processors.sharing.intake import Intake, stand_in_id
 from yesterlog.processors.sharing.paths import PathCleaner
 from yesterlog.processors.sharing.records import DecisionFile, Written
@@ -28,7 +28,7 @@ class Outgoing:
     def __init__(self, log: Log, intake: Intake, checkout: Path, *, only_new: bool) -> None:
         self._log, self._rules, self._checkout = log, intake.rules, checkout
         self._only_new = only_new
-        self._filed = filed_ids(log)
+        self._filed, self._received = marked(log, "filed"), marked(log, "received")
         contents = intake.contents
         self._present = intake.present() | {id for ids in contents.broken.values() for id in ids}
         self._intact = {file.id for file in contents.memories.values() if file.is_intact}
@@ -46,7 +46,7 @@ class Outgoing:
                 continue  # someone has edited these words away
             self._present.add(envelope.id)
             self._intact.add(envelope.id)
-            is_own = envelope.replica == self._log.replica
+            is_own = envelope.replica == self._log.replica and envelope.id not in self._received
             author = envelope.author or (self._user if is_own else None)
             yield envelope.id, records.write_memory(event, author, self._clean)
 

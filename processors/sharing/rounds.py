@@ -8,7 +8,7 @@ from yesterlog.events import git_files
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.sources.batch import Skip
 from yesterlog.processors.sharing import records
-from yesterlog.processors.sharing.checkouts import mark_filed
+from yesterlog.processors.sharing.checkouts import mark
 from yesterlog.processors.sharing.folder import Folder
 from yesterlog.processors.sharing.intake import Intake, OpenLedger
 from yesterlog.processors.sharing.outgoing import Outgoing
@@ -42,9 +42,9 @@ def run_round(
         with ledger() as view:
             files += outgoing.memories(view)
         files += [*outgoing.decisions(), *outgoing.erasures()]
-        files += [(record.id, records.write_decision(record)) for record in intake.dates]
+        files += [(record.id, records.write_decision(record)) for record in intake.dates.values()]
     written = sum(folder.add(file) for _, file in files)
-    mark_filed(recorder.log, (id for id, _ in files))
+    mark(recorder.log, "filed", (id for id, _ in files))
     problems = sorted(intake.contents.problems.items())
     return Shared(
         project=project,
@@ -67,7 +67,7 @@ def erase_from(
         files = list(Outgoing(recorder.log, intake, folder.checkout, only_new=True).erasures())
         for _, file in files:
             folder.add(file)
-        mark_filed(recorder.log, (id for id, _ in files))
+        mark(recorder.log, "filed", (id for id, _ in files))
 
 
 def _remove_forgotten(intake: Intake, folder: Folder) -> set[str]:

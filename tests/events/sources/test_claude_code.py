@@ -83,6 +83,7 @@ def test_typed_words_are_kept_without_what_was_added_to_them(memory, tmp_path):
     [
         ("mcp__yesterlog__recall", {}, "yesterlog"),
         ("mcp__plugin_yesterlog_yesterlog__recall", {}, "yesterlog"),
+        ("mcp__harness__harness_mem_search", {}, "yesterlog"),
         ("Bash", {"command": "yesterlog recall httpx"}, "yesterlog"),
         ("Bash", {"command": "ls yesterlog"}, "tool"),
     ],
