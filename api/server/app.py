@@ -64,14 +64,16 @@ def build_app(
 
     app = Starlette(
         routes=[
-            routing.Route("/openapi.json", lambda _: _json(msgspec.json.encode(describe_api()))),
+            routing.Route(
+                "/openapi.json", lambda _: json_reply(msgspec.json.encode(describe_api()))
+            ),
             *(
                 routing.Route(route.path, _endpoint(route, memory, queue), methods=[route.method])
                 for route in ROUTES.values()
             ),
             *(route for part in parts for route in part.routes),
         ],
-        exception_handlers=dict.fromkeys((YesterlogError, HTTPException), _explain),
+        exception_handlers=dict.fromkeys((YesterlogError, HTTPException), explain),
         lifespan=lifespan,
     )
     app.router.redirect_slashes = False
@@ -97,14 +99,14 @@ def _endpoint(
     route: Route, memory: Memory, queue: WorkQueue
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
-        given = await _body(request) if route.method == "POST" else dict(request.query_params)
+        given = await read_body(request) if route.method == "POST" else dict(request.query_params)
 
         def work() -> bytes:
             with tracing.continuing(request.headers.get("traceparent")):
                 return msgspec.json.encode(route.call(memory, given))
 
         try:
-            return _json(await queue.run(work))
+            return json_reply(await queue.run(work))
         except YesterlogError:
             raise
         except Exception as error:
@@ -114,7 +116,7 @@ def _endpoint(
     return endpoint
 
 
-async def _body(request: Request) -> bytes:
+async def read_body(request: Request) -> bytes:
     body = bytearray()
     try:
         async for part in request.stream():
@@ -126,11 +128,11 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-def _json(body: bytes) -> Response:
+def json_reply(body: bytes) -> Response:
     return Response(body, media_type="application/json")
 
 
-async def _explain(request: Request, error: Exception) -> Response:
+async def explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refusal(error.status_code, error.detail, dict(error.headers or {}))
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)

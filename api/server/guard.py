@@ -25,14 +25,15 @@ class Guard:
         self,
         app: ASGIApp,
         *,
-        token: str,
+        token: str | None,
         hosts: Collection[str],
         on_use: Callable[[str], None],
     ) -> None:
-        if not token:
+        """With no token, checking tokens is left to the app."""
+        if token == "":
             raise ValueError("the HTTP API needs a token")
         self._app = app
-        self._token = token.encode()
+        self._token = None if token is None else token.encode()
         self._hosts = {host.lower() for host in hosts}
         self._on_use = on_use
 
@@ -63,6 +64,8 @@ class Guard:
         # A page on another port of this machine is a stranger too.
         if any(o not in (f"http://{host}", f"https://{host}") for o in headers.getlist("origin")):
             return refusal(403, "requests from another Origin are refused")
+        if self._token is None:
+            return None
         scheme, _, token = headers.get("authorization", "").partition(" ")
         is_ours = hmac.compare_digest(token.strip().encode(), self._token)
         if scheme.lower() != "bearer" or not is_ours:
