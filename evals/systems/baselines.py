@@ -28,7 +28,7 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
 
 
-def _keywords(text: str) -> list[str]:
+def keywords(text: str) -> list[str]:
     return [word for word in dict.fromkeys(_words(text)) if word not in _STOP_WORDS]
 
 
@@ -38,7 +38,7 @@ def grep(history: History, benchmark: Benchmark) -> Iterator[Search]:
     texts = {item: text.lower() for item, text in documents(history, benchmark.unit).items()}
 
     def search(text: str, now: datetime) -> list[str]:
-        words = _keywords(text)
+        words = keywords(text)
         found = Counter({item: sum(w in texts[item] for w in words) for item in reversed(texts)})
         return [item for item, count in found.most_common(benchmark.depth) if count]
 
@@ -49,7 +49,7 @@ def grep(history: History, benchmark: Benchmark) -> Iterator[Search]:
 def fts5(history: History, benchmark: Benchmark) -> Iterator[Search]:
     """BM25 over stems, for any of the question's keywords."""
     with _index(history, benchmark) as db:
-        yield lambda text, now: _match(db, _keywords(text), benchmark.depth)
+        yield lambda text, now: _match(db, keywords(text), benchmark.depth)
 
 
 @contextmanager
@@ -73,7 +73,7 @@ def fusion(history: History, benchmark: Benchmark) -> Iterator[Search]:
 
         def search(text: str, now: datetime) -> list[str]:
             scores: dict[str, float] = {}
-            for ranking in (_match(db, _keywords(text), 100), ranked(text, now)[:100]):
+            for ranking in (_match(db, keywords(text), 100), ranked(text, now)[:100]):
                 for rank, item in enumerate(ranking, 1):
                     scores[item] = scores.get(item, 0) + 1 / (_FUSION_CONSTANT + rank)
             return sorted(scores, key=lambda item: -scores[item])[: benchmark.depth]
