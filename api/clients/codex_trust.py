@@ -19,21 +19,13 @@ from yesterlog.api.clients.programs import runs_our_hook
 HOW_TO_TRUST = "Start `codex`, enter `/hooks`, and trust those that run yesterlog-hook."
 
 _SECONDS = 20
-_REQUESTS = (
-    {
-        "id": 1,
-        "method": "initialize",
-        "params": {"clientInfo": {"name": "yesterlog", "version": "1"}},
-    },
-    {"method": "initialized"},
-    {"id": 2, "method": "hooks/list", "params": {}},
-)
+_CLIENT = {"name": "yesterlog", "version": "1"}
 
 
 def hooks_known_to_codex() -> list[dict[str, Any]] | None:
     """Ours, each with `key`, `enabled`, `trustStatus` and `currentHash`. None with no answer."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        hooks = _ask()["result"]["data"][0]["hooks"]
+        hooks = ask_codex("hooks/list", {})["result"]["data"][0]["hooks"]
         return [hook for hook in hooks if runs_our_hook(hook.get("command"))]
     return None
 
@@ -49,7 +41,13 @@ def ever_approved(folder: Path) -> bool:
     return True
 
 
-def _ask() -> Any:
+def ask_codex(method: str, parameters: dict[str, Any]) -> Any:
+    """The reply of `codex app-server` to one request, or None."""
+    requests = (
+        {"id": 1, "method": "initialize", "params": {"clientInfo": _CLIENT}},
+        {"method": "initialized"},
+        {"id": 2, "method": method, "params": parameters},
+    )
     with subprocess.Popen(
         [shutil.which("codex") or "codex", "app-server"],
         stdin=subprocess.PIPE,
@@ -66,7 +64,7 @@ def _ask() -> Any:
         deadline = threading.Timer(_SECONDS, end)
         deadline.start()
         try:
-            server.stdin.write("".join(f"{json.dumps(each)}\n" for each in _REQUESTS).encode())
+            server.stdin.write("".join(f"{json.dumps(each)}\n" for each in requests).encode())
             server.stdin.flush()
             replies = map(json.loads, server.stdout)
             return next((reply for reply in replies if value_at(reply, ("id",)) == 2), None)

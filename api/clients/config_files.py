@@ -56,12 +56,15 @@ class SharedFile:
             for key, value in self.base.items():
                 document.put((key,), value)
         while spare := self._spare(document.data):
-            document.delete(spare[-1])
+            _delete(document, spare[-1], note or Note())
         # In place, since Codex ties its trust in a hook to the hook's position.
         places = {_slot(place): place for place in self.find(document.data)}
         for slot, value in self.wanted.items():
-            if slot not in places or value_at(document.data, places[slot]) != value:
-                document.put(places.get(slot, slot), value)
+            place = places.get(slot, slot)
+            if len(place) > len(slot):
+                value = value["hooks"][0]  # the user has put handlers of their own in our group
+            if slot not in places or value_at(document.data, place) != value:
+                document.put(place, value)
         return document.text, note
 
     def without_ours(self, text: str | None, note: Note | None) -> str | None:
@@ -71,9 +74,7 @@ class SharedFile:
         if not self.find(document.data):
             return text
         while places := self.find(document.data):
-            document.delete(places[-1])
-            if isinstance(document, JsonText):
-                _prune(document, places[-1][:-1], note)
+            _delete(document, places[-1], note)
         was_blank = note.created or note.blank is not None
         is_blank = document.data in ({}, self.base)
         if was_blank and is_blank and document.comments() == self.parse(note.blank).comments():
@@ -97,7 +98,7 @@ class SharedFile:
     def _note(self, text: str | None, document: JsonText | TomlText) -> Note:
         note = Note(created=text is None, blank=None if document.data else text)
         if isinstance(document, JsonText):
-            for place in {slot[:n] for slot in self.wanted for n in range(1, len(slot))}:
+            for place in [slot[:n] for slot in self.wanted for n in range(1, len(slot))]:
                 if value_at(document.data, place) in ({}, []):
                     note.empty[json.dumps(place)] = document.source(place)
         return note
@@ -141,17 +142,21 @@ def value_at(data: Any, place: Place) -> Any:
 
 
 def _slot(place: Place) -> Place:
-    return (*place[:-1], END) if isinstance(place[-1], int) else place
+    """The key, or the list, that a place belongs to."""
+    lists = [depth for depth, key in enumerate(place) if isinstance(key, int)]
+    return (*place[: lists[0]], END) if lists else place
 
 
-def _prune(document: JsonText, place: Place, note: Note) -> None:
-    """Delete the containers that held nothing but ours, unless they were there before."""
-    while place and not document.source(place)[1:-1].strip():
+def _delete(document: JsonText | TomlText, place: Place, note: Note) -> None:
+    """With the containers that held nothing else, unless they were there before."""
+    document.delete(place)
+    if isinstance(document, TomlText):
+        return
+    while (place := place[:-1]) and not document.source(place)[1:-1].strip():
         if source := note.empty.get(json.dumps(place)):
             document.put_source(place, source)
             return
         document.delete(place)
-        place = place[:-1]
 
 
 def _digest(text: str) -> str:

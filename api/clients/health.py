@@ -106,11 +106,11 @@ def _language_model(memory: Memory, status: Status) -> Finding:
     if settings is None or model is None:
         return Finding("ok", subject, "None is configured, and none is needed.")
     table = f"`[model]` in {memory.home / SETTINGS_FILE}"
-    if model.warning:
-        return Finding("fault", subject, model.warning, f"Check the service, and {table}.")
     if settings.api_key_env and not os.environ.get(settings.api_key_env):
         fix = "Set it where your clients start, then run `yesterlog stop`."
         return Finding("fault", subject, f"{settings.api_key_env} is not set.", fix)
+    if model.warning:
+        return Finding("fault", subject, model.warning, f"Check the service, and {table}.")
     spent = f"{model.name} has used {model.spent:,} of today's {model.cap:,} tokens."
     if model.paused:
         fix = f"Wait for tomorrow, or raise `daily_tokens` under {table}."

@@ -92,27 +92,28 @@ class JsonText:
         if comma is not None:
             text = text[:comma] + "\0" + text[comma + 1 :]
         before, after = text[: child.start], text[child.node.end :].removeprefix("\0")
+        space = before[len(before.rstrip(_SPACE)) :]
         if before.endswith(("[", "{")):
             after = after.lstrip(" ")
-        elif after.lstrip(" \t")[0] in "\r\n" or "\n" not in before[len(before.rstrip()) :]:
-            before = before.rstrip(_SPACE)  # else that line break may be the end of a comment
+        elif "\n" not in space:
+            before = before.removesuffix(space)
+        elif (rest := after.lstrip(" \t"))[0] in "\r\n":  # else the break may have to end a comment
+            before, after = before[: before.rindex("\n")].removesuffix("\r"), rest
         self._load((before + after).replace("\0", ""))
 
     def _add(self, parent: _Node, key: str | int, value: object) -> None:
         text, last = self.text, parent.children[-1] if parent.children else None
         at = len(text[: parent.end - 1].rstrip(_SPACE))
-        one_line = "\n" not in text[parent.start : parent.end]
-        outer = self._margin(parent.start)
+        line_break = re.search(r"\r?\n", text[at : parent.end])
         label = "" if isinstance(key, int) else f"{json.dumps(key)}: "
-        if last and one_line:
+        if last and not line_break:
             added = f" {label}{self._dump(value, None)}"
         else:
-            if not one_line:  # spaces at the end of a comment stay with it
-                at += len(text[at:]) - len(text[at:].lstrip(" \t"))
-                at = at if text[at] in "\r\n" else len(text[:at].rstrip(" \t"))
+            outer = self._margin(parent.start)
             margin = max(self._margin(last.start) if last else "", outer + self._indent, key=len)
             added = f"{self._newline}{margin}{label}{self._dump(value, margin)}"
-            added += self._newline + outer if one_line else ""
+            added += "" if line_break else self._newline + outer
+            at += line_break.start() if line_break else 0
         if last and last.comma is None:
             text, at = f"{text[: last.node.end]},{text[last.node.end :]}", at + 1
         elif last:

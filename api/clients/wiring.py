@@ -68,9 +68,7 @@ def connection_for(
     if (transport or ("http" if "url" in entry else "stdio")) == "http":
         http = Endpoint(0, "") if preview and not _has_endpoint(home) else endpoint(home)
         return Connection(home, http, profile)
-    model = load_settings(home).model
-    key = [model.api_key_env] if model and model.api_key_env else []
-    return Connection(home, None, profile, (*_VARIABLES, *key))
+    return Connection(home, None, profile, (*_VARIABLES, *_key_variable(home)))
 
 
 def plan(platform: Platform, connection: Connection, *, remove: bool = False) -> list[Change]:
@@ -109,7 +107,9 @@ def apply(changes: list[Change], home: Path) -> None:
 def _change(platform: Platform, file: ConfigFile, note: Note | None, remove: bool) -> Change:
     before, mode = config_io.read(file.path), config_io.mode_of(file.path)
     text = before and before.removeprefix(BOM)
-    mode = note.mode if note and note.mode and mode == note.mode & 0o700 else mode
+    if note and note.mode:
+        mode = note.mode if mode == note.mode & 0o700 else mode
+        note = msgspec.structs.replace(note, mode=None)
     old: dict[Place, Any] = {}
     new: dict[Place, Any] = {}
     with config_io.naming(file.path):
@@ -152,6 +152,13 @@ def _profile_of(entry: Data) -> str:
     return next(
         (p for p, path in PATHS.items() if f'"{p}"' in text or f'{path}"' in text), "default"
     )
+
+
+def _key_variable(home: Path) -> list[str]:
+    with suppress(InvalidInput):  # no fault of a client's; `doctor` names it with the home
+        if (model := load_settings(home).model) and model.api_key_env:
+            return [model.api_key_env]
+    return []
 
 
 def _has_endpoint(home: Path) -> bool:

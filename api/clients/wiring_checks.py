@@ -125,7 +125,8 @@ def _commands(platform: Platform, have: dict[Place, Any]) -> Iterator[Command]:
                 yield programs.split_environment(json.loads(line[1]))
     if (server := platform.server()) is not None and "url" not in server:
         home = value_at(server.get("env") or server.get("environment"), (programs.HOME_VARIABLE,))
-        words = [*_words(server.get("command")), *_words(server.get("args"))]
+        if words := _words(server.get("command")):
+            words += _words(server.get("args"))
         yield {programs.HOME_VARIABLE: str(home or "")}, words
 
 
