@@ -16,8 +16,7 @@ import msgspec
 from yesterlog import api
 from yesterlog.api.cli.commands import COMMANDS
 from yesterlog.api.cli.main import build_parser
-from yesterlog.api.mcp.server import PROFILES
-from yesterlog.api.mcp.server import _declared as declared
+from yesterlog.api.mcp.server import PROFILES, declared
 from yesterlog.api.server.routes import ROUTES
 from yesterlog.api.settings import ModelSettings, Settings
 from yesterlog.events.bodies import known_bodies

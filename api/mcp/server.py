@@ -57,7 +57,7 @@ class Endpoints:
 
     def _server(self, profile: Profile) -> Server[Any]:
         async def list_tools(context: object, params: object) -> types.ListToolsResult:
-            return types.ListToolsResult(tools=[_declared(tool) for tool in profile.tools])
+            return types.ListToolsResult(tools=[declared(tool) for tool in profile.tools])
 
         async def call_tool(
             context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -126,7 +126,8 @@ def endpoints_of(memory: Memory, queue: WorkQueue) -> Endpoints:
     return Endpoints(lambda request, project, writes: memory, queue)
 
 
-def _declared(tool: Tool) -> types.Tool:
+def declared(tool: Tool) -> types.Tool:
+    """The tool as clients are told of it."""
     # Codex asks for approval unless a tool is read-only, or neither destructive nor open-world.
     hints = types.ToolAnnotations(
         read_only_hint=not tool.writes, destructive_hint=False, open_world_hint=False
