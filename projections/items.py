@@ -81,7 +81,7 @@ def versions(
 
 
 def _note_replacements(db: apsw.Connection, events: Sequence[Event]) -> list[Event]:
-    """Returns the store's own events. An envelope outlasts erasure, and so does what it replaced."""
+    """Returns the store's own events. What one replaced stays so even after its erasure."""
     ours = [event for event in events if event.envelope.type == ItemWritten.TYPE]
     rows = [(id, to_micros(event.envelope.at)) for event in ours for id in event.envelope.overrides]
     db.executemany("INSERT OR IGNORE INTO replaced VALUES(?, ?)", rows)

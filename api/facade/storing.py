@@ -212,7 +212,7 @@ def _is_text(value: object) -> bool:
 
 
 def _as_json(value: object, path: str, depth: int) -> Any:
-    """Admission would turn anything else into text, and the caller would read back another value."""
+    """Admission would turn anything else into text, so that another value would be read back."""
     if depth >= MAX_NESTING:
         raise InvalidInput(f"the value is nested more than {MAX_NESTING} levels deep")
     if isinstance(value, Mapping) and all(map(_is_text, value)):
