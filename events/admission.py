@@ -20,6 +20,7 @@ _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
 _BLOB_CHARS = 4096
 _BLOB = re.compile(rf"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_BLOB_CHARS},}}")
 _SMALLEST_CAP = 256
+_SHORT = 32
 
 
 class Admission:
@@ -32,8 +33,8 @@ class Admission:
 
     def admit(self, draft: Draft, now: datetime, traceparent: str | None = None) -> Event | None:
         """The event to store, or None if a privacy tag stops the write."""
-        tags = {tag.strip().lower() for tag in draft.privacy_tags}
-        if tags & BLOCKING_TAGS:
+        tags = draft.privacy_tags and [tag.strip().lower() for tag in draft.privacy_tags]
+        if not BLOCKING_TAGS.isdisjoint(tags):
             return None
         envelope = Envelope(
             id=draft.id,
@@ -60,7 +61,10 @@ class Admission:
 
     def clean_text(self, text: str, name: str = "") -> str:
         """Text as the log would keep it. `name` is its key, if it is a field of an object."""
-        text = drop_private_spans(repair_unicode(text))
+        if not text.isascii() or "\0" in text:
+            text = repair_unicode(text)
+        if "<" in text:
+            text = drop_private_spans(text)
         if self._redacts:
             text = redact_field(name, text)
         return cap(_cut_blobs(text), MAX_TEXT_BYTES) if len(text) > _BLOB_CHARS else text
@@ -72,19 +76,23 @@ class Admission:
 
     def _clean(self, value: Any, name: str, depth: int) -> Any:
         if isinstance(value, str):
-            return (self._clean_short if len(value) < 32 else self.clean_text)(value, name)
+            return (self._clean_short if len(value) < _SHORT else self.clean_text)(value, name)
         if value is None or isinstance(value, (int, float, datetime)):
             return value
         if depth > MAX_NESTING:
             raise InvalidInput(f"the input is nested more than {MAX_NESTING} levels deep")
-        if isinstance(value, msgspec.Struct):
-            fields = msgspec.structs.asdict(value).items()
-            return {key: self._clean(item, "", depth + 1) for key, item in fields}
+        depth += 1
         if isinstance(value, (list, tuple, set, frozenset)):
-            return [self._clean(item, name, depth + 1) for item in value]
+            return [self._clean(item, name, depth) for item in value]
+        if isinstance(value, msgspec.Struct):
+            fields = msgspec.structs.asdict(value)
+            for key, item in fields.items():
+                if item:
+                    fields[key] = self._clean(item, "", depth)
+            return fields
         if isinstance(value, (dict, Mapping)):
             return {
-                self._clean(str(key), "", depth): self._clean(item, str(key), depth + 1)
+                self._clean(str(key), "", 0): self._clean(item, str(key), depth)
                 for key, item in value.items()
             }
         return self.clean_text(str(value), name)
@@ -102,8 +110,6 @@ def repair_unicode(text: str) -> str:
 
 def drop_private_spans(text: str) -> str:
     """Remove `<private>…</private>`. A span that is never closed runs to the end."""
-    if "<p" not in text and "<P" not in text:
-        return text
     kept, depth, start = [], 0, 0
     for tag in _PRIVATE_TAG.finditer(text):
         if not tag[1]:
@@ -127,6 +133,8 @@ def cap(text: str, limit: int) -> str:
 
 
 def _in_utc(at: datetime) -> datetime:
+    if isinstance(at, datetime) and at.tzinfo is UTC:
+        return at
     require_aware("at", at)
     try:
         return at.astimezone(UTC)

@@ -1,5 +1,6 @@
 """The append-only log in SQLite."""
 
+import io
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
@@ -49,6 +50,7 @@ class Log:
             position = self.head()
             previous = self.hash_at(position) or chain.GENESIS
             stored, rows = [], []
+            salts = io.BytesIO(os.urandom(chain.SALT_BYTES * len(events)))
             for event in events:
                 envelope = event.envelope
                 if envelope.id in known:
@@ -57,7 +59,7 @@ class Log:
                 position += 1
                 body = None if (envelope.id, envelope.project) in erased else event.body
                 raw = msgspec.json.encode(envelope)
-                salt = os.urandom(chain.SALT_BYTES)
+                salt = salts.read(chain.SALT_BYTES)
                 digest = chain.body_digest(salt, body or b"")
                 previous = chain.link(previous, raw, digest)
                 labels = (envelope.id, envelope.type, envelope.project, envelope.session)
@@ -136,6 +138,10 @@ class Log:
         """Each project key, with its number of events."""
         return dict(self._rows("SELECT project, count(*) FROM events GROUP BY project"))
 
+    def last_position(self, project: str) -> int:
+        """That of the key's last event; 0 if it has none."""
+        return self._rows("SELECT max(position) FROM events WHERE project = ?", project)[0][0] or 0
+
     def state(self, name: str) -> bytes | None:
         """A reader's bookmark, a reactor's checkpoint or a lease. Never recorded text."""
         rows = self._rows("SELECT value FROM state WHERE name = ?", name)
@@ -149,6 +155,8 @@ class Log:
         return chain.find_break(self.database.connection, head)
 
     def _blank(self, keys: list[tuple[str, str]]) -> None:
+        if not keys:
+            return
         connection = self.database.connection
         connection.executemany("INSERT OR IGNORE INTO erasures VALUES(?, ?)", keys)
         connection.executemany(

@@ -20,7 +20,7 @@ PERSONAL = ""
 B = TypeVar("B", bound=Body)
 
 
-class Envelope(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Envelope(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """Everything about an event except its free text."""
 
     id: str
@@ -44,7 +44,7 @@ class Envelope(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     traceparent: str | None = None
 
 
-class Event(msgspec.Struct, frozen=True):
+class Event(msgspec.Struct, frozen=True, gc=False):
     """An admitted event. `body` is JSON, or None once erased; `position` is 0 until stored."""
 
     envelope: Envelope

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 
 import msgspec
 
@@ -20,12 +21,13 @@ class Recorder:
         self.log = log
         self.clock = SteadyClock(clock, _last_admission(log))
         self.admission = Admission(log.replica, redact=redact)
+        self._author_in = cache(lambda project: log.state(f"author:{project}"))
 
     def admit(self, draft: Draft) -> Event | None:
         """The event that the draft becomes, or None if a privacy tag stops it."""
         # Joining a team sets the name under which teammates see this home's events.
         is_unsigned = draft.author is None and draft.origin != "yesterlog"
-        if is_unsigned and (author := self.log.state(f"author:{draft.project}")):
+        if is_unsigned and (author := self._author_in(draft.project)):
             draft = msgspec.structs.replace(draft, author=author.decode())
         return self.admission.admit(draft, self.clock(), tracing.current_traceparent())
 
@@ -36,6 +38,7 @@ class Recorder:
         """
         events = [self.admit(item) if isinstance(item, Draft) else item for item in items]
         admitted = [event for event in events if event is not None]
+        self._author_in.cache_clear()  # another process may join a team before the next batch
         active = tracing.telemetry()
         if not admitted or active is None:
             return self.log.append(admitted)

@@ -8,7 +8,7 @@ from yesterlog.events.database import Database
 from yesterlog.events.errors import StorageError
 from yesterlog.events.ids import random_id
 
-PAGE_BYTES = 4096
+PAGE_BYTES = 16384
 APPLICATION_ID = int.from_bytes(b"YLOG")
 
 _FORMAT_1 = """

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from itertools import repeat
 from os import PathLike
 from typing import Any
 
@@ -19,6 +20,7 @@ STEP_FIELDS = frozenset(
     | {"privacy_tags", "branch", "parent_session"}
 )
 _ROLES: dict[str, Role] = {"user": "user", "assistant": "assistant", "tool": "tool"}
+_MAPPINGS = (dict, Mapping)  # checking for the abstract class alone is slow
 _KINDS = {str: "text", int: "a number", float: "a number", bool: "true or false", list: "a list"}
 
 
@@ -33,7 +35,7 @@ def draft_step(
 
     Without a `ref` the id is random. Unknown fields are ignored, and null means absent.
     """
-    if not isinstance(fields, Mapping):
+    if not isinstance(fields, _MAPPINGS):
         raise InvalidInput(f"a step is an object with `role` and `text`, not {_kind(fields)}")
     fields = plain_keys(fields)
     step = Step(
@@ -102,9 +104,9 @@ def _label(fields: Mapping[str, Any], name: str) -> str | None:
     value = fields.get(name)
     if value is None:
         return None
-    if type(value) is int and value.bit_length() <= 128:
-        return str(value)  # a row's number is a common key
     if not isinstance(value, str):
+        if type(value) is int and value.bit_length() <= 128:
+            return str(value)  # a row's number is a common key
         raise InvalidInput(f"`{name}` must be a string, not {_kind(value)}")
     if len(value) > MAX_LABEL_CHARS:
         raise InvalidInput(f"`{name}` is over {MAX_LABEL_CHARS:,} characters")
@@ -115,14 +117,16 @@ def _strings(value: object, name: str) -> tuple[str, ...]:
     if value is None or value == "":
         return ()
     items = [value] if isinstance(value, str) else value
-    if isinstance(items, list | tuple | set | frozenset) and all(
-        isinstance(item, str | PathLike) for item in items
+    if isinstance(items, (list, tuple, set, frozenset)) and all(
+        map(isinstance, items, repeat((str, PathLike)))
     ):
         return tuple(map(str, items))
     raise InvalidInput(f"`{name}` must be a list of strings")
 
 
 def _privacy_tags(value: object) -> tuple[str, ...]:
+    if value is None:
+        return ()
     # "private, no_mem" must not pass as one unknown tag, which would protect nothing.
     return tuple(part for tag in _strings(value, "privacy_tags") for part in tag.split(","))
 
@@ -130,7 +134,7 @@ def _privacy_tags(value: object) -> tuple[str, ...]:
 def _tool(value: object) -> Tool | None:
     if value is None:
         return None
-    if not isinstance(value, Mapping):
+    if not isinstance(value, _MAPPINGS):
         raise InvalidInput(f"`tool` must be an object with a `name`, not {_kind(value)}")
     given = {key: item for key, item in value.items() if item is not None}
     given["files"] = _strings(given.get("files"), "tool.files")

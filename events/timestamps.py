@@ -20,8 +20,21 @@ _BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)", re.IGNORECASE)
 _ZONE_COMMENT = re.compile(r"(?<=\d\d) ?(?:\([^()]*\)|\[[^\[\]]*\])$|(?<= [+-]\d{4}) [A-Z]{3,5}$")
 # Abbreviations with several meanings, such as CST, IST and BST, are left out on purpose.
 _ZONE_HOURS = {
-    "UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9,
-    "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "UTC": 0,
+    "GMT": 0,
+    "Z": 0,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
+    "JST": 9,
+    "EST": -5,
+    "EDT": -4,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
 }
 
 
@@ -29,6 +42,8 @@ def parse_timestamp(value: object) -> datetime:
     """An aware time from text, a Unix time (seconds to nanoseconds), a datetime or a date."""
     try:
         time = _parse(value)
+        if time.tzinfo is UTC:
+            return time
         return time.replace(tzinfo=UTC) if time.utcoffset() is None else time.astimezone(UTC)
     except InvalidInput:
         raise
