@@ -67,7 +67,7 @@ class Finding:
 
 
 def newer_first(findings: list[Finding]) -> list[Finding]:
-    """Findings that are about the same thing, and match alike, swap places so that the newest leads."""
+    """Findings on the same thing that match alike swap places, so that the newest leads."""
     matching_alike: dict[object, list[list[int]]] = {}
     for place, finding in enumerate(findings):
         key = (finding.held, finding.asked_for, finding.envelope.origin)

@@ -46,6 +46,12 @@ def grep(history: History, benchmark: Benchmark) -> Iterator[Search]:
 
 
 @contextmanager
+def newest(history: History, benchmark: Benchmark) -> Iterator[Search]:
+    """No search at all: the latest items, whatever is asked."""
+    yield lambda text, now: list(reversed(documents(history, benchmark.unit)))[: benchmark.depth]
+
+
+@contextmanager
 def fts5(history: History, benchmark: Benchmark) -> Iterator[Search]:
     """BM25 over stems, for any of the question's keywords."""
     with _index(history, benchmark) as db:
