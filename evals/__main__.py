@@ -12,7 +12,7 @@ COMMANDS = {
     "run": ("evals.commands:run_command", "score Yesterlog and the baselines on a benchmark"),
     "speed": ("evals.speed:main", "time each kind of work beside its baseline"),
     "speed-team": ("evals.speed_team:main", "time the Kafka relay against bare kafka-python"),
-    "speed-hooks": ("evals.speed_hooks:main", "time hooks against a bare interpreter"),
+    "speed-hooks": ("evals.speed.hooks:main", "time hooks against a bare interpreter"),
     "fit": ("evals.fit:main", "fit the weights of recall's ranker"),
 }
 

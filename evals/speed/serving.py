@@ -11,8 +11,8 @@ from pathlib import Path
 
 from evals.model import EvalError
 from evals.speed.measuring import Row, milliseconds
+from evals.speed.wheel import install_wheel
 from evals.speed.workload import LARGE, SMALL_STEPS, Workload
-from evals.speed_hooks import _install_wheel as install_wheel
 from evals.systems.mempalace import empty_palace
 from yesterlog.api import Memory, Settings
 from yesterlog.api.server import client, control
