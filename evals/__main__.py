@@ -13,6 +13,10 @@ COMMANDS = {
     "speed": ("evals.speed:main", "time each kind of work beside its baseline"),
     "speed-team": ("evals.speed_team:main", "time the Kafka relay against bare kafka-python"),
     "speed-hooks": ("evals.speed.hooks:main", "time hooks against a bare interpreter"),
+    "changed-facts": (
+        "evals.changed_facts:main",
+        "score dreaming on pairs of changed and unchanged facts",
+    ),
     "fit": ("evals.fit:main", "fit the weights of recall's ranker"),
 }
 
