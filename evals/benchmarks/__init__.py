@@ -1,6 +1,6 @@
 """One loader per benchmark."""
 
-from evals.benchmarks import fact_consolidation, locomo, longmemeval, swe_contextbench
+from evals.benchmarks import fact_consolidation, locomo, longmemeval, swe_bench_cl, swe_contextbench
 
 BENCHMARKS = {
     benchmark.name: benchmark
@@ -8,6 +8,7 @@ BENCHMARKS = {
         locomo.BENCHMARK,
         longmemeval.BENCHMARK,
         swe_contextbench.BENCHMARK,
+        swe_bench_cl.BENCHMARK,
         fact_consolidation.SINGLE_HOP,
         fact_consolidation.MULTI_HOP,
     )

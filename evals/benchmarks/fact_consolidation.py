@@ -16,10 +16,10 @@ _START = datetime(2025, 1, 1, tzinfo=UTC)
 def load(data: Path, hops: str) -> list[History]:
     """`hops` is `sh` or `mh`, as in the names of the sets."""
     rows = read_table(data, "conflict_resolution*")
-    return [_history(row) for row in rows if f"_{hops}_" in row["metadata"]["source"]]
+    return [history_of(row) for row in rows if f"_{hops}_" in row["metadata"]["source"]]
 
 
-def _history(row: dict[str, Any]) -> History:
+def history_of(row: dict[str, Any]) -> History:
     name = row["metadata"]["source"].removeprefix("factconsolidation_")
     # The number becomes the fact's time, and is no part of its text.
     turns = tuple(

@@ -16,10 +16,10 @@ _TYPES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 
 
 def load(data: Path) -> list[History]:
-    return with_strangers([_history(row) for row in read_table(data, "locomo*")])
+    return with_strangers([history_of(row) for row in read_table(data, "locomo*")])
 
 
-def _history(row: dict[str, Any]) -> History:
+def history_of(row: dict[str, Any]) -> History:
     name = row["sample_id"]
     turns = tuple(_turns(name, row["conversation"]))
     refs = frozenset(turn.ref for turn in turns)

@@ -15,10 +15,10 @@ _DATE = "%Y/%m/%d (%a) %H:%M"
 def load(data: Path) -> list[History]:
     rows = read_table(data, "longmemeval_s*")
     # Abstention questions have nothing to retrieve, and the official code skips them too.
-    return with_strangers([_history(r) for r in rows if not r["question_id"].endswith("_abs")])
+    return with_strangers([history_of(r) for r in rows if not r["question_id"].endswith("_abs")])
 
 
-def _history(row: dict[str, Any]) -> History:
+def history_of(row: dict[str, Any]) -> History:
     name = row["question_id"]
     columns = row["haystack_session_ids"], row["haystack_dates"], row["haystack_sessions"]
     turns: list[Turn] = []

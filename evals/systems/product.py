@@ -47,8 +47,10 @@ def _require_model() -> None:
 
 
 @contextmanager
-def filled_memory(history: History, unit: Unit, *, vectors: bool = True) -> Iterator[Memory]:
-    """A scratch memory that holds the history in `PROJECT` and has caught up."""
+def filled_memory(
+    history: History, unit: Unit, *, vectors: bool = True, dream: bool | None = None
+) -> Iterator[Memory]:
+    """A scratch memory that holds the history in `PROJECT`. By default only facts are dreamed."""
     if vectors:
         _require_model()
     settings = Settings() if vectors else Settings(embedder="none")
@@ -61,7 +63,7 @@ def filled_memory(history: History, unit: Unit, *, vectors: bool = True) -> Iter
         else:
             memory.record([turn.as_step() for turn in history.turns], project=PROJECT)
         memory.catch_up()
-        if unit == "fact":
+        if unit == "fact" if dream is None else dream:
             memory.dream(project=PROJECT, now=history.turns[-1].at)
             memory.catch_up()
         yield memory

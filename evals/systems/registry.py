@@ -24,6 +24,7 @@ SYSTEMS = {
     "fts5-every-word": Entry(baselines.fts5_every_word, "the same, stop words and repeats kept"),
     "vectors": Entry(baselines.vectors, "cosine similarity alone", embeds=True),
     "fusion": Entry(baselines.fusion, "reciprocal rank fusion of fts5 and vectors", embeds=True),
+    "newest": Entry(baselines.newest, "the latest items; runs only when named", by_default=False),
     "mempalace": Entry(
         mempalace.mempalace,
         f"{mempalace.PINS[0]}, installed on first use; runs only when named",

@@ -27,6 +27,7 @@ def write_all(root, *, compressed):
     write(root / "locomo" / f"locomo10{array}", locomo())
     write(root / "longmemeval" / f"longmemeval_s_cleaned{lines}", longmemeval())
     write(root / "memoryagentbench" / f"Conflict_Resolution{array}", conflicts())
+    write(root / "swe-bench-cl" / f"SWE-Bench-CL-Curriculum{array}", curriculum())
     swe = root / "swe-contextbench"
     for name, rows in swe_tables().items():
         write(swe / "data" / f"{name}{lines}", rows)
@@ -134,6 +135,22 @@ def conflicts():
         }
         for hops, (question, answer) in sets.items()
     ]
+
+
+def curriculum(commit="0" * 40):
+    """The third task changes the file that the first did."""
+
+    def task(id, file, dependencies):
+        return {
+            "metadata": {"instance_id": id, "repo": "acme/shop", "base_commit": commit},
+            "task": {"problem_statement": ISSUES[id], "hints_text": "A hint."},
+            "evaluation": {"patch": "The gold patch."},
+            "continual_learning": {"modified_files": [file], "dependencies": dependencies},
+        }
+
+    dependencies = [[], ["acme__shop-3"], ["acme__shop-1", "acme__shop-0"]]
+    tasks = list(map(task, ISSUES, ["shop.py", "login.py", "shop.py"], dependencies))
+    return {"sequences": [{"id": "acme_shop_sequence", "repo": "acme/shop", "tasks": tasks}]}
 
 
 def swe_tables():
