@@ -42,14 +42,19 @@ class Reply(NamedTuple):
     text: str
     """Empty if the model refused."""
     tokens: int | None = None
+    output_tokens: int = 0
+    """How many of `tokens` the model wrote."""
 
 
 class Outage(Exception):
     """No reply. The message is ours: a server's own might repeat a key or recorded text."""
 
-    def __init__(self, cause: str, *, maybe_billed: bool = False) -> None:
+    def __init__(
+        self, cause: str, *, maybe_billed: bool = False, status: int | None = None
+    ) -> None:
         super().__init__(cause)
         self.maybe_billed = maybe_billed
+        self.status = status
 
 
 def setup_problem(endpoint: Endpoint) -> str | None:
@@ -88,7 +93,7 @@ async def _complete(endpoint: Endpoint, request: Request) -> Reply:
         if status == 413 or getattr(error, "code", None) in _REFUSED_INPUT:
             return Reply("", 0)  # sending this input again would not help
         if status:
-            raise Outage(f"the server answered HTTP {status}") from error
+            raise Outage(f"the server answered HTTP {status}", status=status) from error
         if type(error).__name__ == "APIConnectionError":
             raise Outage("the server cannot be reached") from error
         cause = f"the server's answer is not that of the {endpoint.api} API"
@@ -112,7 +117,9 @@ async def _ask_openai(endpoint: Endpoint, request: Request) -> Reply:
             **limit,
         )
     tokens = answer.usage.total_tokens if answer.usage else None
-    return Reply(str(answer.choices[0].message.content or ""), int(tokens or 0) or None)
+    written = answer.usage.completion_tokens if answer.usage else None
+    text = str(answer.choices[0].message.content or "")
+    return Reply(text, int(tokens or 0) or None, int(written or 0))
 
 
 async def _ask_anthropic(endpoint: Endpoint, request: Request) -> Reply:
@@ -129,7 +136,8 @@ async def _ask_anthropic(endpoint: Endpoint, request: Request) -> Reply:
         )
     text = "".join(block.text for block in answer.content if block.type == "text")
     tokens = answer.usage.input_tokens + answer.usage.output_tokens if answer.usage else 0
-    return Reply("" if answer.stop_reason == "refusal" else text, int(tokens) or None)
+    written = answer.usage.output_tokens if answer.usage else 0
+    return Reply("" if answer.stop_reason == "refusal" else text, int(tokens) or None, int(written))
 
 
 def _client_options(endpoint: Endpoint, http_client: Any) -> dict[str, Any]:
