@@ -49,9 +49,9 @@ def on_official_gold(metric: Metric) -> Metric:
 def holds_answer(k: int) -> Metric:
     """MemoryAgentBench's substring match, on each of the top k texts."""
     return lambda ranking, asked: float(
-        any(_normal(answer) in _normal(text) for text in ranking[:k] for answer in asked.gold)
+        any(normal(answer) in normal(text) for text in ranking[:k] for answer in asked.gold)
     )
 
 
-def _normal(text: str) -> str:
+def normal(text: str) -> str:
     return " ".join(re.sub(r"\b(a|an|the)\b", " ", text.lower().translate(_NO_PUNCTUATION)).split())

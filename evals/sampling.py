@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from evals.model import History, opaque
 
@@ -17,19 +17,23 @@ def with_strangers(histories: list[History]) -> list[History]:
     ]
 
 
-def subset(histories: Sequence[History], size: int) -> list[History]:
-    """Keep `size` questions, each type in its proportion. A larger subset contains a smaller."""
+def stratified(types: Mapping[str, str], size: int) -> set[str]:
+    """`size` of the ids, which are given with their types."""
     by_type = defaultdict(list)
-    for history in histories:
-        for question in history.questions:
-            by_type[question.type].append(question.id)
+    for id, type in types.items():
+        by_type[type].append(id)
     # Spread each type evenly over 0 to 1; any prefix of the merged order is then stratified.
     spread = sorted(
         ((place + 0.5) / len(ids), id)
         for ids in by_type.values()
         for place, id in enumerate(sorted(ids, key=opaque))
     )
-    chosen = {id for _, id in spread[:size]}
+    return {id for _, id in spread[:size]}
+
+
+def subset(histories: Sequence[History], size: int) -> list[History]:
+    """Keep `size` questions, each type in its proportion. A larger subset contains a smaller."""
+    chosen = stratified({q.id: q.type for h in histories for q in h.questions}, size)
     kept = []
     for history in histories:
         if questions := tuple(q for q in history.questions if q.id in chosen):
