@@ -10,6 +10,7 @@ from yesterlog.api.facade.exporting import Exporting
 from yesterlog.api.facade.extracting import Extracting
 from yesterlog.api.facade.importing import Importing
 from yesterlog.api.facade.lineage import Lineage
+from yesterlog.api.facade.paging import Paging
 from yesterlog.api.facade.reading import Reading
 from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.recording import Recording
@@ -32,6 +33,7 @@ class Memory(
     Erasing,
     Lineage,
     Delivering,
+    Paging,
     Dreaming,
     Importing,
     Upkeep,
@@ -43,3 +45,10 @@ class Memory(
     Reading,
 ):
     """A user's memory: `with Memory.open() as memory: ...`."""
+
+
+# These serve the daemon, the hooks and the commands, and may change. All others stay compatible.
+INTERNAL_METHODS = frozenset(
+    {"capture", "extraction_status", "finish_erasures", "index", "keep_relaying"}
+    | {"keep_sharing", "missing_for_vectors", "model_status", "warm_up"}
+)

@@ -17,6 +17,7 @@ from yesterlog import api
 from yesterlog.api.cli.commands import COMMANDS
 from yesterlog.api.cli.main import build_parser
 from yesterlog.api.mcp.server import PROFILES, declared
+from yesterlog.api.memory import INTERNAL_METHODS
 from yesterlog.api.server.routes import ROUTES
 from yesterlog.api.settings import ModelSettings, Settings
 from yesterlog.events.bodies import known_bodies
@@ -153,7 +154,7 @@ def python() -> Iterator[str]:
     yield (
         "These stay compatible from release to release: the names below, the fields of what"
         " they return, `yesterlog.projections.__all__` for [your own projections](../replay.md),"
-        " and the [LangGraph integration](../langgraph.md). Every other module is internal."
+        " and the [LangGraph integration](../langgraph.md). All else is internal."
     )
     yield f"`yesterlog.api` exports {', '.join(f'`{name}`' for name in api.__all__)}."
     yield (
@@ -162,7 +163,7 @@ def python() -> Iterator[str]:
         " datetimes. `progress` is called with a task's name, the units done and the units in all."
     )
     for name, method in inspect.getmembers(api.Memory, inspect.isroutine):
-        if not name.startswith("_"):
+        if not name.startswith("_") and name not in INTERNAL_METHODS:
             yield f"## {name}"
             yield f"`{signature(method)}`"
             yield inspect.getdoc(method) or ""
