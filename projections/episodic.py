@@ -109,6 +109,7 @@ def sessions(
     *,
     session: str | None = None,
     limit: int | None = None,
+    offset: int = 0,
     include_private: bool = False,
 ) -> list[SessionRow]:
     """The sessions of these projects (None: of all), the last active first."""
@@ -116,8 +117,8 @@ def sessions(
         "SELECT project, session, min(first_at), max(last_at), sum(steps), sum(prompts),"
         " sum(tool_calls), sum(failures), max(ended_at) IS max(last_at) FROM totals"
         f" WHERE {_IN_PROJECTS} AND private <= ?2 AND (?3 IS NULL OR session = ?3)"
-        " GROUP BY project, session ORDER BY 4 DESC, session, project LIMIT ?4",
-        (_json(projects), include_private, session, -1 if limit is None else limit),
+        " GROUP BY project, session ORDER BY 4 DESC, session, project LIMIT ?4 OFFSET ?5",
+        (_json(projects), include_private, session, -1 if limit is None else limit, offset),
     ).fetchall()
     return [_session_row(db, row, include_private) for row in totals]
 

@@ -30,7 +30,7 @@ def forget_command(args: Namespace) -> int:
     with open_memory() as memory:
         forget = partial(
             memory.forget,
-            args.ids,
+            args.ids or None,
             match=args.match,
             session=args.session,
             project=args.project,

@@ -135,13 +135,12 @@ class Dreaming(Extracting):
 
     @guarded
     def dream_runs(
-        self, *, project: ProjectRef = None, held: bool = False, limit: int = 20
+        self, *, project: ProjectRef = None, held: bool = False, limit: int = 20, offset: int = 0
     ) -> list[DreamRun]:
         """The project's runs and the personal ones, newest first; with `held`, those that wait."""
         from yesterlog.processors.dreaming import runs
 
-        if limit < 0:
-            raise InvalidInput(f"`limit` cannot be negative, as {limit} is")
+        _require_not_negative(limit=limit, offset=offset)
         projects = self._projects.scope(project) | {PERSONAL}
         heads = self._log.read(types=[DreamCompleted.TYPE], newest_first=True)
         with self._ledger() as view:
@@ -149,18 +148,34 @@ class Dreaming(Extracting):
             wanted = ((head, status) for head, status in found if status == "held" or not held)
             return [
                 runs.describe_run(view, head, runs.read_record(self._log, head).findings, status)
-                for head, status in islice(wanted, limit)
+                for head, status in islice(wanted, offset, offset + limit)
             ]
 
     @guarded
+    def dream_run(self, id: str) -> DreamRun:
+        """One run, with its decisions."""
+        from yesterlog.processors.dreaming import runs
+
+        head = runs.find_run(self._log, id)
+        findings = runs.read_record(self._log, head).findings
+        with self._ledger() as view:
+            return runs.describe_run(view, head, findings, runs.status_of(view, head))
+
+    @guarded
     def conflicts(
-        self, *, project: ProjectRef = None, include_private: bool = False
+        self,
+        *,
+        project: ProjectRef = None,
+        include_private: bool = False,
+        limit: int | None = None,
+        offset: int = 0,
     ) -> list[Conflict]:
         """Pairs of current memories that may contradict each other, newest first."""
+        _require_not_negative(limit=limit or 0, offset=offset)
         with self._ledger() as view:
             pairs = ledger_queries.conflicts(view, self._projects.scope(project) | {PERSONAL})
             shown = [p for p in pairs if include_private or p[0].privacy == p[1].privacy == "open"]
-            sides = records(view, [entry for pair in shown for entry in pair])
+            sides = records(view, [entry for pair in shown[offset:][:limit] for entry in pair])
             return [Conflict(*pair) for pair in zip(sides[::2], sides[1::2], strict=True)]
 
     @guarded
@@ -198,3 +213,9 @@ class Dreaming(Extracting):
             model=self._language_model,
             progress=progress,
         )
+
+
+def _require_not_negative(**numbers: int) -> None:
+    for name, number in numbers.items():
+        if number < 0:
+            raise InvalidInput(f"`{name}` cannot be negative, as {number} is")

@@ -64,16 +64,16 @@ class Episodes(Core):
         *,
         project: ProjectRef = None,
         limit: int | None = 50,
+        offset: int = 0,
         include_private: bool = False,
         all_projects: bool = False,
     ) -> list[Session]:
         """The project's sessions, the last active first."""
         scope = None if all_projects else self._projects.scope(project)
         rows = episodic.sessions(
-            self._episodic(), scope, limit=limit, include_private=include_private
+            self._episodic(), scope, limit=limit, offset=offset, include_private=include_private
         )
-        prompts = self._log.by_positions(row.first_prompt or 0 for row in rows)
-        return [_session(row, prompts.get(row.first_prompt or 0)) for row in rows]
+        return self._sessions(rows)
 
     @guarded
     def show(self, id: str, *, include_private: bool = False) -> Entry:
@@ -169,6 +169,10 @@ class Episodes(Core):
 
     def _episodic(self) -> apsw.Connection:
         return self._current(["episodic"])["episodic"].db
+
+    def _sessions(self, rows: Sequence[episodic.SessionRow]) -> list[Session]:
+        prompts = self._log.by_positions(row.first_prompt or 0 for row in rows)
+        return [_session(row, prompts.get(row.first_prompt or 0)) for row in rows]
 
     def _visible(self, id: str, include_private: bool) -> Event:
         event = self._log.find(id)

@@ -60,7 +60,7 @@ class Erasing(Extracting):
     @guarded
     def forget(
         self,
-        ids: Iterable[str] | str = (),
+        ids: Iterable[str] | str | None = None,
         *,
         match: str | None = None,
         session: str | None = None,
@@ -73,9 +73,12 @@ class Erasing(Extracting):
         Name them by `ids`; or by `match` (a text that they contain, in the project or among the
         personal memories), `session`, or both; or give only `project` to erase all of it.
         """
-        ids = [ids] if isinstance(ids, str) else list(ids)
+        if ids is not None:
+            ids = [ids] if isinstance(ids, str) else list(ids)
         filters = [text for text in (match, session) if text is not None]
-        if not (ids or filters or project is not None) or not all(map(str.strip, filters)):
+        # A list of ids that came out empty must not come to mean the whole project.
+        whole_project = project is not None and ids is None
+        if not (ids or filters or whole_project) or not all(map(str.strip, filters)):
             raise InvalidInput(
                 "an empty filter is refused: give ids, a text, a session or a project"
             )

@@ -19,6 +19,8 @@ from yesterlog.api.server.openapi import describe_api
 from yesterlog.api.server.problems import describe, log
 from yesterlog.api.server.routes import ROUTES, Route
 from yesterlog.api.server.work_queue import Busy, WorkQueue
+from yesterlog.api.viewer.access import Access
+from yesterlog.api.viewer.site import Site
 from yesterlog.events import tracing
 from yesterlog.events.errors import InvalidInput, NotFound, StorageError, YesterlogError
 
@@ -27,7 +29,7 @@ _STATUSES = {InvalidInput: 400, NotFound: 404, Busy: 503, StorageError: 503}
 
 
 class Part(NamedTuple):
-    """More routes behind the same guard, such as MCP's or the viewer's."""
+    """More routes behind the same guard, such as MCP's."""
 
     routes: Sequence[routing.BaseRoute]
     lifespan: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
@@ -54,6 +56,7 @@ def build_app(
     """`hosts` are the names to answer to. `on_use` hears of each request that was let in."""
     queue = queue or WorkQueue()
     parts = [build(memory, queue) for build in PARTS]
+    viewer = Site(Access(memory.home, token))
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -72,12 +75,13 @@ def build_app(
                 for route in ROUTES.values()
             ),
             *(route for part in parts for route in part.routes),
+            *viewer.routes,
         ],
         exception_handlers=dict.fromkeys((YesterlogError, HTTPException), explain),
         lifespan=lifespan,
     )
     app.router.redirect_slashes = False
-    return Guard(app, token=token, hosts=hosts, on_use=on_use)
+    return Guard(app, token=token, hosts=hosts, on_use=on_use, admits=viewer.admits)
 
 
 def serve_app(app: ASGIApp, listener: socket.socket) -> None:

@@ -106,6 +106,12 @@ class ListMemories(InProject, frozen=True, kw_only=True):
     include_private: bool = False
 
 
+class GetMemoryPage(ListMemories, frozen=True, kw_only=True):
+    limit: Count = 50
+    offset: Offset = 0
+    match: str = ""
+
+
 class Correct(ById, frozen=True, kw_only=True):
     text: Text
     origin: Speaker = "user"
@@ -113,6 +119,7 @@ class Correct(ById, frozen=True, kw_only=True):
 
 class ListSessions(InProject, frozen=True, kw_only=True):
     limit: Count = 50
+    offset: Offset = 0
     all_projects: bool = False
     include_private: bool = False
 
@@ -129,6 +136,14 @@ class Thread(InProject, frozen=True, kw_only=True):
     include_private: bool = False
 
 
+class GetSessionPage(InProject, frozen=True, kw_only=True):
+    session: Name
+    limit: Count = 50
+    offset: Offset = 0
+    around: Name | None = None
+    include_private: bool = False
+
+
 class Resume(InProject, frozen=True, kw_only=True):
     session: Name | None = None
     budget: Tokens = 1500
@@ -142,10 +157,27 @@ class Dream(InProject, frozen=True, kw_only=True):
 class ListRuns(InProject, frozen=True, kw_only=True):
     held: bool = False
     limit: Count = 20
+    offset: Offset = 0
 
 
 class ListConflicts(InProject, frozen=True, kw_only=True):
     include_private: bool = False
+    limit: Count | None = None
+    offset: Offset = 0
+
+
+class Dismiss(ById, frozen=True, kw_only=True):
+    other: Name
+
+
+class Forget(InProject, frozen=True, kw_only=True):
+    """A project given alone is erased whole."""
+
+    ids: list[Name] | None = None
+    match: Text | None = None
+    session: Name | None = None
+    all_projects: bool = False
+    dry_run: bool = False
 
 
 class GetStatus(InProject, frozen=True, kw_only=True):

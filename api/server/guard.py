@@ -20,6 +20,11 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
     return JSONResponse({"error": message.encode(errors="replace").decode()}, status, headers)
 
 
+def bearer(headers: Headers) -> str:
+    scheme, _, secret = headers.get("authorization", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else ""
+
+
 class Guard:
     def __init__(
         self,
@@ -28,14 +33,19 @@ class Guard:
         token: str | None,
         hosts: Collection[str],
         on_use: Callable[[str], None],
+        admits: Callable[[str, str, str], bool] = lambda method, path, secret: False,
     ) -> None:
-        """With no token, checking tokens is left to the app."""
+        """With no token, checking tokens is left to the app.
+
+        `admits` may let in a request that lacks the token, but never a foreign Host or Origin.
+        """
         if token == "":
             raise ValueError("the HTTP API needs a token")
         self._app = app
         self._token = None if token is None else token.encode()
         self._hosts = {host.lower() for host in hosts}
         self._on_use = on_use
+        self._admits = admits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -49,7 +59,7 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        if refused := self._refuse(Headers(scope=scope)):
+        if refused := self._refuse(scope):
             await refused(scope, receive, send_with_headers)
             return
         try:
@@ -57,7 +67,8 @@ class Guard:
         finally:
             self._on_use(scope.get("method", ""))
 
-    def _refuse(self, headers: Headers) -> Response | None:
+    def _refuse(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         if _host_name(host) not in self._hosts:
             return refusal(403, "this server does not answer to that Host")
@@ -66,9 +77,9 @@ class Guard:
             return refusal(403, "requests from another Origin are refused")
         if self._token is None:
             return None
-        scheme, _, token = headers.get("authorization", "").partition(" ")
-        is_ours = hmac.compare_digest(token.strip().encode(), self._token)
-        if scheme.lower() != "bearer" or not is_ours:
+        secret = bearer(headers)
+        is_ours = hmac.compare_digest(secret.encode(), self._token)
+        if not (is_ours or self._admits(scope.get("method", ""), scope["path"], secret)):
             message = "send `Authorization: Bearer TOKEN`; the token is in the home's daemon/token"
             return refusal(401, message, {"WWW-Authenticate": "Bearer"})
         return None

@@ -9,6 +9,8 @@ import msgspec
 from yesterlog.api.context.model import Context
 from yesterlog.api.facade.auditing import Delivery
 from yesterlog.api.facade.episodes import Entry, Session
+from yesterlog.api.facade.erasing import Forgetting
+from yesterlog.api.facade.paging import MemoryPage, Project, SessionPage
 from yesterlog.api.facade.upkeep import Status
 from yesterlog.api.memory import Memory
 from yesterlog.api.recall.results import Facets, Recall
@@ -17,6 +19,10 @@ from yesterlog.events.errors import InvalidInput
 from yesterlog.processors.dreaming.history import History
 from yesterlog.processors.dreaming.runs import DreamRun
 from yesterlog.projections.ledger_records import Conflict, MemoryRecord
+
+
+class Done(msgspec.Struct):
+    """The result of a method that returns nothing."""
 
 
 class Route(msgspec.Struct, frozen=True):
@@ -52,6 +58,8 @@ class Route(msgspec.Struct, frozen=True):
         if isinstance(parsed, takes.InProject):
             fields["project"] = self._project(fields.pop("folder"), fields)
         value = self.function(memory, **fields)
+        if self.returns is Done:
+            return Done()
         return value if self.key is None else {self.key: value}
 
     def _project(self, folder: str | None, fields: dict[str, Any]) -> str | Path | None:
@@ -60,7 +68,7 @@ class Route(msgspec.Struct, frozen=True):
         if name and folder:
             raise InvalidInput("give `project` or `folder`, not both")
         steps_have_theirs = "steps" in fields and all(map(_names_a_project, fields["steps"]))
-        unscoped = fields.get("all_projects") or fields.get("personal") or steps_have_theirs
+        unscoped = steps_have_theirs or any(map(fields.get, ("all_projects", "personal", "ids")))
         if self.needs_project and not (name or folder or unscoped):
             raise InvalidInput("give `project` (a name) or `folder` (a path)")
         return Path(folder) if folder else name
@@ -88,12 +96,14 @@ ROUTES = {
             "entries",
             needs_project=False,
         ),
+        Route("GET", "session_page", Memory.session_page, takes.GetSessionPage, SessionPage),
         Route("GET", "resume", Memory.resume, takes.Resume, Context),
         Route("GET", "audit", Memory.audit, takes.Audit, list[Delivery], "deliveries"),
         Route("POST", "remember", Memory.remember, takes.Remember, str, "id"),
         Route(
             "GET", "memories", Memory.memories, takes.ListMemories, list[MemoryRecord], "memories"
         ),
+        Route("GET", "memory_page", Memory.memory_page, takes.GetMemoryPage, MemoryPage),
         Route("POST", "correct", Memory.correct, takes.Correct, str, "id"),
         Route("POST", "retract", Memory.retract, takes.ById, str, "id"),
         Route("POST", "pin", Memory.pin, takes.ById, str, "id"),
@@ -101,10 +111,22 @@ ROUTES = {
         Route("GET", "history", Memory.history, takes.ById, History),
         Route("POST", "dream", Memory.dream, takes.Dream, DreamRun),
         Route("GET", "runs", Memory.dream_runs, takes.ListRuns, list[DreamRun], "runs"),
+        Route("GET", "run", Memory.dream_run, takes.ById, DreamRun),
         Route("POST", "approve", Memory.approve, takes.ById, DreamRun),
         Route("POST", "undo", Memory.undo, takes.ById, DreamRun),
         Route(
             "GET", "conflicts", Memory.conflicts, takes.ListConflicts, list[Conflict], "conflicts"
+        ),
+        Route("POST", "dismiss", Memory.dismiss_conflict, takes.Dismiss, Done),
+        Route("POST", "forget", Memory.forget, takes.Forget, Forgetting),
+        Route(
+            "GET",
+            "projects",
+            Memory.projects,
+            takes.InProject,
+            list[Project],
+            "projects",
+            needs_project=False,
         ),
         Route("GET", "status", Memory.status, takes.GetStatus, Status, needs_project=False),
     )

@@ -1,0 +1,41 @@
+// Memories that may contradict each other.
+
+import { get, post } from "./api.js";
+import { change } from "./dialogs.js";
+import { h } from "./dom.js";
+import { oneLine } from "./format.js";
+import { memoryLink, memoryMeta, retract } from "./memory-card.js";
+import { button, empty, header, pager } from "./parts.js";
+import { offset, scope } from "./place.js";
+
+const SIZE = 20;
+
+export async function conflictsPage() {
+  const found = await get("conflicts", { limit: SIZE + 1, offset: offset(), ...scope() });
+  const conflicts = found.conflicts.slice(0, SIZE);
+  const advice = "When a dream cannot tell which of two memories is right, they show up here.";
+  return [
+    header("Conflicts", "Both sides stay current until you decide. Keeping one retracts the other."),
+    conflicts.length ? conflicts.map(conflictCard) : empty("conflicts", "No conflicts", advice),
+    pager({ offset: offset(), size: SIZE, shown: conflicts.length, more: found.conflicts.length > SIZE }),
+  ];
+}
+
+function conflictCard({ newer, older }) {
+  const side = (name, memory, rival) =>
+    h(
+      "div.side",
+      h("h2", name),
+      h("a.text", { href: memoryLink(memory.id) }, oneLine(memory.text, 600)),
+      memoryMeta({ ...memory, conflicts: [] }),
+      button(`Keep the ${name}`, () => retract(rival.id)),
+    );
+  const dismiss = () => change(() => post("dismiss", { id: newer.id, other: older.id }), "Both stay.");
+  return h(
+    "article.card.conflict",
+    { "data-row": newer.id + older.id, tabindex: -1 },
+    side("newer", newer, older),
+    side("older", older, newer),
+    h("footer", button("Both are true", dismiss, { tone: "quiet" })),
+  );
+}

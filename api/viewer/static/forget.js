@@ -1,0 +1,94 @@
+// Forgetting: first what would go, then what was done.
+
+import { get, post } from "./api.js";
+import { dialog } from "./dialogs.js";
+import { h, put } from "./dom.js";
+import { counted, number, oneLine } from "./format.js";
+import { badge, prose } from "./parts.js";
+import { refresh } from "./place.js";
+
+const PREVIEWED = 8;
+const NAMES = {
+  "memory.noted": "memory",
+  "step.recorded": "step",
+  "checkpoint.recorded": "checkpoint",
+  "context.delivered": "delivery",
+  "session.summarized": "summary",
+  "dream.examined": "dream evidence",
+};
+
+/** `filter` is what the route takes. `then` runs once the reader has seen the report. */
+export function forget(title, filter, then = refresh) {
+  const preview = h("div.results");
+  const extra = h("div");
+  let chosen, latest;
+  async function work() {
+    const result = await post("forget", chosen);
+    dialog(`Erased ${counted(result.events.length, "event")}`, report(result), { closed: then });
+  }
+  const warning = h("p", "This destroys the text in the log and in every index. It cannot be undone.");
+  const submit = dialog(title, [warning, preview, extra], {
+    confirm: "Forget for good",
+    tone: "danger",
+    work,
+  });
+
+  async function look(wanted) {
+    submit.disabled = true;
+    latest = wanted;
+    put(preview, h("p.muted", "Looking for all that was derived from it…"));
+    try {
+      const found = await post("forget", { ...wanted, dry_run: true });
+      const listing = await listed(found.events);
+      if (wanted !== latest) return;
+      put(preview, listing);
+      if (wanted === filter && !extra.firstChild) put(extra, wider(filter, found, look));
+      chosen = wanted;
+      submit.disabled = !found.events.length;
+    } catch (error) {
+      put(preview, h("p.problem", { role: "alert" }, prose(error.message)));
+    }
+  }
+  look(filter);
+}
+
+async function listed(events) {
+  if (!events.length) return h("p", "Nothing would be erased.");
+  const rows = await Promise.all(events.slice(0, PREVIEWED).map(row));
+  const left = events.length - rows.length;
+  return [
+    h("h3", `${counted(events.length, "event")} would go`),
+    h("ul.going", rows, left > 0 && h("li.muted", `and ${number(left)} more`)),
+  ];
+}
+
+async function row({ id, type, derived }) {
+  const entry = await get("show", { id, include_private: true });
+  const hasWords = entry.kind !== type;
+  const text = entry.privacy === "open" ? hasWords && oneLine(entry.text) : `(${entry.privacy})`;
+  return h("li", badge(NAMES[type] ?? type), derived && badge("derived", "warn"), h("span", text));
+}
+
+/** An offer to erase the copies that the filter leaves behind. */
+function wider(filter, { sources, elsewhere }, look) {
+  function offer(label, fields) {
+    const onchange = ({ target }) => look(target.checked ? { ...filter, ...fields } : filter);
+    return h("label.check", h("input", { type: "checkbox", onchange }), label);
+  }
+  if (filter.ids && sources.length) {
+    const ids = [...filter.ids, ...sources];
+    return offer(`Also the ${counted(sources.length, "step")} that it came from`, { ids });
+  }
+  const others = `Also the ${counted(elsewhere, "event")} with this text in other projects`;
+  return elsewhere > 0 && offer(others, { all_projects: true });
+}
+
+function report({ leftovers, unreachable }) {
+  const list = (items) => h("ul", items.map((item) => h("li", item)));
+  return [
+    leftovers.length
+      ? [h("p", "The text still occurs in other events, or in a name, in:"), list(leftovers)]
+      : h("p", "The home's files were searched, and the text is gone."),
+    unreachable.length > 0 && [h("h3", "Out of reach"), list(unreachable)],
+  ];
+}

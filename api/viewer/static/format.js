@@ -1,0 +1,35 @@
+// Numbers, dates and short texts.
+
+import { h } from "./dom.js";
+
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+
+export const day = (at) => DAY.format(new Date(at));
+export const clock = (at) => CLOCK.format(new Date(at));
+export const moment = (at) => `${day(at)}, ${clock(at)}`;
+export const time = (at, shown = day) => h("time", { datetime: at, title: moment(at) }, shown(at));
+export const number = (value) => value.toLocaleString();
+export const shortId = (id) => id.slice(0, 10);
+
+export function counted(count, noun, plural = `${noun}s`) {
+  return `${number(count)} ${count === 1 ? noun : plural}`;
+}
+
+export function oneLine(text, length = 160) {
+  const line = text.slice(0, 8 * length).replace(/\s+/g, " ").trim();
+  return line.length > length ? `${line.slice(0, length - 1)}…` : line;
+}
+
+/** A local date as a date field writes it. */
+export function fieldDate(date) {
+  return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+/** The last instant of a field's date, in the reader's time zone. */
+export function endOfDay(date) {
+  if (!date) return null;
+  const end = new Date(`${date}T23:59:59.999`);
+  if (Number.isNaN(end.getTime())) throw new Error(`“${date}” is not a date such as 2026-03-02.`);
+  return end.toISOString();
+}

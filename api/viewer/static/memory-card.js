@@ -1,0 +1,69 @@
+// A memory in a list, and what can be done to it.
+
+import { post } from "./api.js";
+import { change, dialog, toast } from "./dialogs.js";
+import { h } from "./dom.js";
+import { forget } from "./forget.js";
+import { day, oneLine, time } from "./format.js";
+import { badge, button, meta } from "./parts.js";
+import { here, link, refresh } from "./place.js";
+
+export const memoryLink = (id) => link("memory", { id });
+
+export function memoryCard(memory, actions = memoryActions(memory)) {
+  const text = h("a.text", { href: memoryLink(memory.id) }, oneLine(memory.text, 600));
+  const row = { "data-row": memory.id, "data-status": memory.status, tabindex: -1 };
+  return h("li.memory", row, text, h("footer", memoryMeta(memory), h("div.actions", actions)));
+}
+
+export function memoryMeta(memory) {
+  return meta(
+    memory.pinned && badge("pinned", "accent"),
+    memory.status !== "current" && badge(memory.status, "warn"),
+    memory.conflicts.length > 0 && badge("in conflict", "bad"),
+    memory.privacy !== "open" && badge(memory.privacy, "bad"),
+    badge(memory.kind),
+    !memory.project && badge("personal"),
+    time(memory.at),
+    memory.valid_until && `until ${day(memory.valid_until)}`,
+    `from the ${memory.origin}`,
+    memory.evidence > 1 && `said ${memory.evidence} times`,
+    memory.branch && `on ${memory.branch}`,
+    memory.tags.map((tag) => `#${tag}`),
+  );
+}
+
+export function memoryActions(memory, tone = "quiet") {
+  const { id, pinned } = memory;
+  const isCurrent = memory.status === "current";
+  const isOpen = here().page === "memory";
+  const leave = () => (isOpen ? location.replace(link("memories")) : refresh());
+  const pin = () =>
+    pinned
+      ? change(() => post("unpin", { id }), "Unpinned.")
+      : change(() => post("pin", { id }), "Pinned: it comes first in every session.");
+  return [
+    button(pinned ? "Unpin" : isCurrent ? "Pin" : "Pin to revive", pin, { key: "p", tone }),
+    isCurrent && button("Correct", () => correct(memory, isOpen), { key: "c", tone }),
+    isCurrent && button("Retract", () => retract(id), { key: "r", tone }),
+    button("Forget", () => forget("Forget this memory?", { ids: [id] }, leave), { key: "f", tone }),
+  ];
+}
+
+export function retract(id) {
+  change(() => post("retract", { id }), "Retracted. Pinning it would bring it back.");
+}
+
+function correct(memory, follow) {
+  const field = h("textarea", { rows: 4, required: true, autofocus: true, "aria-label": "Text" });
+  field.value = memory.text;
+  async function work() {
+    if (field.value === memory.text) return;
+    const { id } = await post("correct", { id: memory.id, text: field.value });
+    toast("Corrected.");
+    if (follow) location.assign(memoryLink(id));
+    else refresh();
+  }
+  const about = h("p", "The new text replaces the old one, which stays in its history.");
+  dialog("Correct this memory", [about, field], { confirm: "Save", work });
+}

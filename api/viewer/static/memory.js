@@ -1,0 +1,71 @@
+// One memory's whole life.
+
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import { moment, oneLine, shortId, time } from "./format.js";
+import { lineagePicture } from "./lineage.js";
+import { memoryActions, memoryLink, memoryMeta } from "./memory-card.js";
+import { badge, empty, folded, growing, header, icon, meta, section } from "./parts.js";
+import { here, link, showsPrivate } from "./place.js";
+
+const TITLE_CHARS = 240;
+
+export async function memoryPage() {
+  const history = await get("history", { id: here().id });
+  const { memory, sources, changes, deliveries } = history;
+  const back = h("a.back", { href: link("memories") }, "Memories");
+  if (memory.status === "erased") return [back, header("Forgotten", "This memory was erased.")];
+  if (memory.privacy !== "open" && !showsPrivate()) {
+    return [back, empty("lock", `This memory is ${memory.privacy}`, "Switch on “Show private” to see it.")];
+  }
+  const texts = new Map(history.lineage.map(({ id, text }) => [id, text]));
+  const successor = memory.superseded_by ?? memory.merged_into;
+  const notice = (id, text) => h("a.notice", { href: memoryLink(id) }, icon("conflicts"), text);
+  const listed = (title, items, draw) => items.length > 0 && section(title, growing("ol.list", items, draw));
+  return [
+    back,
+    header(oneLine(memory.text, TITLE_CHARS), memoryMeta(memory), memoryActions(memory, null)),
+    memory.text.length > TITLE_CHARS && folded("div.text", memory.text),
+    successor && notice(successor, `Its place was taken by “${wording(successor, texts)}”`),
+    memory.conflicts.slice(0, 3).map((id) => notice(id, `It may contradict the memory ${shortId(id)}.`)),
+    section("Lineage", lineagePicture(history)),
+    listed("Changes", changes, (one) => changeRow(one, texts)),
+    listed("Learned from", sources, sourceRow),
+    listed("Delivered", deliveries.toReversed(), (one) => deliveryRow(one, texts)),
+    h("p.muted", "Id ", h("code", memory.id)),
+  ];
+}
+
+function wording(id, texts) {
+  return oneLine(texts.get(id) || shortId(id), 90);
+}
+
+function changeRow(change, texts) {
+  const target = (id, index) => [index > 0 && " → ", h("a", { href: memoryLink(id) }, wording(id, texts))];
+  return h(
+    "li",
+    h("div.text", change.targets.map(target)),
+    meta(
+      badge(change.type.replace("memory.", "").replace("conflict.noted", "possible conflict")),
+      change.cancelled && badge("cancelled", "warn"),
+      time(change.decided_at, moment),
+      change.run
+        ? h("a", { href: link("dreams", { id: change.run }) }, "by a dream")
+        : `by ${change.author ?? `the ${change.origin}`}`,
+      change.reason,
+      change.similarity != null && `similarity ${change.similarity.toFixed(2)}`,
+    ),
+  );
+}
+
+function sourceRow({ id, text, origin, at, session }) {
+  const words = h("a.text", { href: link("event", { id }) }, oneLine(text ?? "(not shown)", 400));
+  const about = meta(badge(origin), time(at, moment), session && `in ${session}`);
+  return h("li", { "data-row": id, tabindex: -1 }, words, about);
+}
+
+function deliveryRow({ id, memory, agent, at, session }, texts) {
+  const words = h("a.text", { href: link("event", { id }) }, wording(memory, texts));
+  const about = meta(badge(agent ?? "an agent"), time(at, moment), session && `in ${session}`);
+  return h("li", { "data-row": id, tabindex: -1 }, words, about);
+}

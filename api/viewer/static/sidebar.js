@@ -1,0 +1,82 @@
+// The project switcher, the pages, the lag and the reader's preferences.
+
+import { get } from "./api.js";
+import { h, put } from "./dom.js";
+import { showShortcuts } from "./keys.js";
+import { button, icon } from "./parts.js";
+import { here, link, showPrivate, showsPrivate } from "./place.js";
+import { health } from "./status.js";
+
+const THEME = "yesterlog.theme";
+const PAGES = ["search", "sessions", "memories", "dreams", "conflicts", "status"];
+const PARENTS = { session: "sessions", event: "sessions", memory: "memories" };
+
+const section = () => PARENTS[here().page] ?? here().page;
+const lag = h("a.lag");
+const pages = h("nav", { "aria-label": "Main" });
+const switcher = h("select", {
+  "aria-label": "Project",
+  "data-key": "o",
+  onchange: () => location.assign(link(section(), { project: switcher.value })),
+});
+
+export function buildSidebar() {
+  setTheme(localStorage.getItem(THEME));
+  const onchange = ({ target }) => showPrivate(target.checked);
+  put(
+    document.getElementById("sidebar"),
+    h("div.brand", h("img", { src: "/viewer/logo.svg", alt: "" }), "Yesterlog"),
+    switcher,
+    pages,
+    h(
+      "footer",
+      lag,
+      h("label.check", h("input", { type: "checkbox", checked: showsPrivate(), onchange }), "Show private"),
+      h(
+        "div.actions",
+        button("Theme", switchTheme, { key: "t", tone: "quiet" }),
+        button("Keys", showShortcuts, { key: "?", tone: "quiet" }),
+      ),
+    ),
+  );
+}
+
+export function drawSidebar(names) {
+  const { project } = here();
+  const all = !project || names.includes(project) ? names : [project, ...names];
+  put(switcher, all.map((name) => h("option", { value: name }, shortName(name, all))));
+  Object.assign(switcher, { value: project, title: project ?? "", hidden: !names.length });
+  lag.href = link("status");
+  put(pages, PAGES.map(pageLink));
+}
+
+function pageLink(page, index) {
+  const state = { href: link(page), "aria-current": page === section() && "page" };
+  const name = h("span", page[0].toUpperCase() + page.slice(1));
+  const key = h("kbd", { "aria-hidden": "true" }, `${index + 1}`);
+  return h("a", { ...state, "data-key": index + 1 }, icon(page), name, key);
+}
+
+/** The end of a remote or a path, unless another project ends alike. */
+function shortName(name, names) {
+  const end = (one) => one.split(/[/\\]/).filter(Boolean).slice(-2).join("/") || one;
+  return names.some((other) => other !== name && end(other) === end(name)) ? name : end(name);
+}
+
+export async function drawLag() {
+  const unknown = (error) => [error.status === 401 ? "Not signed in" : "No connection", "bad"];
+  const [words, tone] = await get("status").then(health, unknown);
+  put(lag, words).dataset.tone = tone;
+}
+
+/** Going back to the system's own theme follows the system again. */
+function switchTheme() {
+  const other = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+  const theme = localStorage.getItem(THEME) === other ? "" : other;
+  localStorage.setItem(THEME, theme);
+  setTheme(theme);
+}
+
+function setTheme(theme) {
+  document.documentElement.style.colorScheme = theme ?? "";
+}

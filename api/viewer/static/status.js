@@ -1,0 +1,66 @@
+// How far each reader of the log has come.
+
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import { counted, number, shortId } from "./format.js";
+import { badge, facts, header, icon, section } from "./parts.js";
+import { link } from "./place.js";
+
+const PURPOSES = {
+  lexical: "Search by words",
+  vector: "Search by meaning; its lag includes texts that wait to be embedded",
+  episodic: "Sessions and timelines",
+  ledger: "Memories and their lineage",
+  graph: "Files, symbols and errors",
+  items: "The key-value store",
+  extraction: "Learns memories from steps",
+};
+
+const readersOf = (status) => [...Object.entries(status.projections), ["extraction", status.extraction]];
+
+/** The whole status in a few words, and their tone. */
+export function health(status) {
+  const readers = readersOf(status).map(([, reader]) => reader);
+  const lag = Math.max(...readers.map((reader) => reader.lag), status.model?.lag ?? 0);
+  const hasProblem = status.problems.length || readers.some((reader) => reader.set_aside.length);
+  if (hasProblem) return ["Needs a look", "bad"];
+  return lag ? [`${number(lag)} behind`, "warn"] : ["Up to date", "accent"];
+}
+
+export async function statusPage() {
+  const status = await get("status");
+  const { model } = status;
+  const readers = readersOf(status);
+  const head = h("tr", ["Reader", "Position", "Lag"].map((name) => h("th", name)));
+  const setAside = readers.flatMap(([name, reader]) => reader.set_aside.map((one) => asideRow(name, one)));
+  return [
+    header("Status", "Everything is derived from the log. Lag is what is still to be read.", badge(...health(status))),
+    status.problems.map((problem) => h("p.notice", { role: "alert" }, icon("problem"), problem)),
+    h("div.card", h("table.readers", head, readers.map(readerRow))),
+    setAside.length > 0 && section("Set aside", h("ul.list", setAside)),
+    model && section("Language model", h("div.card", facts({
+      Model: model.name,
+      "Tokens today": `${number(model.spent)} of ${number(model.cap)}${model.paused ? ", so it is paused" : ""}`,
+      Waiting: counted(model.lag, "event"),
+    }))),
+    section("The log", h("div.card", facts({
+      "Events, in all projects": number(status.events),
+      Home: h("code", status.home),
+      "Head hash": status.head && h("code", status.head),
+    }))),
+  ];
+}
+
+function readerRow([name, { position, lag }]) {
+  return h(
+    "tr",
+    h("td", h("strong", name), h("div.muted", PURPOSES[name] ?? "A projection of your own")),
+    h("td", number(position)),
+    h("td", lag ? badge(`${number(lag)} behind`, "warn") : badge("none", "accent")),
+  );
+}
+
+function asideRow(name, { id, error }) {
+  const event = h("a", { href: link("event", { id }) }, h("code", shortId(id)));
+  return h("li", `${name} could not take `, event, `: ${error}`);
+}
