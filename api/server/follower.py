@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from yesterlog.api.memory import Memory
 from yesterlog.api.server import files
 from yesterlog.api.server.problems import Problems, log
 from yesterlog.events.database import write_private
+from yesterlog.events.errors import StorageError
 
 SECONDS_BETWEEN_LOOKS = 2
 SECONDS_TO_GATHER = 0.1
@@ -21,6 +23,7 @@ SECONDS_REMEMBERED = 30 * 86400
 SECONDS_BEFORE_RETRY = 60
 # A client creates its transcript only after the first hooks, or never, if the session is unsaved.
 SECONDS_FOR_A_TRANSCRIPT = 10
+MOST_UNWRITTEN = 1000
 
 
 class Followed(msgspec.Struct, omit_defaults=True):
@@ -47,6 +50,7 @@ class Follower:
         self._path = memory.home / files.FOLLOWING
         self._followed = {(entry.path, entry.session): entry for entry in self._load()}
         self._held: list[Hook] = []
+        self._unwritten: deque[Hook] = deque(maxlen=MOST_UNWRITTEN)
         self._state = threading.Condition()
         self._asked, self._done, self._hurried = 1, 0, True
         self._stopping = False
@@ -69,6 +73,10 @@ class Follower:
                 self._held.append(hook)
             if changed:
                 self._save()
+
+    def retry(self, hook: Hook) -> None:
+        """Keep a payload that the log could not take. On a full disk only memory has room."""
+        self._unwritten.append(hook)
 
     def wake(self) -> None:
         with self._state:
@@ -106,10 +114,11 @@ class Follower:
                 return
 
     def _look(self, woken: bool) -> None:
-        for hook in self._take_unsaved():
+        self._unwritten.extend(self._take_unsaved())
+        if self._unwritten:
             woken = True
             with self._problems.watching("recording a hook's payload"):
-                self._memory.capture(hook)
+                self._write_payloads()
         now = time.time()
         since = now - SECONDS_WATCHED if self._done else 0
         recent = [e for e in self._followed.copy().values() if e.seen > since and e.retry_at < now]
@@ -124,6 +133,15 @@ class Follower:
         if read:
             with self._state:
                 self._save()
+
+    def _write_payloads(self) -> None:
+        while self._unwritten:
+            hook = self._unwritten.popleft()
+            try:
+                self._memory.capture(hook)
+            except StorageError:
+                self._unwritten.appendleft(hook)
+                raise
 
     def _read(self, entry: Followed) -> bool:
         state, ending = _state_of(entry), entry.ending

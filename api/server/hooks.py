@@ -12,7 +12,7 @@ from yesterlog.api.memory import Memory
 from yesterlog.api.server.follower import Follower
 from yesterlog.api.server.problems import Problems, log
 from yesterlog.api.server.work_queue import Busy, WorkQueue
-from yesterlog.events.errors import InvalidInput
+from yesterlog.events.errors import InvalidInput, StorageError
 
 Send = Callable[[bytes], bool]
 """Says whether the other side was still there."""
@@ -42,6 +42,9 @@ class Hooks:
             log("dropped a hook's payload that could not be read")
             send(b"+")  # sending it again would not help
             return
+        except StorageError:
+            self._follower.retry(hook)
+            raise  # unacknowledged, so that the sender puts it on disk if it can
         try:
             send(b"+")
             if occasion := self._occasion(hook):
