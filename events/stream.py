@@ -1,6 +1,7 @@
 """One partition of the team's topic, written and read through kafka-python."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from typing import Any, Self
 
@@ -108,6 +109,17 @@ class Reader:
         return [
             Record(r.key, r.value, r.headers, r.offset) for r in fetched.get(self._partition, ())
         ]
+
+    def read_until(self, end: int) -> Iterator[list[Record]]:
+        """Batches up to that offset, and perhaps beyond it. Raises if Kafka falls silent first."""
+        progress_at = time.monotonic()
+        while self.offset < end:
+            if records := self.read(1):
+                yield records
+                progress_at = time.monotonic()
+            elif time.monotonic() - progress_at > TIMEOUT_SECONDS:
+                topic = self._connection.topic
+                raise StreamError(f"Kafka stopped answering before the end of {topic}")
 
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=1000)

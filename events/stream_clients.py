@@ -11,12 +11,18 @@ TIMEOUT_SECONDS = 15
 _SECONDS_TO_CONNECT = 5
 
 
-def load_kafka() -> Any:
+@contextmanager
+def needing_the_extra() -> Iterator[None]:
     try:
-        import kafka
-    except ImportError as error:
-        advice = "pip install 'yesterlog[team]'"
+        yield
+    except ModuleNotFoundError as error:
+        advice = "in its checkout, pip install '.[team]'"
         raise StreamError(f"teams need Yesterlog's `team` extra: {advice}") from error
+
+
+def load_kafka() -> Any:
+    with needing_the_extra():
+        import kafka
     return kafka
 
 

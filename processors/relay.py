@@ -7,7 +7,6 @@ from typing import Self
 
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.stream import HistoryLost, Reader, Writer
-from yesterlog.events.stream_clients import TIMEOUT_SECONDS
 from yesterlog.events.stream_connection import StreamError
 from yesterlog.events.stream_records import TICK, Member, Record, member_record, partition_of
 from yesterlog.events.stream_topic import check_topic
@@ -126,14 +125,7 @@ class Relay:
         return bookmark
 
     def _receive_all(self) -> int:
-        received, end, progress_at = 0, self._reader.ask_end(), time.monotonic()
-        while self._reader.offset < end:
-            if records := self._reader.read(1):
-                received += self._take(records)
-                progress_at = time.monotonic()
-            elif time.monotonic() - progress_at > TIMEOUT_SECONDS:
-                raise StreamError(f"Kafka stopped answering before the end of {self.topic.name}")
-        return received
+        return sum(map(self._take, self._reader.read_until(self._reader.ask_end())))
 
     def _take(self, records: list[Record]) -> int:
         if not records:

@@ -295,4 +295,4 @@ def test_without_the_extra_only_teams_fail_and_say_why():
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 1
-    assert "pip install 'yesterlog[team]'" in result.stderr
+    assert "pip install '.[team]'" in result.stderr

@@ -1,0 +1,1 @@
+"""A team's worker: partitions as homes, behind HTTP and MCP."""
