@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml requirements.lock api/hook/yesterlog-hook
 
-.PHONY: install demo test test-slow test-clients test-team team-demo lint docs format lock
+.PHONY: install demo test test-slow test-clients test-team test-deploy team-demo lint docs format lock
 
 install: .venv/.installed
 
@@ -33,7 +33,10 @@ test-clients: install .cache/clients/.installed
 	@touch $@
 
 test-team: install
-	$(BIN)/python -m pytest -q -m team
+	$(BIN)/python -m pytest -q -m team tests/team
+
+test-deploy: install
+	$(BIN)/python -m pytest -q -m deploy tests/deploy
 
 team-demo: install
 	@$(BIN)/python -m deploy.team_demo
