@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,8 @@ class ModelMissing(YesterlogError):
 class Embedder:
     def __init__(self, source: str, *, download: bool) -> None:
         model, tokenizer_file = _locate(source, download)
+        # Or the runtime would keep a device id and report its use to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         try:
             import onnxruntime
             import tokenizers
