@@ -122,5 +122,6 @@ def recorded_payloads(client, folder):
     return located, moved(f"{client}-transcript")
 
 
-def step_texts(memory):
-    return [json.loads(event.body)["text"] for event in memory.events(types=["step.recorded"])]
+def step_texts(memory, project=None):
+    steps = memory.events(project=project, types=["step.recorded"])
+    return [json.loads(event.body)["text"] for event in steps]

@@ -166,7 +166,7 @@ def _next_steps(platforms: list[Platform], changes: list[Change]) -> list[str]:
         notes.append(f"Codex skips hooks until you trust them. {HOW_TO_TRUST}")
     if any("url" in (platform.server() or {}) for platform in platforms):
         notes.append(
-            "HTTP cannot start the daemon: run `yesterlog serve --detach`."
+            "HTTP cannot start the daemon: run `yesterlog serve --detach --idle 0`."
             " The clients' settings now hold this home's token, so keep them out of git."
         )
     return notes
