@@ -10,6 +10,12 @@ from yesterlog.api import YesterlogError
 COMMANDS = {
     "list": ("evals.commands:list_command", "name the benchmarks and the systems"),
     "run": ("evals.commands:run_command", "score Yesterlog and the baselines on a benchmark"),
+    "experiment": (
+        "evals.experiments.commands:experiment_command",
+        "compare language models with and without memory",
+    ),
+    "report": ("evals.experiments.commands:report_command", "sum up an experiment's folder"),
+    "fetch": ("evals.experiments.commands:fetch_command", "download a benchmark's official data"),
     "speed": ("evals.speed:main", "time each kind of work beside its baseline"),
     "speed-team": ("evals.speed_team:main", "time the Kafka relay against bare kafka-python"),
     "speed-hooks": ("evals.speed.hooks:main", "time hooks against a bare interpreter"),

@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Protocol
 
-_DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _ALLOWED_HEADERS = frozenset(
     {"accept", "accept-encoding", "anthropic-version", "connection", "content-length"}
     | {"content-type", "host", "user-agent"}
@@ -61,7 +61,7 @@ def setup_problem(endpoint: Endpoint) -> str | None:
     """Why no request can be sent from this process, if that is so."""
     from importlib.util import find_spec
 
-    if endpoint.api not in _DEFAULT_URLS:
+    if endpoint.api not in DEFAULT_URLS:
         return f"model.api is {endpoint.api!r}; it must be 'openai' or 'anthropic'"
     if find_spec(endpoint.api) is None:
         return f"the {endpoint.api} client is missing: install Yesterlog with its `llm` extra"
@@ -105,7 +105,7 @@ async def _ask_openai(endpoint: Endpoint, request: Request) -> Reply:
 
     options = _client_options(endpoint, openai.DefaultAsyncHttpxClient)
     # OpenAI has renamed the limit; compatible servers know the old name best.
-    official = options["base_url"].rstrip("/") == _DEFAULT_URLS["openai"]
+    official = options["base_url"].rstrip("/") == DEFAULT_URLS["openai"]
     limit: Any = {"max_completion_tokens" if official else "max_tokens": request.most_tokens}
     async with openai.AsyncOpenAI(**options) as client, asyncio.timeout(endpoint.timeout_seconds):
         answer = await client.chat.completions.create(
@@ -150,7 +150,7 @@ def _client_options(endpoint: Endpoint, http_client: Any) -> dict[str, Any]:
 
     return {
         "api_key": _PLACEHOLDER_KEY,
-        "base_url": endpoint.base_url or _DEFAULT_URLS[endpoint.api],
+        "base_url": endpoint.base_url or DEFAULT_URLS[endpoint.api],
         "max_retries": 0,
         "timeout": None,  # theirs is for each read; the deadline covers the whole request
         "http_client": http_client(

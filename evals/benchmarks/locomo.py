@@ -12,7 +12,7 @@ from evals.model import Benchmark, History, Question, Turn, local_time, opaque
 from evals.sampling import with_strangers
 
 # Category 5 is adversarial: the conversation does not hold the answer.
-_TYPES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+TYPES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 
 
 def load(data: Path) -> list[History]:
@@ -29,7 +29,7 @@ def history_of(row: dict[str, Any]) -> History:
         # Some evidence strings hold several ids, or ids of no turn.
         cited = re.findall(r"D\d+:\d+", " ".join(item.get("evidence", ())))
         gold = refs & {opaque(name, turn) for turn in cited}
-        if gold and (type := _TYPES.get(item["category"])):
+        if gold and (type := TYPES.get(item["category"])):
             questions.append(Question(f"{name}/{number}", item["question"], now, type, gold))
     return History(name, turns, tuple(questions))
 

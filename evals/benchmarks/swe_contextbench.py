@@ -22,8 +22,8 @@ class _Session(NamedTuple):
 
 
 def load(data: Path) -> list[History]:
-    transcripts = _transcripts(data)
-    sessions = sorted(map(_session, transcripts), key=lambda session: session.at)
+    transcripts = transcripts_in(data)
+    sessions = sorted(map(read_session, transcripts), key=lambda session: session.at)
     pool = read_table(data, "swecontextbench_lite_experience*")
     issues = {row["instance_id"]: row["problem_statement"] for row in pool}
     turns = tuple(Turn(opaque(s.id), s.id, issues[s.task], s.at) for s in sessions)
@@ -55,7 +55,7 @@ def _question(
     )
 
 
-def _transcripts(data: Path) -> tuple[Path, ...]:
+def transcripts_in(data: Path) -> tuple[Path, ...]:
     for path in matches(data, "*lite?past?experience*"):
         folder = unpacked(path) if ".tar" in path.suffixes else path
         if files := tuple(sorted(folder.rglob("*.jsonl"))):
@@ -63,7 +63,7 @@ def _transcripts(data: Path) -> tuple[Path, ...]:
     raise EvalError(f"found no Lite Past Experience transcripts (folder or .tar.xz) under {data}")
 
 
-def _session(transcript: Path) -> _Session:
+def read_session(transcript: Path) -> _Session:
     """The first prompt of each transcript names its task."""
     with transcript.open("rb") as lines:
         for line in lines:
