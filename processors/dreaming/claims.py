@@ -108,6 +108,8 @@ def _with_caution(verdict: Verdict, diff: Difference) -> Verdict:
         return Verdict("unrelated", "they may not speak of the same thing")
     if old.moved and new.moved and new.former and new.former.isdisjoint(old.stems):
         return Verdict("unsure", "two changes, which may both have happened")
+    if new.verb.optional and not old.verb.optional and not new.changed:
+        return Verdict("unsure", "the newer note only says what may be")
     if old.listing:
         return Verdict("unsure", "the older note lists several things")
     if old.moved and old.verb.past and new.verb.past and not new.former and "we" not in new.tokens:

@@ -112,13 +112,18 @@ _PLAIN_FORMS = [
         r"^(?:you|we) (?:need|have) to ": "we ",
         r"\bnot have to\b": "not need to",
         r"(?<!\S)(\S+) ?(?:->|→) ?(?=\S+$)": r"changed from \1 to ",
-        r"\b(?:(?:went|gone|goes) (?:up|down)|(?:is|are) down|dropped) (?=to \d|from \d)": (
-            "changed "
-        ),
+        r"\bgot (?=\w+ed\b)": "was ",
+        r"""\b(?:(?:went|(?:has |have )?gone|goes|is|are) (?:up|down)|dropped|jumped|rose|fell)[ ]
+        (?=(?:to|from) [$€£]?\d)""": "changed ",
+        r"\b(?:ported(?=.* from )|transitioned)\b(?=.* to )": "moved",
+        r"\b(?:was|were|(?:has|have) been) re(licensed|hosted|implemented)\b": r"is now \1",
+        r"^we (?:have )?made (the .+) (\w+)$": r"\1 is now \2",
+        r"^(\w+) is the new (.+)": r"\1 is now the \2",
+        r"\bworks? at\b": "is based at",
         rf"\b(?:pushed|put|brought)(?: back| out| forward)? (?=to (?:\d|{_WHEN}))": "moved ",
         r"\b(?:finished|completed) (?:migrating|moving|the (?:move|migration)(?: of)?)": "moved",
         r"\b(?:moved|migrated|switched) (?:off(?: of)?|away from) (?!.* to )": "dropped ",
-        r"\b(?:ripped out|got rid of|phased out|shut down|took down)\b": "removed",
+        r"\b(?:ripped out|got rid of|gave up on|phased out|shut down|took down)\b": "removed",
         r"^(?:export|set) (?=\w+ ?= ?\S+$)": "",
         r"\b(stored|kept|saved|cached) locally\b": r"\1 on disk",
         r"\bmust have\b": "need",
@@ -164,4 +169,5 @@ def _clause(text: str, changed: bool) -> Clause:
         asides, text = [*asides, remark[1]], text[: remark.start()]
     for pattern, plain in _PLAIN_FORMS:
         text = pattern.sub(plain, text)
-    return Clause(text, former, " ".join(asides), changed or cues > 0, dates > 0)
+    text, implied = _CHANGE.subn("", text)  # A plain form may have put in a "now".
+    return Clause(text, former, " ".join(asides), changed or cues + implied > 0, dates > 0)

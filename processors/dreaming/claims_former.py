@@ -27,6 +27,8 @@ def value_given_up(diff: Difference) -> Literal["surely", "perhaps", "elsewhere"
     value = _value_among(sorted(named, key=lambda term: term.role == "verb"), old)
     if not value:
         return None
+    if new.former and _only_the_value_differs(diff, value):
+        return "surely"
     context = _context(new, former)
     strange = [term for term in context if term.stem not in old.stems]
     if len(strange) < len(context) and not old.role("verb"):
@@ -41,6 +43,13 @@ def value_given_up(diff: Difference) -> Literal["surely", "perhaps", "elsewhere"
     if not new.changed and new.role("subject") and any(t.role == "subject" for t in own):
         return "perhaps"
     return "surely" if _is_the_point(value[0], diff, bool(context)) else "perhaps"
+
+
+def _only_the_value_differs(diff: Difference, value: list[Term]) -> bool:
+    """The older claim is said again, with a new value in its place: "..., instead of cron"."""
+    places = {(term.role, term.phrase) for term in diff.come}
+    in_place = places == {(value[0].role, value[0].phrase)} and value[0].role not in CONDITIONS
+    return in_place and diff.gone == value and bool(diff.shared)
 
 
 def _abandoned(new: Claim, old: Claim) -> frozenset[str]:

@@ -101,7 +101,7 @@ def _is_count_or_label(value: Term, phrase: list[Term], claim: Claim) -> bool:
         return False
     if value.role == "for":
         return phrase[0] == value and len(phrase) > 1
-    if value.role == "with" and position:  # "Passes with Python 3.11", but "is built with".
+    if value.role in ("with", "in") and position:  # "Passes on Python 3.11", but "is built with".
         return claim.verb.stem in words.LINKING | words.SINGLE_VALUED["with"]
     if value.role == "in" and len(phrase) == 1:
         return claim.verb.stem in (words.LINKING | words.LASTING | words.MEASURING) - {stem("come")}

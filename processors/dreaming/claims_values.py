@@ -21,6 +21,8 @@ def holder_changed(diff: Difference, swap: Swap) -> bool:
     old, new = diff.old, diff.new
     if not diff.shared or not _is_agent(swap.before[0], old):
         return False
+    if old.verb.optional or new.verb.optional:
+        return False  # That one can does not stop another.
     if not _is_agent(swap.after[0], new) and not new.moved:
         return False
     if any(term.determiner in ("a", "an") for term in old.terms) or not swap.alike:
@@ -50,7 +52,9 @@ def value_changed(diff: Difference, swap: Swap) -> bool:
     old, new = diff.old, diff.new
     if {*swap.roles} & {"subject", *CONDITIONS} or any(t.determiner == "every" for t in swap.after):
         return False
-    if any(term.stem.startswith("-") for term in swap.before) and not old.verb.is_be:
+    if old.tokens[0] in ("there", "some", "many", "several"):
+        return False  # There may be others elsewhere.
+    if any(term.stem.startswith("-") for term in swap.before) and old.verb.stem not in ("be", "="):
         return False  # A command takes many options.
     if not swap.common and not is_named(swap.before) and swap.before[0].kind in QUANTITIES:
         return False
@@ -191,6 +195,8 @@ def _is_routed(diff: Difference, swap: Swap) -> bool:
         variant = _same_head(diff, swap) and not (swap.before[0].determiner and old.role("subject"))
         variant = variant or old.verb.stem == "prefer"
         return bool(old.role("for", "as") or swap.common or strangers or variant)
+    if _may_widen_reach(diff, swap):
+        return False
     named = is_named(swap.before) or is_named(swap.after)
     if role in ("from", "as"):
         return role == "as" or old.verb.stem in words.SOURCING
@@ -206,6 +212,25 @@ def _is_routed(diff: Difference, swap: Swap) -> bool:
     if role in _PLACES and old.verb.passive and all(map(_is_place, swap)):
         return True
     return (diff.new.moved and swap.named and swap.alike) or bool(swap.common)
+
+
+def _may_widen_reach(diff: Difference, swap: Swap) -> bool:
+    """Between two bare names, "now" as often adds a market or a partner: "now ships to Peru".
+
+    So a change needs more: values of a known sort, or a verb that is known to pick one way.
+    """
+    old = diff.old
+    if diff.new.moved or swap.common or _same_head(diff, swap) or not swap.named:
+        return False
+    if all(sorts(side) or shape for side, shape in zip(swap, swap.shapes, strict=True)):
+        return False
+    if old.verb.stem in words.REACHING:
+        return True
+    if old.verb.stem in words.LINKING or (swap.roles[0] in ("with", "over") and old.verb.passive):
+        return False
+    if old.verb.passive:
+        return old.verb.stem not in words.VERBS
+    return old.verb.start > 0 and not old.role("object")
 
 
 def _renames_attribute(diff: Difference, swap: Swap) -> bool:

@@ -43,6 +43,8 @@ CARRYING = stems(
     """send write ship push report track route upload deploy deliver go log load fetch pull
     serve forward"""
 )
+# Of those, the ones that as often name a market: "orders are shipped to Peru".
+REACHING = stems("ship deliver")
 # Verbs whose quantity is the subject's own: "the trial lasts 14 days", "the trial is 14 days".
 LASTING = stems("last expire start end price retain")
 # By the role of the value, the verbs that have one such value at a time.
@@ -59,7 +61,7 @@ SINGLE_VALUED = {
         """start prefix build lint format deploy manage hash encrypt sign compile bundle compress
         generate render package schedule send provision"""
     ),
-    "by": stems("serve power provide handle manage host"),
+    "by": stems("serve power provide handle manage host sort identify partition shard"),
 }
 # Verbs whose subject is the value: the object has one of them at a time.
 EXCLUSIVE_ROLES = stems("own lead head chair")
@@ -80,7 +82,7 @@ MANY_VALUED = stems(
     compatible affect attend mention enable install open close trigger translate remember
     subscribe consume produce collect record strip redact mask return help contribute publish mirror
     sell output mount login post fire compare implement explain link
-    receive index filter apply belong visit"""
+    receive index filter apply belong visit sold replicate appear"""
 )
 # Of those, the ones that do have a single quantity: "needs Node 18", "has 3 nodes".
 COUNTING = stems(
@@ -174,8 +176,8 @@ MEASURING = PERIODS | stems(
 # Words that confine a statement to part of the world. Two of them are two subjects.
 SCOPES = stems(
     """production staging development local ci qa sandbox preview canary linux
-    macos mac ios android chrome firefox safari mobile desktop legacy weekend
-    weekday holiday enterprise premium hotfix"""
+    macos mac ios android freebsd playstation xbox chrome firefox safari mobile desktop legacy
+    weekend weekday holiday enterprise premium hotfix"""
 )
 # "For speed" gives a reason, where "for tests" gives a scope.
 MOTIVES = stems(

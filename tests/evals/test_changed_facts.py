@@ -35,8 +35,7 @@ def test_a_line_that_is_no_pair_is_refused(tmp_path):
 
 
 def test_no_held_out_pair_is_among_those_that_shaped_the_rules():
-    rounds = changed_facts.PAIRS.glob("round*.txt")
-    seen = {pair for path in rounds for pair in changed_facts.read_pairs(path)}
+    seen = set(changed_facts.read_pairs(changed_facts.PAIRS / "tuning.txt"))
     held_out = changed_facts.read_pairs(changed_facts.PAIRS / "held_out.txt")
     assert held_out
     assert seen.isdisjoint(held_out)

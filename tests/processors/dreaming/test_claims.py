@@ -7,7 +7,7 @@ from yesterlog.processors.dreaming.claims import compare
 from yesterlog.processors.dreaming.claims_words import spellings
 from yesterlog.projections.claim_keys import MAX_CHARACTERS, claim_keys
 
-ROUNDS = [pair for path in sorted(PAIRS.glob("round*.txt")) for pair in read_pairs(path)]
+TUNING = read_pairs(PAIRS / "tuning.txt")
 
 
 def relation(older, newer, similarity=None):
@@ -15,12 +15,12 @@ def relation(older, newer, similarity=None):
 
 
 def relations(label):
-    return [relation(pair.older, pair.newer) for pair in ROUNDS if pair.label == label]
+    return [relation(pair.older, pair.newer) for pair in TUNING if pair.label == label]
 
 
 @pytest.mark.parametrize("similarity", [None, 0.7])
 def test_no_true_fact_among_the_known_pairs_is_retired(similarity):
-    true = [pair for pair in ROUNDS if pair.label == STILL_TRUE]
+    true = [pair for pair in TUNING if pair.label == STILL_TRUE]
     assert len(true) > 400
     retiring = ("same", "replaces")
     assert [pair for pair in true if relation(pair.older, pair.newer, similarity) in retiring] == []
@@ -40,7 +40,7 @@ def test_most_known_rewordings_are_the_same_and_none_replaces():
 
 
 def test_notes_that_retire_one_another_share_a_key():
-    retiring = [p for p in ROUNDS if relation(p.older, p.newer) in ("same", "replaces")]
+    retiring = [p for p in TUNING if relation(p.older, p.newer) in ("same", "replaces")]
     apart = [p for p in retiring if claim_keys(p.older).isdisjoint(claim_keys(p.newer))]
     assert len(apart) <= len(retiring) // 200
 
@@ -157,7 +157,7 @@ def test_a_long_note_is_only_compared_as_a_whole():
     assert relation("The timeout is 30s. " * 9, "The timeout is 60s.") == "unrelated"
 
 
-WORDS = sorted({word for pair in ROUNDS[::7] for word in f"{pair.older} {pair.newer}".split()})
+WORDS = sorted({word for pair in TUNING[::7] for word in f"{pair.older} {pair.newer}".split()})
 GRAMMAR = spellings("is not now to from the = : , and ( ) ` no with by instead of 5 min moved use")
 PIECES = st.lists(
     st.sampled_from(WORDS) | st.sampled_from(sorted(GRAMMAR)) | st.text(max_size=3), max_size=6
