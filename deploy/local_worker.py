@@ -1,16 +1,20 @@
 """Runs `yesterlog worker` on this machine and calls it, for tests and measures."""
 
 import http.client
+import itertools
 import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
+
+from yesterlog.events.stream_records import partition_of
 
 
 class Reply(NamedTuple):
@@ -26,6 +30,7 @@ class LocalWorker:
         self.home = home
         self.log_file = home.with_suffix(".log")
         self._url = ""
+        self._reading = threading.Lock()
         command = [sys.executable, "-m", "yesterlog.api.cli", "worker", "--json", "--port=0"]
         with self.log_file.open("ab") as log:
             self.process = subprocess.Popen(
@@ -37,16 +42,19 @@ class LocalWorker:
 
     @property
     def url(self) -> str:
-        if not self._url:
-            assert self.process.stdout is not None
-            if not (line := self.process.stdout.readline()):
-                raise RuntimeError(f"the worker did not start:\n{self.log_file.read_text()}")
-            self._url = json.loads(line)["url"]
+        """Waits until the worker has said it."""
+        with self._reading:
+            if not self._url:
+                assert self.process.stdout is not None
+                if not (line := self.process.stdout.readline()):
+                    raise RuntimeError(f"the worker did not start:\n{self.log_file.read_text()}")
+                self._url = json.loads(line)["url"]
         return self._url
 
     def stop(self, *, kill: bool = False) -> int:
         self.process.kill() if kill else self.process.terminate()
-        self.process.communicate()
+        with self.process:  # waits, and closes the pipe
+            pass
         return self.process.returncode
 
     def request(
@@ -90,3 +98,9 @@ def wait_until_serving(workers: list[LocalWorker], partitions: int, seconds: flo
             logs = "\n".join(worker.log_file.read_text() for worker in workers)
             raise RuntimeError(f"the workers serve only {shares}:\n{logs}")
         time.sleep(0.2)
+
+
+def project_in(partition: int, partitions: int) -> str:
+    """The name of a project that this partition holds."""
+    names = (f"project-{number}" for number in itertools.count())
+    return next(name for name in names if partition_of(name, partitions) == partition)

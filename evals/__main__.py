@@ -17,7 +17,7 @@ COMMANDS = {
     "report": ("evals.experiments.commands:report_command", "sum up an experiment's folder"),
     "fetch": ("evals.experiments.commands:fetch_command", "download a benchmark's official data"),
     "speed": ("evals.speed:main", "time each kind of work beside its baseline"),
-    "speed-team": ("evals.speed_team:main", "time the Kafka relay against bare kafka-python"),
+    "speed-team": ("evals.speed.team:main", "time the Kafka relay and the workers"),
     "speed-hooks": ("evals.speed.hooks:main", "time hooks against a bare interpreter"),
     "changed-facts": (
         "evals.changed_facts:main",

@@ -1,0 +1,260 @@
+"""The relay beside bare kafka-python, a write's way to a teammate, and two workers against one."""
+
+import argparse
+import dataclasses
+import itertools
+import json
+import random
+import statistics
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from kafka import KafkaConsumer, KafkaProducer, TopicPartition
+
+from deploy.kafka.broker import Broker
+from deploy.local_worker import LocalWorker, project_in, wait_until_serving
+from evals.model import EvalError
+from evals.speed.measuring import Row, milliseconds
+from evals.tables import table
+from yesterlog.api import Memory, Settings
+from yesterlog.api.server import control
+from yesterlog.api.worker.tokens import Tokens
+from yesterlog.events.log import Log
+from yesterlog.events.recorder import Recorder
+from yesterlog.events.stream import Writer
+from yesterlog.events.stream_connection import Connection
+from yesterlog.events.stream_records import Record, event_record, project_of
+from yesterlog.events.stream_topic import create_topic
+from yesterlog.processors.relay import Relay
+from yesterlog.processors.relay_membership import Membership
+
+PROJECT = "shop"
+PARTITIONS = 4
+_BARE = {
+    "with default settings": ({}, {}),
+    "with its batch sizes": (
+        {"batch_size": 2**18, "linger_ms": 500, "metrics_enabled": False},
+        {
+            "max_partition_fetch_bytes": 4 * 2**20,
+            "max_poll_records": 2000,
+            "metrics_enabled": False,
+        },
+    ),
+}
+_SECONDS_TO_ARRIVE = 60
+_CLIENTS = 8
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m evals speed-team", description=__doc__)
+    parser.add_argument("--events", type=int, default=20_000, help="of about 1 KB each")
+    parser.add_argument("--rounds", type=int, default=3, help="of throughput; the median counts")
+    parser.add_argument("--writes", type=int, default=60, help="timed from write to recall")
+    parser.add_argument("--requests", type=int, default=600, help="of each kind, to the workers")
+    parser.add_argument("--brokers", help="HOST:PORT (default: start a local broker)")
+    parser.add_argument("--json", action="store_true")
+    args = parser.parse_args(argv)
+    if min(args.events, args.rounds, args.requests, args.writes - 1) < 1:
+        parser.error("it takes at least one event, one round, one request and two writes")
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        address = args.brokers or stack.enter_context(Broker(folder / "kafka")).plaintext
+        rows = [
+            *_throughput(address, folder, args.events, args.rounds),
+            *_latency(address, folder, args.writes),
+            *_scaling(address, folder, args.events, args.requests),
+        ]
+    if args.json:
+        print(json.dumps([dataclasses.asdict(row) for row in rows]))
+    else:
+        print(table([["Work", "Yesterlog", "Baseline", "Ratio", "Target"], *map(Row.cells, rows)]))
+    return 0
+
+
+def _topic(address: str, partitions: int = 1) -> Connection:
+    connection = Connection(brokers=(address,), topic=f"speed-{uuid.uuid4().hex[:12]}")
+    create_topic(connection, partitions)
+    return connection
+
+
+def _throughput(address: str, folder: Path, count: int, rounds: int) -> list[Row]:
+    records = _fill(folder / "sender", count, [PROJECT])
+    taken: dict[str, list[float]] = {name: [] for name in (*_BARE, "relay")}
+    for number in range(rounds):
+        for name, settings in _BARE.items():
+            taken[name].append(_bare(_topic(address), records, *settings))
+        homes = (folder / "sender", folder / f"receiver-{number}")
+        taken["relay"].append(_relayed(_topic(address), homes, count))
+    each = {name: 1000 * statistics.median(times) / count for name, times in taken.items()}
+    return [
+        Row(f"Relay an event, against bare clients {name}", "µs", each["relay"], each[name], 2)
+        for name in _BARE
+    ]
+
+
+def _latency(address: str, folder: Path, count: int) -> list[Row]:
+    bare, ours = _bare_delays(_topic(address), count), _delays(_topic(address), folder, count)
+    return [
+        Row("Write to a teammate's recall, p50", "ms", statistics.median(ours)),
+        Row("Write to a teammate's recall, p95", "ms", _p95(ours), limit=1000),
+        Row("Bare send to poll, p95", "ms", _p95(bare)),
+    ]
+
+
+def _scaling(address: str, folder: Path, count: int, requests: int) -> list[Row]:
+    connection = _topic(address, PARTITIONS)
+    projects = [project_in(number, PARTITIONS) for number in range(PARTITIONS)]
+    records = _fill(folder / "history", count, projects)
+    with closing(Writer(connection)) as writer:
+        for number, project in enumerate(projects):
+            writer.write(number, [record for record in records if project_of(record) == project])
+    with closing(Tokens(connection)) as tokens:
+        token, _ = tokens.create("benchmark", projects, write=True)
+    two, one = (_served(connection, folder, n, token, projects, requests) for n in (2, 1))
+    return [Row(f"Two workers against one: {work}", "ms", two[work], one[work]) for work in one]
+
+
+def _served(
+    connection: Connection, folder: Path, size: int, token: str, projects: list[str], count: int
+) -> dict[str, float]:
+    """Clients ask any worker, as behind a load balancer, so two workers forward half."""
+    kafka = ("--brokers", connection.brokers[0], "--topic", connection.topic)
+    chance = random.Random(2)
+    with ExitStack() as stack:
+        workers = []
+        for number in range(size):
+            home = folder / f"worker-{number}-of-{size}"
+            workers.append(LocalWorker(home, *kafka, env={"YESTERLOG_EMBEDDER": "none"}))
+            stack.callback(workers[-1].stop)
+        rebuilding = milliseconds(lambda: wait_until_serving(workers, PARTITIONS, 600))
+        pool = stack.enter_context(ThreadPoolExecutor(_CLIENTS))
+
+        def each(route: str, field: str) -> float:
+            def ask(number: int) -> None:
+                fields = {"project": chance.choice(projects), field: _text(chance, 5)}
+                if (reply := chance.choice(workers).post(route, token, **fields)).status != 200:
+                    raise EvalError(f"a worker answered {reply.status}: {reply.json}")
+
+            list(pool.map(ask, range(4 * _CLIENTS)))
+            return milliseconds(lambda: list(pool.map(ask, range(count)))) / count
+
+        return {
+            "start and rebuild": rebuilding,
+            "a recall": each("recall", "query"),
+            "a write": each("remember", "text"),
+        }
+
+
+def _text(chance: random.Random, words: int) -> str:
+    return " ".join(f"word{chance.randrange(2000)}" for _ in range(words))
+
+
+def _fill(home: Path, count: int, projects: list[str]) -> list[Record]:
+    chance = random.Random(1)
+    steps = (
+        {"role": "user", "text": _text(chance, 60), "project": project, "session": f"s{n // 200}"}
+        for n, project in zip(range(count), itertools.cycle(projects))
+    )
+    with Memory.open(home, settings=Settings(embedder="none")) as memory:
+        memory.record(steps)
+        return [event_record(event) for event in memory.events()]
+
+
+@contextmanager
+def _bare_clients(
+    connection: Connection, producing: dict[str, Any], consuming: dict[str, Any]
+) -> Iterator[tuple[Any, Any]]:
+    options = connection.client_options()
+    with (
+        closing(KafkaProducer(**options, **producing)) as producer,
+        closing(KafkaConsumer(**options, **consuming)) as consumer,
+    ):
+        producer.partitions_for(connection.topic)
+        partition = TopicPartition(connection.topic, 0)
+        consumer.assign([partition])
+        consumer.seek(partition, 0)
+        yield producer, consumer
+
+
+def _bare(connection: Connection, records: list[Record], *settings: dict[str, Any]) -> float:
+    """The same records, encoded beforehand, and thrown away on arrival."""
+    with _bare_clients(connection, *settings) as (producer, consumer):
+
+        def send_and_fetch() -> None:
+            for record in records:
+                producer.send(connection.topic, record.value, record.key, record.headers, 0)
+            producer.flush()
+            missing = len(records)
+            while missing:
+                if not (batches := consumer.poll(_SECONDS_TO_ARRIVE * 1000)):
+                    raise EvalError("the bare consumer did not get every record")
+                missing -= sum(map(len, batches.values()))
+
+        return milliseconds(send_and_fetch)
+
+
+def _relayed(connection: Connection, homes: tuple[Path, Path], count: int) -> float:
+    """From one log to the other, validated and stored durably."""
+    taken = 0.0
+    for home in homes:
+        membership = Membership(
+            project=PROJECT, member=home.name, steps=True, connection=connection
+        )
+        with closing(Log(home / "log.db")) as log, Relay(Recorder(log), membership, list) as relay:
+            taken += milliseconds(relay.sync)
+            if log.head() != count:
+                raise EvalError(f"the relay moved {log.head()} of {count} events")
+    return taken
+
+
+def _bare_delays(connection: Connection, count: int) -> list[float]:
+    with _bare_clients(connection, {}, {}) as (producer, consumer):
+        return _time_arrivals(
+            count,
+            lambda word: producer.send(connection.topic, word.encode(), word.encode()),
+            lambda word: bool(consumer.poll(1000)),
+        )
+
+
+def _delays(connection: Connection, folder: Path, count: int) -> list[float]:
+    """Each member has its own daemon, which does the relaying."""
+    with ExitStack() as stack:
+        writer, reader = (stack.enter_context(Memory.open(folder / name)) for name in "ab")
+        for memory in (writer, reader):
+            memory.team_join(connection, member=memory.home.name, project=PROJECT)
+            stack.callback(control.stop, memory.home)
+            control.ensure_running(memory.home)
+
+        def recalls(word: str) -> bool:
+            return any(word in hit.text for hit in reader.recall(word, project=PROJECT).hits)
+
+        return _time_arrivals(
+            count, lambda word: writer.remember(f"The flag is {word}", project=PROJECT), recalls
+        )
+
+
+def _time_arrivals(
+    count: int, write: Callable[[str], object], has_arrived: Callable[[str], bool]
+) -> list[float]:
+    """The first write is not counted: it waits for connections and models."""
+    delays = []
+    for _ in range(count + 1):
+        time.sleep(random.uniform(0, 0.2))  # out of step with the relay's own rhythm
+        word, start = f"flag{uuid.uuid4().hex}", time.perf_counter()
+        write(word)
+        while not has_arrived(word):
+            if time.perf_counter() - start > _SECONDS_TO_ARRIVE:
+                raise EvalError("a write never arrived")
+            time.sleep(0.01)
+        delays.append(1000 * (time.perf_counter() - start))
+    return delays[1:]
+
+
+def _p95(values: list[float]) -> float:
+    return statistics.quantiles(values, n=20, method="inclusive")[18]
