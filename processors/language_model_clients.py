@@ -1,8 +1,6 @@
 """One request through an official client, with a deadline and none of its ambient settings."""
 
-import asyncio
 import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple, Protocol
 
 DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
@@ -76,6 +74,9 @@ def setup_problem(endpoint: Endpoint) -> str | None:
 
 def complete(endpoint: Endpoint, request: Request) -> Reply:
     """Raises Outage."""
+    import asyncio  # here, since every command and the daemon's start would wait for it
+    from concurrent.futures import ThreadPoolExecutor
+
     # A thread of its own, as the caller's may be running an event loop already.
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(asyncio.run, _complete(endpoint, request)).result()
@@ -101,6 +102,8 @@ async def _complete(endpoint: Endpoint, request: Request) -> Reply:
 
 
 async def _ask_openai(endpoint: Endpoint, request: Request) -> Reply:
+    import asyncio
+
     import openai
 
     options = _client_options(endpoint, openai.DefaultAsyncHttpxClient)
@@ -123,6 +126,8 @@ async def _ask_openai(endpoint: Endpoint, request: Request) -> Reply:
 
 
 async def _ask_anthropic(endpoint: Endpoint, request: Request) -> Reply:
+    import asyncio
+
     import anthropic
 
     options = _client_options(endpoint, anthropic.DefaultAsyncHttpxClient)
