@@ -86,8 +86,8 @@ class Dreamer:
             fresh = evidence.unexamined(
                 view, projects, 0 if request.reexamine else bookmark.position
             )
-            candidates = evidence.candidate_pairs(view, projects, fresh)
-        pairs = evidence.related(candidates, self.embed, self.progress)
+            candidates = evidence.pairs_to_examine(view, projects, fresh)
+        pairs = _distinct(evidence.related(candidates, self.embed, self.progress))
         if self.model is None or request.dry_run:
             return _Gathered(pairs, len(fresh), position)
         pairs = _distinct([*bookmark.postponed, *pairs])

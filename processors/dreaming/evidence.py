@@ -10,7 +10,7 @@ from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.projections.ledger import wording
 from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_candidates import Candidates
-from yesterlog.projections.ledger_rules import UNPINNED
+from yesterlog.projections.ledger_rules import PINNED, UNPINNED
 from yesterlog.projections.ledger_view import Entry, View
 
 if TYPE_CHECKING:
@@ -25,15 +25,30 @@ _COMPARABLE = ("current", "merged", "superseded")
 
 
 def unexamined(view: View, projects: Collection[str], after: int) -> list[Entry]:
-    """The memories that were noted, or unpinned, after a position of the log."""
+    """The memories noted after a position of the log, or unpinned, or brought back by a pin."""
     listed = as_list(projects)
-    unpinned = view.db.execute(
-        f"SELECT target FROM acts WHERE type = ? AND project {IN_LIST} AND position > ?",
-        (UNPINNED, listed, after),
+    touched = view.db.execute(
+        f"SELECT target FROM acts WHERE type IN (?, ?) AND project {IN_LIST} AND position > ?",
+        (PINNED, UNPINNED, listed, after),
     )
-    entries = view.by_ids([id for (id,) in unpinned])
+    entries = view.by_ids([id for (id,) in touched])
     entries |= {e.id: e for e in view.select(f"project {IN_LIST} AND position > ?", listed, after)}
     return [e for e in entries.values() if e.status in _COMPARABLE and e.project in projects]
+
+
+def pairs_to_examine(
+    view: View, projects: Collection[str], fresh: Sequence[Entry]
+) -> list[tuple[Entry, Entry]]:
+    """The pairs of the fresh memories, and of the old ones among which a late arrival falls.
+
+    A late note gives an old one a new successor, which an old repeat of that one then replaces.
+    """
+    pairs = candidate_pairs(view, projects, fresh)
+    new = {entry.id for entry in fresh}
+    late = {older.id for older, newer in pairs if newer.id not in new}
+    around = {e.id: e for pair in pairs if late & {pair[0].id, pair[1].id} for e in pair}
+    old = [entry for id, entry in around.items() if id not in new]
+    return pairs + candidate_pairs(view, projects, old) if old else pairs
 
 
 def candidate_pairs(

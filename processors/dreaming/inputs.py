@@ -11,7 +11,7 @@ from yesterlog.processors.dreaming.decide import DAY, Evidence, Outcome, Pair, S
 from yesterlog.processors.dreaming.policy import Policy
 from yesterlog.projections.ledger import DELIVERED
 from yesterlog.projections.ledger_acts import IN_LIST, as_list
-from yesterlog.projections.ledger_rules import AUTHORITY
+from yesterlog.projections.ledger_rules import AUTHORITY, PINNED
 from yesterlog.projections.ledger_view import Entry, View
 
 
@@ -30,7 +30,9 @@ def decide(
         frontier = view.by_ids(wanted)
         entries |= frontier
     used = _last_uses(view, aged.values())
-    memories = {id: _subject(entry, used.get(id)) for id, entry in entries.items()}
+    # A correction passes a pin without lifting it: the ledger still ignores a dream's decision.
+    pins = {act.target for act in view.acts.of_type(PINNED, projects)}
+    memories = {id: _subject(entry, id in pins, used.get(id)) for id, entry in entries.items()}
     return dream(memories, policy, Evidence(pairs, _settled(view, projects, entries)), now)
 
 
@@ -73,7 +75,7 @@ def _settled(view: View, projects: Collection[str], ids: Iterable[str]) -> set[s
     return {id for (id,) in rows}
 
 
-def _subject(entry: Entry, last_use: int | None) -> Subject:
+def _subject(entry: Entry, pinned: bool, last_use: int | None) -> Subject:
     standing = entry.standing
     return Subject(
         at=entry.at,
@@ -83,7 +85,7 @@ def _subject(entry: Entry, last_use: int | None) -> Subject:
         authority=standing.authority,
         privacy=entry.privacy,
         branch=entry.branch,
-        pinned=standing.pinned,
+        pinned=pinned,
         status=entry.status if standing.status == "current" else standing.status,
         successor=standing.successor,
         # An imported memory has had no chance of being used before the day of its import.

@@ -65,6 +65,34 @@ def test_a_value_comes_back_even_after_notes_that_no_longer_name_it(memory):
     assert current(memory) == [NPM]
 
 
+def test_a_value_that_came_back_replaces_a_change_that_arrives_late(memory):
+    remember(memory, NPM, at=day(0))
+    remember(memory, "we install packages with pnpm", at=day(2))
+    remember(memory, NPM, at=day(3))
+    dream(memory)
+    remember(memory, "we moved from npm to yarn", at=day(1))
+    dream(memory)
+    assert current(memory) == [NPM]
+
+
+def test_a_memory_that_a_pin_brings_back_is_examined_again(memory):
+    (newer,) = remember(memory, port(81), at=day(1))
+    memory.retract(newer)
+    remember(memory, port(80), at=day(0))
+    dream(memory)
+    memory.pin(newer)
+    dream(memory)
+    assert current(memory) == [port(81)]
+
+
+def test_a_memory_that_was_corrected_while_pinned_gets_no_idle_decision(memory):
+    (pinned,) = remember(memory, port(80), at=day(-3))
+    memory.pin(pinned)
+    remember(memory, port(81), at=day(-2))
+    memory.correct(pinned, port(82))
+    assert [one.texts for one in dream(memory).decisions] == [(port(81), port(82))]
+
+
 def test_a_repeat_spares_the_note_that_had_brought_its_value_back(memory):
     back = "we moved from pnpm to npm"
     remember(memory, NPM, "we install packages with pnpm", back, NPM)

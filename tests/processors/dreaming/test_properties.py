@@ -84,6 +84,11 @@ def test_a_second_dream_decides_nothing_and_every_run_replays(memory):
     assert all(memory.replay_dream(run.id).matches for run in runs)
 
 
+def test_incremental_dreams_leave_nothing_for_a_full_one(memory):
+    memory.dream(project="shop")
+    assert memory.dream(project="shop", reexamine=True).decisions == []
+
+
 def test_undo_restores_the_ledger_and_is_not_dreamt_over(memory):
     before = digest(memory), everything(memory)
     run = memory.dream(project="shop", now=day(400))
