@@ -1,7 +1,7 @@
 """Pairs of notes, of which the newer may replace the older, through remember, dream and recall.
 
-Each pair has a project of its own, and the older note's text is the query: the hardest one for
-the newer note to win. `round*.txt` were used to shape the rules and `held_out.txt` never was.
+The older note's text is the query: the hardest one for the newer note to win. `tuning.txt` was
+used to shape the rules and `held_out.txt` never was.
 """
 
 import argparse
@@ -69,27 +69,35 @@ def _labelled_lines(text: str) -> Iterator[Pair]:
             yield Pair(label, *notes)
 
 
-def run(pairs: Sequence[Pair], *, vectors: bool) -> list[Outcome]:
+def run(pairs: Sequence[Pair], *, vectors: bool, together: bool = False) -> list[Outcome]:
+    """Each pair has a project of its own, unless they are `together` in one."""
     if vectors:
         with default_vectors():
             pass  # It fails when there is no model, where Yesterlog would go on by words alone.
     settings = Settings() if vectors else Settings(embedder="none")
     with scratch_home() as home, Memory.open(home, settings=settings) as memory:
-        return [_try(memory, pair, f"pair-{number}") for number, pair in enumerate(pairs)]
+        groups = [pairs] if together else [[pair] for pair in pairs]
+        return [
+            outcome
+            for number, group in enumerate(groups)
+            for outcome in _try(memory, group, f"pairs-{number}")
+        ]
 
 
-def _try(memory: Memory, pair: Pair, project: str) -> Outcome:
-    older = memory.remember(pair.older, project=project, at=_OLDER_AT)
-    memory.remember(pair.newer, project=project, at=_NEWER_AT)
+def _try(memory: Memory, pairs: Sequence[Pair], project: str) -> Iterator[Outcome]:
+    olders = [memory.remember(pair.older, project=project, at=_OLDER_AT) for pair in pairs]
+    newers = [memory.remember(pair.newer, project=project, at=_NEWER_AT) for pair in pairs]
     memory.catch_up()
     memory.dream(project=project, now=_NEWER_AT)
-    hits = memory.recall(pair.older, project=project, now=_NEWER_AT).hits
-    return Outcome(
-        pair,
-        retired=all(record.id != older for record in memory.memories(project=project)),
-        in_conflict=bool(memory.conflicts(project=project)),
-        newer_first=bool(hits) and hits[0].text == pair.newer,
-    )
+    current = {record.id: record for record in memory.memories(project=project)}
+    for pair, older, newer in zip(pairs, olders, newers, strict=True):
+        hits = memory.recall(pair.older, project=project, now=_NEWER_AT).hits
+        yield Outcome(
+            pair,
+            retired=older not in current,
+            in_conflict=older in current and newer in current[older].conflicts,
+            newer_first=bool(hits) and hits[0].text == pair.newer,
+        )
 
 
 def score(outcomes: Sequence[Outcome]) -> dict[str, tuple[int, int]]:
@@ -118,10 +126,11 @@ def main(argv: list[str]) -> None:
         help="pairs as text, or as JSON lines of older, newer, replaces (default: held-out pairs)",
     )
     parser.add_argument("--no-vectors", action="store_true", help="use no embedding model")
+    parser.add_argument("--together", action="store_true", help="put all pairs in one project")
     parser.add_argument("--json", action="store_true", help="print JSON")
     args = parser.parse_args(argv)
     pairs = [pair for path in args.files for pair in read_pairs(path)]
-    scores = score(run(pairs, vectors=not args.no_vectors))
+    scores = score(run(pairs, vectors=not args.no_vectors, together=args.together))
     if args.json:
         counts = {name: {"count": count, "of": of} for name, (count, of) in scores.items()}
         print(msgspec.json.encode(counts).decode())

@@ -27,6 +27,16 @@ def test_pairs_are_scored_through_remember_dream_and_recall(tmp_path, capsys):
     }
 
 
+@pytest.mark.parametrize(("together", "retired"), [(False, False), (True, True)])
+def test_pairs_bear_on_each_other_only_when_they_are_together(together, retired):
+    pairs = [
+        changed_facts.Pair("still true", "The queue holds 10 jobs.", "Lunch is at noon."),
+        changed_facts.Pair("still true", "Billing uses Postgres.", "The queue holds 50 jobs."),
+    ]
+    outcomes = changed_facts.run(pairs, vectors=False, together=together)
+    assert [outcome.retired for outcome in outcomes] == [retired, False]
+
+
 def test_a_line_that_is_no_pair_is_refused(tmp_path):
     path = tmp_path / "pairs.txt"
     path.write_text("[replaced]\nonly one note\n")
