@@ -17,10 +17,11 @@ from yesterlog.processors.extraction.fixes import find_fixes
 from yesterlog.processors.extraction.known import Known
 from yesterlog.processors.extraction.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
 from yesterlog.processors.extraction.summaries import draft_summary, session_steps
-from yesterlog.processors.extraction.user_statements import user_statements
+from yesterlog.processors.extraction.user_statements import tells_of_a_decision, user_statements
 
 _ACTIONS_IN_VIEW = 60
 _STEPS_SEARCHED = 2000
+_CODING_CLIENTS = ("claude-code", "codex", "cursor", "opencode")
 
 
 class Extractor:
@@ -48,9 +49,13 @@ class Extractor:
                 yield from self._statements(event, step)
 
     def _statements(self, event: Event, step: Step) -> Iterator[Draft]:
-        find = user_statements if event.envelope.origin == "user" else agent_statements
+        if event.envelope.origin == "user":
+            at_work = tells_of_a_decision(step.text) and self._is_coding(event)
+            found = user_statements(step.text, at_work=at_work)
+        else:
+            found = agent_statements(step.text)
         ordinals: Counter[str] = Counter()
-        for statement in islice(dict.fromkeys(find(step.text)), MOST_MEMORIES_A_STEP):
+        for statement in islice(dict.fromkeys(found), MOST_MEMORIES_A_STEP):
             kind, text = statement
             ordinals[kind] += 1
             if self._is_new(statement, event, step):
@@ -58,6 +63,9 @@ class Extractor:
                 draft = draft_memory(kind, text, [event.envelope], step.ref, ordinal=ordinal)
                 self._known.add(draft, text)
                 yield draft
+
+    def _is_coding(self, event: Event) -> bool:
+        return event.envelope.agent in _CODING_CLIENTS or bool(self._recent_actions(event))
 
     def _is_new(self, statement: Statement, event: Event, step: Step) -> bool:
         if event.envelope.origin != "user":
@@ -70,15 +78,19 @@ class Extractor:
         key = (event.envelope.project, event.envelope.session)
         if key not in self._actions and not action.is_check:
             return  # no need to read the session's past yet
-        if key not in self._actions:
-            self._actions[key] = self._actions_before(event)
-        earlier = list(self._actions[key])
+        earlier = list(self._recent_actions(event))
         self._actions[key].append(action)
         for text, steps in find_fixes(earlier, action):
             if not self._known.times_learned(text, event):
                 draft = draft_memory("fix", text, [step.envelope for step in steps], steps[0].ref)
                 self._known.add(draft, text)
                 yield draft
+
+    def _recent_actions(self, event: Event) -> deque[Action]:
+        key = (event.envelope.project, event.envelope.session)
+        if key not in self._actions:
+            self._actions[key] = self._actions_before(event)
+        return self._actions[key]
 
     def _actions_before(self, event: Event) -> deque[Action]:
         session = event.envelope.session

@@ -52,6 +52,9 @@ class _Cue(NamedTuple):
     """Small talk has this form too, so the sentence must also be about software."""
 
 
+_DECIDED = r"""(?:'ve| have| has)? (?:also |just |finally )?(?:decided|agreed
+    |chose|picked|settled on|went with|opted|standardi[sz]ed)\b"""
+_TEAM_DECIDED = pattern(rf"(?:we|the team){_DECIDED}")
 _USER_CUES = (
     _Cue("decision", pattern(rf"we (?:always )?(?:{_HABITS}) .*{REASON}"), everyday=False),
     _Cue("convention", pattern(rf"we {_OFTEN}?(?:{_HABITS}) (?!to\b)"), everyday=False),
@@ -60,8 +63,7 @@ _USER_CUES = (
     _Cue(
         "decision",
         pattern(
-            r"""(?:we|I|the team)(?:'ve| have| has)? (?:also |just |finally )?(?:decided|agreed
-            |chose|picked|settled on|went with|opted|standardi[sz]ed)\b
+            rf"""(?:we|I|the team){_DECIDED}
             |we(?:'ve| have|'re| are)? (?:also |just |now )?(?:moved|switched|migrated|renamed
             |replaced|dropped|stopped using|upgraded|pinned|switching|moving|going with|sticking)\b
             |(?:let's|we'll|we will) (?:go with|stick (?:to|with)|standardi[sz]e on|switch to
@@ -128,8 +130,11 @@ _CORRECTS = pattern(
 _GIVES_REASON = pattern(r"(?:because|otherwise|it|they|that way|the reason|instead)\b")
 
 
-def user_statements(text: str) -> Iterator[Statement]:
-    """What the user asked to have remembered, and their rules, corrections and decisions."""
+def user_statements(text: str, *, at_work: bool = False) -> Iterator[Statement]:
+    """What the user asked to have remembered, and their rules, corrections and decisions.
+
+    `at_work` is in a coding session, where what "we decided" is about the project in any words.
+    """
     lines = own_paragraphs(text)
     alone = sum(map(len, lines)) <= 2 and len(text) < MAX_MEMORY_CHARS
     for sentences in lines:
@@ -137,8 +142,14 @@ def user_statements(text: str) -> Iterator[Statement]:
             if len(sentence) > MAX_MEMORY_CHARS:
                 continue
             corrects = alone and (sentence == lines[0][0] or is_correction(text))
-            if statement := _user_statement(without_opener(sentence), corrects=corrects):
+            said = without_opener(sentence)
+            if statement := _user_statement(said, corrects=corrects, at_work=at_work):
                 yield _with_reason(statement, following)
+
+
+def tells_of_a_decision(text: str) -> bool:
+    """Whether `at_work` can matter, which spares most turns a look at their session's past."""
+    return bool(_TEAM_DECIDED.search(text))
 
 
 def is_correction(text: str) -> bool:
@@ -146,7 +157,7 @@ def is_correction(text: str) -> bool:
     return bool(_CORRECTS.match(text.lstrip()))
 
 
-def _user_statement(sentence: str, *, corrects: bool) -> Statement | None:
+def _user_statement(sentence: str, *, corrects: bool, at_work: bool) -> Statement | None:
     if asked := _ASKS_TO_REMEMBER.match(sentence):
         claim = sentence[asked.end() :]
         if claim.endswith("?") and not sentence.lower().startswith(("can", "could", "w")):
@@ -163,6 +174,8 @@ def _user_statement(sentence: str, *, corrects: bool) -> Statement | None:
         return None
     prohibits = corrects and _PROHIBITION.match(sentence) and is_about_software(sentence)
     kind = _kind(sentence) or ("convention" if prohibits else None)
+    if kind is None and at_work and _TEAM_DECIDED.match(sentence):
+        kind = "decision"
     if kind is None:
         return None
     claim = sentence if _STANDING.match(sentence) else _REQUEST.sub("", sentence)

@@ -34,6 +34,15 @@ def test_a_session_of_noise_and_one_decision_gives_one_memory(memory):
     assert (kept.ref, kept.session, kept.at) == ("turn-4", "s1", day(1))
 
 
+@pytest.mark.parametrize(
+    ("before", "agent", "count"), [([], "codex", 1), ([run("ls", "app")], "bot", 1), ([], "bot", 0)]
+)
+def test_a_decision_in_everyday_words_counts_in_a_coding_session(memory, before, agent, count):
+    said = "We decided to keep prices in whole cents."
+    memory.record([*before, step(said, agent=agent)])
+    assert [(kept.kind, kept.text) for kept in learned(memory)] == [("decision", said)] * count
+
+
 def test_a_memory_keeps_its_sources_branch_and_privacy(memory):
     append(memory, Step("user", PIN), "user", branch="spike", privacy_tags=("private",))
     assert learned(memory) == []
