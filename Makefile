@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml requirements.lock api/hook/yesterlog-hook
 
-.PHONY: install demo test test-slow test-clients test-team test-deploy team-demo lint docs format lock
+.PHONY: install demo test test-slow test-clients test-team test-deploy test-browser team-demo lint docs format lock
 
 install: .venv/.installed
 
@@ -37,6 +37,9 @@ test-team: install
 
 test-deploy: install
 	$(BIN)/python -m pytest -q -m deploy tests/deploy
+
+test-browser: install
+	$(BIN)/python -m pytest -q -m browser tests/browser
 
 team-demo: install
 	@$(BIN)/python -m deploy.team_demo

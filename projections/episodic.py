@@ -187,6 +187,8 @@ def _session_row(db: apsw.Connection, totals: Any, private: bool) -> SessionRow:
     times = from_micros(first_at), from_micros(last_at)
     counts = steps, prompts, tool_calls, failures
     first_prompt = first("position", "prompt") or first("position", "kind = 'user'")
+    if parent and not first_prompt:  # a subagent's task is another agent's words
+        first_prompt = first("position", "kind = 'assistant'")
     labels = agent, parent, branch
     return SessionRow(project, session, *times, *counts, bool(ended), *labels, first_prompt)
 

@@ -16,10 +16,13 @@ HOWTOS = [
     "portability",
     "context",
     "daemon",
+    "mcp",
     "erasure",
     "replay",
     "telemetry",
     "guarantees",
+    "audit",
+    "viewer",
 ]
 
 

@@ -44,7 +44,7 @@ class Session(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     project: str
     title: str
-    """The start of the first prompt."""
+    """The start of the first prompt, or of a subagent's task."""
     agent: str | None
     branch: str | None
     parent: str | None

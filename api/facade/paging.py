@@ -8,6 +8,7 @@ from yesterlog.api.facade.auditing import Auditing, Delivery
 from yesterlog.api.facade.core import guarded
 from yesterlog.api.facade.episodes import Entry, Session
 from yesterlog.api.facade.extracting import Extracting
+from yesterlog.events.bodies.sessions import SessionStarted
 from yesterlog.events.clock import from_micros, require_aware
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.model import PERSONAL
@@ -20,6 +21,8 @@ from yesterlog.projections.ledger_records import MemoryRecord, records
 class Project(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     """The key that it was last written under."""
+    folder: str | None
+    """Where its last session started, if the client said so."""
     events: int
 
 
@@ -57,7 +60,8 @@ class Paging(Extracting, Auditing):
             if key not in listed:
                 linked = self._projects.linked({key})
                 listed |= linked
-                found.append(Project(name=key, events=sum(counts.get(one, 0) for one in linked)))
+                events = sum(counts.get(one, 0) for one in linked)
+                found.append(Project(name=key, folder=self._last_folder(key), events=events))
         return found
 
     @guarded
@@ -141,6 +145,11 @@ class Paging(Extracting, Auditing):
 
     def _last_position(self, key: str) -> int:
         return next(self._log.read(projects={key}, newest_first=True)).position
+
+    def _last_folder(self, key: str) -> str | None:
+        starts = self._log.read(projects={key}, types=[SessionStarted.TYPE], newest_first=True)
+        shown = (event for event in starts if event.body and event.envelope.privacy == "open")
+        return next((event.read(SessionStarted).cwd for event in shown), None)
 
     def _learned_from(self, steps: list[Entry], private: bool) -> dict[str, list[MemoryRecord]]:
         learned: dict[str, list[MemoryRecord]] = {}

@@ -56,6 +56,6 @@ export function dialog(title, body, { confirm, tone = "primary", work, closed } 
   const element = h("dialog", { "aria-label": title, onclose }, form);
   document.body.append(element);
   element.showModal();
-  (form.querySelector("[autofocus]") ?? cancel).focus();
+  (form.querySelector("[data-focus]") ?? cancel).focus();
   return submit;
 }

@@ -52,12 +52,13 @@ function runCard(run, size) {
   const findings = [...run.decisions, ...run.conflicts];
   const approve = () => change(() => post("approve", { id }), "Approved. Its decisions are in force.");
   const about = meta(
-    badge(...STATUSES[status]),
+    findings.length ? badge(...STATUSES[status]) : badge("no change"),
     h("a", { href: link("dreams", { id }) }, h("strong", time(run.at, moment))),
     !run.project && badge("personal"),
     run.unattended && "unattended",
     `examined ${counted(run.examined, "memory", "memories")}`,
-    counted(run.decisions.length, "decision"),
+    findings.length > 0 && counted(run.decisions.length, "decision"),
+    run.conflicts.length > 0 && counted(run.conflicts.length, "possible conflict"),
   );
   const actions = h(
     "div.actions",

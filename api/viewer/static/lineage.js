@@ -48,7 +48,11 @@ export function lineagePicture(history) {
   );
   const hidden = lineage.length - shown.length;
   const rest = `${counted(hidden, "more memory", "more memories")} in this lineage. Open the first or the last one to move along it.`;
-  return h("figure.lineage", picture, hidden > 0 && h("figcaption", rest));
+  const figure = h("figure.lineage", picture, hidden > 0 && h("figcaption", rest));
+  // A narrow window shows the middle column first.
+  const centre = () => (figure.scrollLeft = (figure.scrollWidth - figure.clientWidth) / 2);
+  new ResizeObserver(centre).observe(figure);
+  return figure;
 }
 
 function memoryBox({ id, text, status, pinned, at }, chosen) {

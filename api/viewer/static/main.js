@@ -34,6 +34,7 @@ const main = document.getElementById("page");
 const scrolled = new Map();
 let projects = [];
 let latest;
+let lastRow;
 
 async function load() {
   const { ticket } = here();
@@ -41,15 +42,13 @@ async function load() {
     note({ ticket: null });
     await signIn(ticket);
   }
-  if (!projects.includes(here().project)) await listProjects();
-  if (here().project === NO_PROJECT || !here().project) note({ project: projects[0] ?? NO_PROJECT });
+  if (!projects.some(({ name }) => name === here().project)) ({ projects } = await get("projects"));
+  if ([NO_PROJECT, "", undefined].includes(here().project)) {
+    note({ project: projects[0]?.name ?? NO_PROJECT });
+  }
   drawSidebar(projects);
   const lost = () => empty("problem", "No such page", "Choose one of the pages in the menu.");
   return (PAGES.get(here().page) ?? lost)();
-}
-
-async function listProjects() {
-  projects = (await get("projects")).projects.map(({ name }) => name);
 }
 
 /** False if another drawing has begun meanwhile. */
@@ -69,16 +68,16 @@ async function arrive() {
   history.replaceState(visit, "");
   if (!(await draw())) return;
   const wanted = main.querySelector("[aria-current=step]");
-  (wanted ?? main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  (wanted ?? main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
   if (wanted && !scrolled.has(visit)) wanted.scrollIntoView({ block: "center" });
   else scrollTo(0, scrolled.get(visit) ?? 0);
 }
 
 async function redraw() {
   const rows = () => [...main.querySelectorAll("[data-row]")];
-  const row = document.activeElement.closest("[data-row]");
+  const row = lastRow;
   const place = rows().indexOf(row);
-  if (!(await draw()) || !row) return;
+  if (!(await draw()) || place < 0 || document.activeElement !== document.body) return;
   const same = rows().find((one) => one.dataset.row === row.dataset.row);
   (same ?? rows()[place] ?? main).focus({ preventScroll: true });
 }
@@ -96,6 +95,7 @@ history.scrollRestoration = "manual";
 addEventListener("scroll", () => main.ariaBusy || scrolled.set(history.state, scrollY));
 addEventListener("hashchange", arrive);
 addEventListener("refresh", () => redraw().then(drawLag));
+main.addEventListener("focusin", ({ target }) => (lastRow = target.closest("[data-row]")));
 addEventListener("keydown", onKey);
 buildSidebar();
 drawSidebar(projects);

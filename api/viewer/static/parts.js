@@ -14,6 +14,7 @@ const ICONS = {
   problem: "M12 4l9 16H3zM12 10v4M12 17v.1",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
 };
+const GROWTH = 100;
 const FOLDED_LINES = 12;
 const FOLDED_CHARS = 1200;
 
@@ -118,17 +119,17 @@ export function pager({ offset, size, shown, total, more = offset + shown < tota
   );
 }
 
-/** A list that draws `size` more items on request. */
-export function growing(selector, items, draw, size = 20) {
+/** A list that draws its `first` items, and more on request. */
+export function growing(selector, items, draw, first = 20) {
   const list = h(selector);
-  const more = button("", grow);
-  function grow() {
+  const more = button("", () => grow(GROWTH));
+  function grow(size) {
     const done = list.childElementCount;
     list.append(...items.slice(done, done + size).map(draw));
     const left = items.length - list.childElementCount;
     put(more, `Show more (${number(left)} left)`).hidden = !left;
   }
-  grow();
+  grow(first);
   return [list, more];
 }
 

@@ -62,29 +62,31 @@ export async function searchPage() {
     placeholder: "Ask a question, or name a file, an error or a day",
     "aria-label": "Search",
     autocomplete: "off",
-    autofocus: !here().q,
+    "data-focus": !here().q,
     oninput: afterPause(ask),
     onkeydown: (event) => event.key === "Enter" && ask(),
   });
   const onchange = ({ target }) => update({ date: target.value });
   const date = h("label.field", "As of", h("input", { type: "date", value: here().date, onchange }));
+  const widen = ({ target }) => update({ everywhere: target.checked && "1" });
+  const box = h("input", { type: "checkbox", checked: Boolean(here().everywhere), onchange: widen });
   await update();
   return [
     h("h1.unseen", "Search"),
     h("div.searchbox", { role: "search" }, icon("search"), field, h("kbd", "/")),
-    h("div.controls", choice("Kind", "kind", KINDS, update), date),
+    h("div.controls", choice("Kind", "kind", KINDS, update), h("label.field.last", box, "All projects"), date),
     element,
   ];
 }
 
 async function answer() {
-  const { q, kind, date } = here();
+  const { q, kind, date, everywhere } = here();
   const from = offset();
-  const filters = { kinds: kind && [kind], as_of: endOfDay(date), ...scope() };
+  const filters = { kinds: kind && [kind], as_of: endOfDay(date), all_projects: Boolean(everywhere), ...scope() };
   const found = await post("recall", { query: q, k: from + SIZE + 1, explain: true, ...filters });
   const hits = found.hits.slice(from, from + SIZE);
   const terms = Object.keys(found.explanation?.terms ?? {});
-  const advice = kind || date ? "Try it without the filters." : "Try other words, or another project.";
+  const advice = kind || date ? "Try it without the filters." : "Try other words, or all projects.";
   const erase = () => forget("Forget all that contains this text?", { match: q, project: here().project });
   return [
     found.explanation && plan(found),
@@ -116,7 +118,8 @@ function plan({ explanation, confidence }) {
 
 function hitRow(hit, terms) {
   const isMemory = hit.kind === "memory";
-  const href = isMemory ? memoryLink(hit.id) : link("event", { id: hit.id });
+  const project = here().everywhere && hit.project;
+  const href = link(isMemory ? "memory" : "event", { id: hit.id, project });
   const text = hit.text.length > 700 ? `${hit.text.slice(0, 700)}…` : hit.text;
   const warning = (id, label) => h("a", { href: memoryLink(id) }, badge(label, "warn"));
   return h(
@@ -130,6 +133,7 @@ function hitRow(hit, terms) {
       hit.conflicts_with.map((id) => warning(id, "in conflict")),
       time(hit.at),
       isMemory && `from the ${hit.origin}`,
+      project,
       hit.author,
       hit.agent,
       hit.branch && `on ${hit.branch}`,

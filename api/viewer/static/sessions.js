@@ -32,7 +32,7 @@ export function sessionMeta(session) {
     session.parent && h("a", { href: link("session", { id: session.parent }) }, badge("subagent")),
     time(session.last_at, moment),
     counted(session.steps, "step"),
-    counted(session.prompts, "prompt"),
+    session.prompts > 0 && counted(session.prompts, "prompt"),
     session.failures > 0 && counted(session.failures, "failed call"),
     session.branch && `on ${session.branch}`,
   );

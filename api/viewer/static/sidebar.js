@@ -41,11 +41,12 @@ export function buildSidebar() {
   );
 }
 
-export function drawSidebar(names) {
+export function drawSidebar(projects) {
   const { project } = here();
-  const all = !project || names.includes(project) ? names : [project, ...names];
-  put(switcher, all.map((name) => h("option", { value: name }, shortName(name, all))));
-  Object.assign(switcher, { value: project, title: project ?? "", hidden: !names.length });
+  const isListed = !project || projects.some(({ name }) => name === project);
+  const all = isListed ? projects : [{ name: project }, ...projects];
+  put(switcher, all.map((one) => h("option", { value: one.name }, shortName(one, all))));
+  Object.assign(switcher, { value: project, title: project ?? "", hidden: !projects.length });
   lag.href = link("status");
   put(pages, PAGES.map(pageLink));
 }
@@ -58,9 +59,11 @@ function pageLink(page, index) {
 }
 
 /** The end of a remote or a path, unless another project ends alike. */
-function shortName(name, names) {
-  const end = (one) => one.split(/[/\\]/).filter(Boolean).slice(-2).join("/") || one;
-  return names.some((other) => other !== name && end(other) === end(name)) ? name : end(name);
+function shortName(project, all) {
+  const readable = ({ name, folder }) => (name.startsWith("commit:") && folder) || name;
+  const end = (one) => readable(one).split(/[/\\]/).filter(Boolean).slice(-2).join("/");
+  const isShared = all.some((other) => other !== project && end(other) === end(project));
+  return (!isShared && end(project)) || project.name;
 }
 
 export async function drawLag() {

@@ -119,7 +119,7 @@ function delivery({ occasion, query, text, items }) {
   return h(
     "div.step",
     h("header", meta(h("strong", title), query && `for “${oneLine(query, 90)}”`)),
-    text && folded("pre", text),
+    text && h("pre", text),
     items.length > 0 && h("details", summary, h("table", head, items.map(item))),
   );
 }

@@ -72,6 +72,33 @@ def test_memories_are_kept_changed_and_dreamed_over(http, shop):
     assert current() == ["We moved from npm to pnpm."]
 
 
+def test_forget_previews_and_never_takes_an_empty_filter_for_everything(http):
+    kept, secret = http("record", steps=[step("The cart is slow."), step("Host zebra-7.")])["ids"]
+    for empty in ({}, {"ids": []}, {"ids": [], "project": "shop"}, {"all_projects": True}):
+        http("forget", 400, **empty)
+    http("forget", 400, match=" ", project="shop")
+    http("forget", 400, match="zebra")
+    preview = http("forget", match="zebra", project="shop", dry_run=True)
+    assert (preview["erased"], [event["id"] for event in preview["events"]]) == (False, [secret])
+    assert http("show", id=secret)["kind"] == "step"
+    assert http("forget", ids=[secret])["erased"]
+    assert [http("show", id=id)["kind"] for id in (kept, secret)] == ["step", "erased"]
+
+
+def test_runs_and_conflicts_come_in_pages(http, memory):
+    for service in ("api", "mail"):
+        for branch, port in (("main", 8080), ("feature", 9090)):
+            memory.remember(f"The {service} port is {port}.", project="shop", branch=branch)
+        memory.dream(project="shop")
+    runs, conflicts = (http(name, project="shop")[name] for name in ("runs", "conflicts"))
+    assert len(runs) == len(conflicts) == 2
+    assert http("runs", project="shop", limit=1, offset=1)["runs"] == [runs[1]]
+    assert http("run", id=runs[1]["id"][:10]) == runs[1]
+    assert http("conflicts", project="shop", limit=1, offset=1)["conflicts"] == [conflicts[1]]
+    assert http("dismiss", id=conflicts[0]["newer"]["id"], other=conflicts[0]["older"]["id"]) == {}
+    assert http("conflicts", project="shop")["conflicts"] == [conflicts[1]]
+
+
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
