@@ -159,7 +159,8 @@ def finalize_session(call: Call, given: takes.FinalizeSession) -> Answer:
 
 def search_facets(call: Call, given: takes.SearchFacets) -> Answer:
     if not (given.project.strip() or (given.query.strip() and call.has_project)):
-        raise InvalidInput("search_facets_unbounded: give a `query` or a `project`")
+        wanted = "a `query` or a `project`" if call.has_project else "a `project`"
+        raise InvalidInput(f"search_facets_unbounded: give {wanted}")
     facets = call.memory.facets(
         given.query or None, project=call.key, include_private=given.include_private
     )

@@ -6,7 +6,7 @@ import pytest
 
 from tests.clients.drivers import KEY
 from tests.daemons import eventually, step_texts
-from tests.support import files_containing, git
+from tests.support import files_containing, git, repository
 from yesterlog.api import Memory, Settings
 from yesterlog.api.server import control
 
@@ -39,9 +39,11 @@ def record(user, project, *steps):
 def assert_search_works(client, project, /, **arguments):
     record(client.user, project, {"role": "tool", "text": REMARK, "tool": {"name": "Read"}})
     search = client.mcp("search", query="staging database host", **arguments)
-    before, after = client.ask(project, "Hello.", search).requests
+    remember = client.mcp("remember", text=f"{client.name} can write.", **arguments)
+    before, after, last = client.ask(project, "Hello.", search, remember).requests
     assert "marmot-7" not in before
     assert "Scope: project" in after and "marmot-7" in quoted(after)
+    assert "Remembered as id" in last  # with nobody there to approve it
 
 
 def test_a_fact_told_to_one_client_reaches_the_other_two(user, project):
@@ -107,11 +109,12 @@ def test_a_first_run_starts_the_daemon_and_is_captured(client, project):
         client.user.start_daemon()
 
 
-def test_mcp_over_http(user, project):
+def test_mcp_over_http(user, tmp_path):
     user.yesterlog("setup", "--transport", "http")
     try:
         assert user.yesterlog("doctor")["ok"]
         for client in user.clients.values():
+            project = repository(tmp_path / client.name)
             assert_search_works(client, project, project=str(project))
     finally:
         user.yesterlog("setup", "--transport", "stdio")

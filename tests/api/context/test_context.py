@@ -1,5 +1,6 @@
 import pytest
 
+from tests.processors.extraction.sessions import IMPORT_ERROR, fixing, learned, reply, run
 from tests.scripted_model import ScriptedModel
 from tests.support import day, erasure, files_containing, step
 from yesterlog.api import InvalidInput, Memory, NotFound
@@ -58,6 +59,34 @@ def test_the_pack_has_the_last_session_and_shows_dates_origins_and_branches(memo
     for part in ("Move the importer to streaming.", "still needs tests", "The reader is done."):
         assert part in text
     assert "[2026-03-03, from an agent, fact, on branch try, id " in text
+
+
+def test_compaction_brings_back_the_goal_corrections_dead_ends_and_checkpoints(memory):
+    memory.record(
+        [
+            step("Speed up the importer."),
+            run("python bench.py --threads", "RuntimeError: the parser is not thread-safe", 1),
+            reply("I will add a lock."),
+            step("No, batch the rows instead."),
+        ]
+    )
+    memory.checkpoint("Importer", "Batches of 500 come next.", session="s1", **SHOP)
+    memory.checkpoint("Elsewhere", "Another session's state.", session="s2", **SHOP)
+    items = memory.context_after_compaction(session="s1", **SHOP).items
+    told = {item.kind: item.text for item in items}
+    assert told["goal"] == "Speed up the importer."
+    assert told["corrections"] == "No, batch the rows instead."
+    assert "not thread-safe" in told["what failed"]
+    assert [i.text for i in items if i.kind == "checkpoint"] == [
+        "Importer\nBatches of 500 come next."
+    ]
+
+
+@pytest.mark.parametrize("line", ["\x1b[31m{}\x1b[0m\n", "{}\r\n"], ids=["coloured", "crlf"])
+def test_a_known_error_is_known_however_the_terminal_shows_it(memory, line):
+    learned(memory, fixing())
+    output = "".join(map(line.format, IMPORT_ERROR.splitlines()))
+    assert "class Money" in memory.context_for_failure(output, session="s2", **SHOP).text
 
 
 def test_the_last_sessions_summary_follows_new_steps_and_erasures(memory):
