@@ -94,7 +94,7 @@ class Agent:
             process.wait()
         if problem := meter.stop or meter.outage:
             raise Stopped(problem)
-        if not meter.requests:
+        if not meter.answered:
             end = said.read_text("utf-8", "replace")[-500:].strip()
             raise Stopped(f"{self._client} got no answer from the model: {end!r}")
         return in_time

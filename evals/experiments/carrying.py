@@ -65,7 +65,7 @@ class CarriedMemory:
         return recollecting.grep(turns, issue, datetime.now(UTC), self._options)
 
     def lend(self, home: Path) -> None:
-        """A copy for one attempt, or an empty home where Yesterlog only records it afterwards."""
+        """A copy for one attempt. Other settings get none, so their agents cannot come upon it."""
         if self._cell.uses_yesterlog:
             shutil.copytree(self._home, home)
 

@@ -58,11 +58,12 @@ class Checkout:
         inherited = {name: value for name, value in os.environ.items() if name not in elsewhere}
         # The ceiling keeps git from a repository further up, should the agent delete this one.
         own = {"GIT_TERMINAL_PROMPT": "0", "GIT_CEILING_DIRECTORIES": str(self.folder.parent)}
+        own |= {} if settings else _NO_SETTINGS
         try:
             done = subprocess.run(
                 ["git", *arguments],
                 cwd=self.folder,
-                env=inherited | own | ({} if settings else _NO_SETTINGS),
+                env=inherited | own,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_SECONDS,

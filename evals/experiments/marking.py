@@ -113,7 +113,7 @@ def _f1(reply: str, answer: str) -> float:
 def _stems(text: str) -> Counter[str]:
     words = " ".join(word for word in normal(text).split() if word != "and")
     found = _porter()(words.encode(), apsw.FTS5_TOKENIZE_DOCUMENT, None)
-    return Counter(token[2] for token in found)
+    return Counter(str(token[-1]) for token in found)
 
 
 @functools.cache

@@ -12,7 +12,7 @@ import secrets
 import threading
 import urllib.error
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -25,6 +25,7 @@ from yesterlog.processors.language_model_clients import DEFAULT_URLS
 
 _ROUTES = {"anthropic": "/v1/messages", "openai": "/chat/completions"}
 _PASSED_ON = ("accept", "anthropic-beta", "anthropic-version", "content-type", "user-agent")
+_TOO_LONG = re.compile(rb"too long|context.(length|window)")
 _MEMORY = re.compile(r"<(yesterlog-memory|records)[ >].*?</\1>", re.DOTALL)
 
 
@@ -38,6 +39,7 @@ class Meter(ThreadingHTTPServer):
         self.model, self.budget = model, budget
         self.url, self.token = f"http://127.0.0.1:{self.server_port}", secrets.token_hex(16)
         self.requests: list[Usage] = []
+        self.answered = False
         self.stop: str | None = None
         """Why the client must be ended now."""
         self.outage: str | None = None
@@ -107,22 +109,36 @@ class _Handler(BaseHTTPRequestHandler):
             meter.outage = f"{model.name}: the server cannot be reached"
             self.send_error(502)
             return None
-        status, parts = response.status, []
+        status = response.status
         problem = f"{model.name}: the server answered HTTP {status}"
         meter.outage = None if status in (200, 413) else problem
+        meter.answered |= status == 200
         if status in (401, 402, 403, 404):
             meter.stop = problem
-        with response, contextlib.suppress(OSError, http.client.HTTPException):
-            self.send_response(status)
-            self.send_header("Content-Type", response.headers.get_content_type())
-            self.end_headers()
-            for line in response:
-                parts.append(line)
-                self.wfile.write(line)
-        answer = b"".join(parts)
-        if status == 400 and re.search(rb"too long|context.(length|window)", answer):
-            meter.outage = None
+        with response:
+            answer = self._pass_on(status, response.headers.get_content_type(), response)
         return answer if status == 200 else None
+
+    def _pass_on(self, status: int, content_type: str, lines: Iterable[bytes]) -> bytes:
+        meter, parts = self.server, []
+        broke_off = f"{meter.model.name}: the server's answer broke off"
+        with contextlib.suppress(OSError):
+            self.send_response(status)
+            self.send_header("Content-Type", content_type)
+            self.end_headers()
+        try:
+            for line in lines:
+                parts.append(line)
+                if status == 400 and _TOO_LONG.search(line):
+                    meter.outage = None
+                elif line.startswith((b"event: error", b'data: {"error"')):
+                    meter.outage = broke_off
+                # An answer is paid for, and so read to its end, even if the client has gone.
+                with contextlib.suppress(OSError):
+                    self.wfile.write(line)
+        except (OSError, http.client.HTTPException):
+            meter.outage = broke_off
+        return b"".join(parts)
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

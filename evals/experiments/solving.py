@@ -23,8 +23,8 @@ from yesterlog.api import Memory, Settings
 from yesterlog.events.codec import encode_event
 
 _PROMPT = (
-    "Resolve this issue by changing the repository in the current folder. Work on your own, ask"
-    " no questions, and do not look for the fix online. Leave your changes in the working tree."
+    "Resolve the issue above by changing the repository in the current folder. Work on your own,"
+    " ask no questions, and do not look for the fix online. Leave your changes in the working tree."
 )
 
 
@@ -103,7 +103,8 @@ class Solving:
     ) -> Result:
         issue, options = attempt.issue, self._options
         turns = carried.for_prompt(issue.text)
-        prompt = f"{recollecting.quoted(turns)}\n\n{_PROMPT}\n\n{issue.text}".lstrip()
+        # The issue leads, since Yesterlog takes the start of a prompt for the session's goal.
+        prompt = f"{issue.text}\n\n{_PROMPT}\n\n{recollecting.quoted(turns)}".rstrip()
         # The agent needs the other half of the window for its work.
         if cell.memory == "full" and len(prompt.encode()) > room(cell.model) // 2:
             reason = recollecting.TOO_LONG
@@ -126,7 +127,8 @@ class Solving:
                 finally:
                     sessions = self._keep(attempt, memory, agent.transcripts, before)
                 steps = [step for session in sessions for step in memory.thread(session)]
-                told = _sources(memory, before) + [turn.session for turn in turns]
+                told = [one for one in _sources(memory, before) if one not in sessions]
+                told += [turn.session for turn in turns]
         read = reading.lines_read(steps, checkout.folder, lengths)
         scores = reading.context_scores(read, issue.gold_context)
         if cell.memory not in ("none", "full"):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import msgspec
 
 from evals.experiments import grading
-from evals.experiments.config import Cell
+from evals.experiments.config import Cell, MemorySetting
 from evals.experiments.grading import RESOLVED
 from evals.experiments.store import Plan, PlannedCell, Result, Store
 from evals.runner import Estimate, estimate
@@ -23,7 +23,7 @@ Scores = dict[str, dict[str, float]]
 class CellSummary(msgspec.Struct, frozen=True):
     name: str
     model: str
-    memory: str
+    memory: MemorySetting
     planned: int
     done: int
     metrics: dict[str, Estimate]
