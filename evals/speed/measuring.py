@@ -25,7 +25,7 @@ class Row:
             self._amount(self.ours),
             self._amount(self.baseline) if self.baseline else "",
             f"{value:.2f}" if self.baseline else "",
-            verdict and f"≤ {self.limit:.3g}: {verdict}",
+            verdict and f"≤ {round(self.limit, 2):,g}: {verdict}",
         ]
 
     def _amount(self, value: float) -> str:
