@@ -110,6 +110,8 @@ def _with_caution(verdict: Verdict, diff: Difference) -> Verdict:
         return Verdict("unsure", "two changes, which may both have happened")
     if new.verb.optional and not old.verb.optional and not new.changed:
         return Verdict("unsure", "the newer note only says what may be")
+    if new.tokens[:1] in (("a",), ("an",), ("one",)) and not new.changed:
+        return Verdict("unsure", "each may speak of another one")
     if old.listing:
         return Verdict("unsure", "the older note lists several things")
     if old.moved and old.verb.past and new.verb.past and not new.former and "we" not in new.tokens:

@@ -25,8 +25,8 @@ def value_given_up(diff: Difference) -> Literal["surely", "perhaps", "elsewhere"
     former = new.former or _abandoned(new, old)
     named = [term for term in old.terms if term.stem in former]
     value = _value_among(sorted(named, key=lambda term: term.role == "verb"), old)
-    if not value:
-        return None
+    if not value or (value[0].role == "verb" and not former <= old.stems):
+        return None  # "Instead of sent at once" does not give up all sending.
     if new.former and _only_the_value_differs(diff, value):
         return "surely"
     context = _context(new, former)
@@ -40,7 +40,7 @@ def value_given_up(diff: Difference) -> Literal["surely", "perhaps", "elsewhere"
     if strange:
         apart = any(t.role in ("subject", "for") for t in strange) and own
         return "elsewhere" if apart else "perhaps"
-    if not new.changed and new.role("subject") and any(t.role == "subject" for t in own):
+    if not new.changed and any(t.role == "subject" for t in own):
         return "perhaps"
     return "surely" if _is_the_point(value[0], diff, bool(context)) else "perhaps"
 

@@ -39,8 +39,8 @@ def _comparable(before: list[Term], after: list[Term], diff: Difference) -> bool
     old, new = {term.kind for term in before}, {term.kind for term in after}
     if len(old) < len(before) or (len(before) > 1 and not old <= _CALENDAR):
         return False
-    if len({term.phrase for term in before}) > 1 and not diff.new.changed:
-        return False  # "At 9:30 on Mondays", "at 10:00 on Fridays".
+    if any(len({t.phrase for t in side}) > 1 for side in (before, after)) and not diff.new.changed:
+        return False  # "At 9:30", "at 10:00 on Fridays".
     if old | new == {"frequency", "duration"}:
         return not words.PERIODS.isdisjoint(diff.old.stems | diff.new.stems)
     if old | new <= _CALENDAR:

@@ -67,7 +67,10 @@ def swapped_phrase(diff: Difference) -> Swap | None:
         loose = all(term.stem in words.CARRYING for term in verbs) and (
             rest.roles[0] == rest.roles[1] or diff.new.moved or diff.new.verb.stem in words.PLACING
         )
-        if loose or (len(verbs) == 1 and (rest.common or (diff.new.moved and rest.named))):
+        # What something does is not where it is: "Rosa reports to Ian", "Rosa moved to Porto".
+        acts = diff.new.moved and not diff.old.verb.passive and not rest.common
+        fits = len(verbs) == 1 and (rest.common or (diff.new.moved and rest.named))
+        if (loose or fits) and not acts:
             swap = rest
     head = diff.old.role("subject")[-1:]
     if diff.new.changed and swap.common and head and head[0].stem in words.ATTRIBUTES:

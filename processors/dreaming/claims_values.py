@@ -29,6 +29,8 @@ def holder_changed(diff: Difference, swap: Swap) -> bool:
         return False
     if any(term.kind in QUANTITIES for side in swap for term in side):
         return False
+    if new.moved and sorts(swap.after) and not sorts(swap.before):
+        return False  # A product does not take over from a person.
     if old.verb.stem in words.EXCLUSIVE_ROLES:
         return True
     if old.verb.is_be and new.changed and not swap.of_different_sorts:
@@ -52,9 +54,9 @@ def value_changed(diff: Difference, swap: Swap) -> bool:
     old, new = diff.old, diff.new
     if {*swap.roles} & {"subject", *CONDITIONS} or any(t.determiner == "every" for t in swap.after):
         return False
-    if old.tokens[0] in ("there", "some", "many", "several"):
+    if {old.tokens[0], new.tokens[0]} & {"there", "some", "many", "several"}:
         return False  # There may be others elsewhere.
-    if any(term.stem.startswith("-") for term in swap.before) and old.verb.stem not in ("be", "="):
+    if any(term.stem.startswith("-") for side in swap for term in side) and not _is_setting(old):
         return False  # A command takes many options.
     if not swap.common and not is_named(swap.before) and swap.before[0].kind in QUANTITIES:
         return False
@@ -64,6 +66,8 @@ def value_changed(diff: Difference, swap: Swap) -> bool:
         old.verb.is_be and "state" in swap.common and not old.verb.optional
     ):
         return True
+    if not swap.common and not _asks_the_same(diff, swap):
+        return False
     if old.takes_many or new.takes_many:
         return _is_exclusive_anyway(diff, swap)
     if (swap.rivals and _picks_one(diff, swap)) or _other_command(diff, swap):
@@ -75,6 +79,30 @@ def value_changed(diff: Difference, swap: Swap) -> bool:
     if _is_single_valued(old, swap.roles[0]) and _can_stand_for(diff, swap):
         return True
     return new.changed and _is_routed(diff, swap)
+
+
+def _is_setting(claim: Claim) -> bool:
+    return claim.verb.stem in ("be", "=")
+
+
+def _asks_the_same(diff: Difference, swap: Swap) -> bool:
+    """With values of no known sort, only the verbs can show that they answer one question.
+
+    "Tests live in tests/unit" and "tests use Vitest now" have one subject, and nothing else.
+    """
+    old, new = diff.old, diff.new
+    if new.verb.stem == stem("rename") or (new.moved and stem("name") in old.stems):
+        return old.verb.is_be and new.verb.stem in words.stems("rename change")
+    if new.moved:
+        if old.verb.stem in words.EXCLUSIVE_ROLES:
+            return False  # "Is owned by Ann", "moved to Kubernetes".
+        placed = swap.roles[0] in _PLACES or old.verb.is_be
+        counted = swap.after[0].kind in QUANTITIES
+        return (placed or swap.shapes[0] == swap.shapes[1]) and not counted
+    if old.verb.stem == new.verb.stem:
+        return True
+    alike = swap.roles[0] == swap.roles[1] != "object"
+    return alike or any({*swap.roles} <= {*roles} for roles in (_PLACES, MEANS))
 
 
 def _other_command(diff: Difference, swap: Swap) -> bool:

@@ -204,6 +204,8 @@ class _Sweep:
             if {direct, relation} == {"same", "replaces"}:
                 return
         obstacle = self._obstacle(older, newer, relation)
+        if relation == "unsure" and older.kind == newer.kind == "fix":
+            return  # each tells of its own failure, in much the same words
         if relation == "unsure":
             answerable = obstacle is None and not _subjects_differ(older, newer)
             self._doubts.append((pair, why, answerable))

@@ -147,6 +147,13 @@ def test_an_agent_cannot_bring_back_what_a_user_replaced(memory):
     assert current(memory) == [port(81), port(80)]
 
 
+@pytest.mark.parametrize(("kind", "count"), [("fact", 1), ("fix", 0)])
+def test_two_fixes_in_much_the_same_words_are_no_conflict(memory, kind, count):
+    for place in ("`total()` in cart.py", "`parse()` in dates.py"):
+        remember(memory, f"Root cause of a bug: The issue was in {place}.", kind=kind)
+    assert len(dream(memory).conflicts) == count
+
+
 def test_a_dismissed_conflict_stays_dismissed(memory, cli):
     old, new = remember(memory, port(80), port(81))
     memory.pin(old)
