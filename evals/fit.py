@@ -32,6 +32,7 @@ _SCORED_AS = {
     "quote sessions": "swe-contextbench",
     "issue titles": "swe-contextbench",
     "remarks": "locomo",
+    "remarks, few sessions": "locomo",
     "notes": "locomo",
     "locomo sessions": "longmemeval",
 }

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +35,7 @@ EMBEDDED_HAYSTACKS = 24
 _NOTES = Path(__file__).with_name("fit_notes.jsonl")
 _QUOTE = "quote"
 _QUOTED_STEPS = 180
+_FEW_SESSIONS = 12
 _WORD = re.compile(r"[A-Za-z]{3,}")
 _SMALL_SIZES = (3,) * 16 + (8,) * 4 + (24,) * 2
 _NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -68,8 +71,13 @@ def collect(data: Path, task: str, vectors: bool) -> list[Example]:
                 examples.append(_measured(memory, blank))
             if task == "locomo":
                 examples += _by_session(memory, history, vectors, number % FOLDS)
+                examples += _off_topic(memory, history, vectors, number % FOLDS)
             if history.transcripts:
                 examples += _coding_examples(memory, history, vectors)
+        if history.transcripts:
+            few = _few_sessions(history)
+            with filled_memory(few, unit, vectors=vectors) as memory:
+                examples += _remark_examples(memory, few, vectors, "remarks, few sessions")
     return examples
 
 
@@ -81,14 +89,17 @@ def _by_session(memory: Memory, history: History, vectors: bool, fold: int) -> I
         yield _measured(memory, Example("locomo sessions", "session", vectors, fold, asked, True))
 
 
+def _off_topic(memory: Memory, history: History, vectors: bool, fold: int) -> Iterator[Example]:
+    """Naming someone who is known must not be enough for an answer."""
+    for (question, *_), turn in zip(_notes().values(), history.turns, strict=False):
+        text = f"according to {turn.author}, {question.text}"
+        asked = replace(question, text=text, now=history.questions[0].now)
+        yield _measured(memory, Example("off topic", "turn", vectors, fold, asked, False))
+
+
 def _coding_examples(memory: Memory, history: History, vectors: bool) -> Iterator[Example]:
-    """People also ask in one line: about past work, about nothing known, about a passing remark."""
-
-    def ask(task: str, question: Question, answerable: bool, unit: Unit) -> Example:
-        question = replace(question, now=history.questions[0].now)
-        blank = Example(task, unit, vectors, _fold(question), question, answerable)
-        return _measured(memory, blank)
-
+    """People also ask in one line: about past work, about a text they saw, about a remark."""
+    ask = partial(_ask, memory, history, vectors)
     for question in history.questions:
         title = replace(question, text=question.text.strip().partition("\n")[0])
         yield ask("issue titles", title, True, "session")
@@ -97,20 +108,45 @@ def _coding_examples(memory: Memory, history: History, vectors: bool) -> Iterato
             yield ask("quotes", quote, True, "turn")
         else:
             yield ask("quote sessions", quote, True, "session")
-    notes = _notes()
+    yield from _remark_examples(memory, history, vectors, "remarks")
+
+
+def _remark_examples(
+    memory: Memory, history: History, vectors: bool, task: str
+) -> Iterator[Example]:
+    """The notes' questions, before and after the notes are slipped into the history."""
+    ask, notes = partial(_ask, memory, history, vectors), _notes()
     questions = [question for asked in notes.values() for question in asked]
-    yield from (ask("remarks", question, False, "turn") for question in questions)
+    yield from (ask(task, question, False, "turn") for question in questions)
     texts = [note.text for note in notes]
     for first in range(0, len(texts), 2):
         pasted = "\n".join((texts + texts)[first : first + 4])
         yield ask("pasted notes", replace(questions[2 * first], text=pasted), False, "turn")
-    hosts = history.turns[:: len(history.turns) // len(notes)]
-    remarks = [
-        _remark(*pair, number) for number, pair in enumerate(zip(notes, hosts, strict=False))
-    ]
+    hosts = cycle(history.turns[:: len(history.turns) // len(notes) or 1])
+    remarks = [_remark(note, next(hosts), number) for number, note in enumerate(notes)]
     memory.record([remark.as_step() for remark in remarks], project=PROJECT)
     memory.catch_up()
-    yield from (ask("remarks", question, True, "turn") for question in questions)
+    yield from (ask(task, question, True, "turn") for question in questions)
+
+
+def _ask(
+    memory: Memory,
+    history: History,
+    vectors: bool,
+    task: str,
+    question: Question,
+    answerable: bool,
+    unit: Unit,
+) -> Example:
+    question = replace(question, now=history.questions[0].now)
+    return _measured(memory, Example(task, unit, vectors, _fold(question), question, answerable))
+
+
+def _few_sessions(history: History) -> History:
+    """A project that is a week or two old."""
+    step = len(history.turns) // _FEW_SESSIONS or 1
+    turns, transcripts = history.turns[::step], history.transcripts[::step]
+    return replace(history, id=f"{history.id}/few", turns=turns, transcripts=transcripts)
 
 
 def _quotes(memory: Memory) -> Iterator[Question]:

@@ -18,13 +18,15 @@ FIXED = {
     "recency": 0.05,
     "asked_link": 4.0,
     "hop": 0.5,
+    "in_period": 3.0,
     "tells_why": 0.5,
 }
 """Set by hand, since no benchmark here has much of what they are for."""
 
 TASK_SHARES = {
     "locomo": 0.6,
-    "remarks": 0.2,
+    "remarks": 0.15,
+    "remarks, few sessions": 0.1,
     "quotes": 0.15,
     "quote sessions": 0.1,
     "notes": 0.1,
@@ -36,11 +38,11 @@ TASK_SHARES = {
 MAY_BE_NEGATIVE = ("pasted_", "asks", "tool", "verbose")
 """Every other signal is evidence of relevance, and must never count against a candidate."""
 
-WRONG_SILENCES = 0.01
+WRONG_SILENCES = 0.008
 """The share of answerable questions that may be met with silence."""
 
-_RANKING_PENALTY = 3e-3
-_CERTAINTY_PENALTY = 3e-4
+_RANKING_PENALTY = 1.5e-3
+_CERTAINTY_PENALTY = 2e-5
 _ROUNDS = 8
 
 

@@ -1,8 +1,9 @@
-"""Reads the word index into NumPy: a scope's documents, their order, and each term's postings."""
+"""Reads the word index into NumPy: a scope's documents and their order."""
 
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import apsw
@@ -21,9 +22,8 @@ Mask = NDArray[np.bool_]
 NOWHERE = -1
 _RECORD = np.dtype([(name, f"<{code}") for name, code in RECORD_FIELDS.items()])
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
-_COUNTED_UP_TO = 1500
+_DENSE = 8  # a table of positions pays when the corpus has at least one in this many
 _SCOPES_KEPT = 16
-_FREQUENCIES_KEPT = 50_000
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Corpus:
     authors: dict[int, str]
     frequencies: dict[str, tuple[int, int]] = field(default_factory=dict)
     """For each term, how many documents held it up to which position."""
+    holders: dict[str, tuple[NDArray[np.int32], int]] = field(default_factory=dict)
+    """For some common terms, which rows held it up to which position. The last used is last."""
 
     def __len__(self) -> int:
         return len(self.thread)
@@ -64,41 +66,17 @@ class Corpus:
         wanted = positions if isinstance(positions, np.ndarray) else np.fromiter(positions, int)
         if not len(self):
             return np.full(len(wanted), NOWHERE)
+        if self.last_position < _DENSE * len(self):
+            return self._row_at.take(wanted, mode="clip").astype(np.int64)
         rows = np.searchsorted(self["position"], wanted).clip(max=len(self) - 1)
         return np.where(self["position"][rows] == wanted, rows, NOWHERE)
 
-    def frequency(self, db: apsw.Connection, term: str) -> int:
-        """How many documents hold the term. Only those added since the last time are counted."""
-        count, counted_to = self.frequencies.get(term, (0, 0))
-        if counted_to < self.last_position:
-            for project in self.projects:
-                count += db.execute(
-                    f"SELECT count(*) FROM words_{project}(?) WHERE rowid > ? AND rowid <= ?",
-                    (_quoted(term), counted_to, self.last_position),
-                ).get
-            if len(self.frequencies) >= _FREQUENCIES_KEPT:
-                self.frequencies.clear()
-            self.frequencies[term] = (count, self.last_position)
-        return count
-
-    def postings(self, db: apsw.Connection, term: str) -> tuple[Ints, Ints]:
-        """The rows that hold a term, and how often. A phrase or a prefix counts once.
-
-        So does a very common term: reading its every occurrence would cost the most and tell least.
-        """
-        if is_pattern(term) or self.frequency(db, term) > _COUNTED_UP_TO:
-            query, value = "SELECT group_concat(rowid) FROM words_{}(?)", _quoted(term)
-        else:
-            query, value = "SELECT group_concat(doc) FROM postings_{} WHERE term = ?", term
-        lists = (db.execute(query.format(project), (value,)).get for project in self.projects)
-        found = np.fromstring(",".join(filter(None, lists)), dtype=np.int64, sep=",")
-        starts = np.flatnonzero(np.diff(found, prepend=0))
-        return self.rows_of(found[starts]), np.diff(starts, append=len(found))
-
-
-def is_pattern(term: str) -> bool:
-    """Whether it is a phrase (terms with spaces between) or a prefix (a term and a star)."""
-    return " " in term or term.endswith("*")
+    @cached_property
+    def _row_at(self) -> NDArray[np.int32]:
+        """By position, with one more entry that stands for all later ones."""
+        rows = np.full(self.last_position + 2, NOWHERE, np.int32)
+        rows[self["position"]] = np.arange(len(self))
+        return rows
 
 
 def load_corpus(generation: Generation, projects: Collection[str] | None) -> Corpus:
@@ -177,7 +155,8 @@ def _extended(corpus: Corpus, records: NDArray[Any], db: apsw.Connection) -> Cor
         *(corpus.projects, corpus.erasures, columns, thread, before, after, numbers, lengths),
         mean_length=lengths.sum() / len(thread),
         authors=corpus.authors | label_names(db, np.unique(fresh["author"]).tolist()),
-        frequencies=dict(corpus.frequencies),
+        frequencies=corpus.frequencies.copy(),
+        holders=corpus.holders.copy(),
     )
 
 
@@ -187,10 +166,6 @@ def _number_threads(fresh: dict[str, NDArray[Any]], numbers: dict[int, int]) -> 
     distinct, inverse = np.unique(keys, return_inverse=True)
     numbered = [key and numbers.setdefault(key, len(numbers) + 1) for key in distinct.tolist()]
     return np.array(numbered, np.int32)[inverse]
-
-
-def _quoted(term: str) -> str:
-    return '"' + term.replace('"', '""').removesuffix("*") + '"' + "*" * term.endswith("*")
 
 
 def _json(values: Collection[object]) -> str:

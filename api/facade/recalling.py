@@ -134,7 +134,8 @@ class Recalling(Core):
 
         require_aware("now", now)
         projects = None if all_projects else self._projects.scope(project) | {PERSONAL}
-        lexical = self._current(["lexical", "ledger"])["lexical"]
+        current = self._current(["lexical", "ledger"])
+        lexical = current["lexical"]
         with lexical.snapshot() as db:
             corpus = load_corpus(lexical, projects)
             yield Scope(
@@ -146,7 +147,7 @@ class Recalling(Core):
                 now=now or self._clock().astimezone(_local_zone()),
                 last_position=self._position_at(filters.known_at),
                 vectors=self._vectors,
-                projection=cache(lambda name: self._current([name])[name]),
+                projection=cache(lambda name: current.get(name) or self._current([name])[name]),
             )
 
     def _position_at(self, known_at: datetime | None) -> int | None:

@@ -13,6 +13,7 @@ from yesterlog.projections.lexical_documents import KINDS
 EVIDENT = "evident"
 """1 where a rule says that something is known, whatever the fitted model makes of the rest."""
 
+_TOOL = KINDS.index("tool")
 _SMALL_HISTORY = 20
 _WHOLE = 0.95
 # The closest of n unrelated texts seldom reaches the first figure plus the second times log10(n).
@@ -25,14 +26,20 @@ def measure_certainty(
     matches, corpus = candidates.matches, scope.corpus
     absent = matches.frequencies == 0
     names = np.array([term.is_name for term in matches.terms])
+    stems = np.array([term.text.endswith("*") for term in matches.terms])
     specific = np.array([term.specific for term in matches.terms])
-    cover = context.cover(0, 0) + matches.unread_stake
-    said = corpus["kind"][candidates.rows] != KINDS.index("tool")
-    held = context.counts(0, 0) > 0
-    embedded = not np.isnan(candidates.similarity).all()
-    similarity = np.nanmax(candidates.similarity) if embedded else 0.0
+    held, subject = context.held, specific[matches.read] == 1
+    said = corpus["kind"][candidates.rows] != _TOOL
+    # A file or a page holds many words by chance, so in tool output they must stand together.
+    holds = np.where(said[:, None], held, context.together)
+    cover = holds @ context.stakes + matches.unread_stake
+    similarity = np.nan_to_num(candidates.similarity).max()
+    # While the best match waits for its vector, a low similarity says nothing.
+    missing = np.isnan(candidates.similarity)
+    embedded = not (missing.all() or (said & missing)[(context.own * said).argmax()])
     eligible = np.count_nonzero(scope.eligible)
     size = min(math.log10(eligible), 4.5)
+    tools = np.count_nonzero(scope.eligible & (corpus["kind"] == _TOOL)) / eligible
 
     paraphrased = similarity >= _BY_CHANCE[0] + _BY_CHANCE[1] * size
     evident = (
@@ -40,25 +47,27 @@ def measure_certainty(
         or (held.any() and not specific.any())
         or (plan.kind in ("relation", "identifier") and candidates.link.any())
         or ("period" in candidates.sources and specific.max() < 1)
-        or (eligible <= _SMALL_HISTORY and held[:, specific[matches.read] == 1].any())
+        or (eligible <= _SMALL_HISTORY and held[:, subject].any())
         or (paraphrased and (eligible <= _SMALL_HISTORY or not (names & absent).any()))
     )
+    passage_mass = np.log1p((context.together @ context.weights).max())
+    rarest = (context.weights * subject * held[said].any(axis=0)).max(initial=0)
     measures = {
-        "cover": cover.max(),
-        "cover_alone": cover.max() * (not embedded),
         "said_cover": (cover * said).max(),
-        "strength": min(context.bm25(0, 0).max() / matches.weights.sum(), 1),
-        "mass": np.log1p(context.bm25(0, 0).max()),
-        "words_held": np.log1p((held @ specific[matches.read]).max()),
-        "absent": matches.stakes[absent].sum() * size,
+        "said_rarest": rarest / matches.weights.max(),
+        "strength": min(context.own.max() / matches.weights.sum(), 1),
+        "mass": np.log1p(context.own.max()),
+        "tools": tools,
+        "passage_among_tools": passage_mass * tools,
+        "absent_stems": min(np.count_nonzero(stems & absent), 2),
         "absent_name": (names & absent).sum() / max(names.sum(), 1) * min(size, 3),
         "named_author": bool(matches.authors),
-        "in_period": "period" in candidates.sources,
-        "similarity": similarity,
+        "similarity": similarity * embedded,
         "embedded": embedded,
         "size": size,
         "breadth": math.log1p(specific.sum()),
         "pasted": plan.is_long,
+        "in_period": "period" in candidates.sources,
         EVIDENT: evident,
     }
     return {name: float(value) for name, value in measures.items()}

@@ -1,11 +1,13 @@
 """The steps around each candidate. An answer often shares no word with the question before it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yesterlog.api.recall.matching import Matches, saturate
 from yesterlog.api.recall.scope import Scope
 from yesterlog.projections.lexical_corpus import NOWHERE, Corpus, Floats, Ints, Mask
 from yesterlog.projections.lexical_documents import KINDS, Trait
+from yesterlog.projections.lexical_postings import ANYWHERE
 
 _REACH = 4
 
@@ -13,7 +15,7 @@ _REACH = 4
 class Context:
     """Each method gives an entry for each candidate. Offset 0 is the candidate; -1 precedes it."""
 
-    def __init__(self, scope: Scope, rows: Ints, matches: Matches) -> None:
+    def __init__(self, scope: Scope, rows: Ints, matches: Matches, *, passages: bool) -> None:
         corpus = scope.corpus
         self._rows = rows
         self._around = around = _around(scope, rows)
@@ -30,11 +32,18 @@ class Context:
         slots = slots[:-1].reshape(around.shape)
         slot_of = np.zeros(len(corpus), np.int32)
         slot_of[known[1:]] = np.arange(1, len(known))
+        near = np.flatnonzero(slot_of[matches.row])
+        cells = slot_of[matches.row[near]], matches.term[near]
         counts = np.zeros((len(known), len(matches.read)), np.float32)
-        counts[slot_of[matches.row], matches.term] = matches.count
-        counts[0] = 0
+        places = np.zeros(counts.shape, np.uint64)
+        counts[cells], places[cells] = matches.count[near], matches.places[near]
         self._counts = counts[slots]
         self._lengths = corpus["length"][around] * (slots > 0) / corpus.mean_length
+        self.own = self.bm25(0, 0)
+        self.held = self.together = self._counts[_REACH] > 0
+        """A column for each term: whether the candidate holds it, and whether its best passage."""
+        if passages:
+            self.together = _in_best_passage(places[slots[_REACH]], self.weights)
 
     def at(self, offset: int) -> Ints:
         return np.asarray(self._around[_REACH + offset])
@@ -48,10 +57,6 @@ class Context:
         lengths = self._lengths[_REACH + first : _REACH + last + 1]
         length = lengths.sum(axis=0) / (lengths > 0).sum(axis=0).clip(min=1)
         return saturate(self.counts(first, last), length[:, None]) @ self.weights
-
-    def cover(self, first: int, last: int) -> Floats:
-        """The share of the question's subject that those steps hold."""
-        return np.asarray((self.counts(first, last) > 0) @ self.stakes)
 
     def shifted(self, values: Floats, offset: int) -> Floats:
         """The value of the step at that offset, or 0 where that step is no candidate."""
@@ -77,6 +82,17 @@ def _around(scope: Scope, rows: Ints) -> Ints:
         lines = [before, *lines, after]
     around = np.array(lines)
     return np.where(scope.allows(around), around, NOWHERE)
+
+
+def _in_best_passage(places: NDArray[np.uint64], weights: Floats) -> Mask:
+    """A passage is two stretches. Words that are pages apart say little about a long text."""
+    places = places | places >> np.uint64(1)
+    held = places > 0
+    apart = np.flatnonzero(np.bitwise_and.reduce(np.where(held, places, ANYWHERE), axis=1) == 0)
+    bits = np.unpackbits(places[apart, :, None].view(np.uint8), axis=2)
+    best = (weights.astype(np.float32) @ bits).argmax(axis=1)
+    held[apart] = bits[np.arange(len(apart)), :, best]
+    return held
 
 
 def _in_monologue(corpus: Corpus, close: Ints) -> Mask:

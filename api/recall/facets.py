@@ -10,6 +10,7 @@ from yesterlog.api.recall.results import Facets
 from yesterlog.api.recall.scope import Scope
 from yesterlog.projections.lexical_corpus import Mask, label_names, tagged
 from yesterlog.projections.lexical_documents import KINDS
+from yesterlog.projections.lexical_postings import postings
 
 _LEAST_SHARE = 0.5
 
@@ -49,5 +50,5 @@ def _matching(scope: Scope, query: str) -> Mask:
     terms = [term for term in plan.terms if term.specific] or plan.terms
     held = np.zeros(len(corpus))
     for term in terms:
-        held[corpus.postings(scope.db, term.text)[0]] += term.weight
+        held[postings(scope.db, corpus, term.text).rows] += term.weight
     return mask & (held > 0) & (held >= _LEAST_SHARE * sum(term.weight for term in terms))

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from yesterlog.api.recall.plan import Plan, Term
 from yesterlog.api.recall.scope import Scope
 from yesterlog.api.recall.vocabulary import COMMON_WORDS, STOP_WORDS
-from yesterlog.projections.lexical_corpus import Corpus, Floats, Ints, is_pattern
+from yesterlog.projections.lexical_corpus import Corpus, Floats, Ints
+from yesterlog.projections.lexical_postings import Postings, frequency, is_pattern, postings
 from yesterlog.projections.lexical_terms import words
 
 POSTINGS_BUDGET = 30_000
@@ -24,6 +26,7 @@ _RARE = 500
 _OTHER_FORM = 0.4
 # As if a small history had this many more documents: alone, it says little about rarity.
 _PRIOR_DOCUMENTS = 20
+_NO_POSTINGS = Postings(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.uint64))
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Matches:
     count: Ints
     score: Floats
     """The postings: eligible row `row` holds a term `count` times, which scores `score`."""
+    places: NDArray[np.uint64]
+    """Where in the row, as in `Postings`."""
     authors: dict[int, str] = field(default_factory=dict)
     """The authors that the query names, each with the term that does."""
 
@@ -69,10 +74,10 @@ def match(scope: Scope, plan: Plan) -> Matches:
 
 def look_up(scope: Scope, terms: list[Term]) -> Matches:
     corpus, db = scope.corpus, scope.db
-    patterns = {t.text: corpus.postings(db, t.text) for t in terms if is_pattern(t.text)}
-    sizes = {text: len(rows) for text, (rows, _) in patterns.items()}
+    patterns = {t.text: postings(db, corpus, t.text) for t in terms if is_pattern(t.text)}
+    sizes = {text: len(found.rows) for text, found in patterns.items()}
     frequencies = np.array(
-        [sizes[t.text] if t.text in sizes else corpus.frequency(db, t.text) for t in terms]
+        [sizes[t.text] if t.text in sizes else frequency(db, corpus, t.text) for t in terms]
     )
     rarities = rarity(frequencies, len(corpus) + _PRIOR_DOCUMENTS)
     weights = np.array([term.weight for term in terms]) * rarities
@@ -80,27 +85,27 @@ def look_up(scope: Scope, terms: list[Term]) -> Matches:
 
     budget = POSTINGS_BUDGET * max(1, len(corpus) / 100_000) ** 0.5
     read: list[int] = []
-    rows, counts, kept = [np.empty(0, np.int64)], [np.empty(0, np.int64)], 0
+    lists, kept = [_NO_POSTINGS], 0
     for index in np.argsort(-weights, kind="stable").tolist():
-        text, frequency = terms[index].text, frequencies[index]
-        spent = frequency > budget or len(read) >= _MAX_TERMS_READ
+        text, size = terms[index].text, frequencies[index]
+        spent = size > budget or len(read) >= _MAX_TERMS_READ
         # Under a narrow filter, the rare terms may all have matched elsewhere.
-        if not frequency or (spent and kept >= _ENOUGH_POSTINGS):
+        if not size or (spent and kept >= _ENOUGH_POSTINGS):
             continue
-        found, times = patterns.get(text) or corpus.postings(db, text)
-        allowed = scope.allows(found)
+        found = patterns.get(text) or postings(db, corpus, text)
+        if not (allowed := scope.allows(found.rows)).all():
+            found = Postings(found.rows[allowed], found.counts[allowed], found.places[allowed])
         read.append(index)
-        rows.append(found[allowed])
-        counts.append(times[allowed])
-        kept += len(rows[-1])
-        budget -= frequency
+        lists.append(found)
+        kept += len(found.rows)
+        budget -= size
 
-    term = np.repeat(np.arange(len(read)), [len(found) for found in rows[1:]])
-    row, count = np.concatenate(rows), np.concatenate(counts)
+    term = np.repeat(np.arange(len(read)), [len(found.rows) for found in lists[1:]])
+    row, count, places = map(np.concatenate, zip(*lists, strict=True))
     score = weights[read][term] * saturate(count, corpus["length"][row] / corpus.mean_length)
     return Matches(
         *(terms, frequencies, weights, stakes / (stakes.sum() or 1), np.array(read, np.int64)),
-        *(term, row, count, score),
+        *(term, row, count, score, places),
     )
 
 
@@ -123,7 +128,7 @@ def _is_idle_pair(scope: Scope, term: Term) -> bool:
     """Two very common words that happen to be adjacent are slow to look up, and add little."""
     if " " not in term.text or term.weight >= 1:
         return False
-    return all(scope.corpus.frequency(scope.db, part) > 4 * _RARE for part in term.text.split())
+    return all(frequency(scope.db, scope.corpus, part) > 4 * _RARE for part in term.text.split())
 
 
 def _other_forms(scope: Scope, terms: list[Term]) -> list[Term]:
@@ -132,7 +137,7 @@ def _other_forms(scope: Scope, terms: list[Term]) -> list[Term]:
         term.text
         for term in terms
         if term.specific == 1 and len(term.text) >= _PREFIX and term.text.isalpha()
-        if scope.corpus.frequency(scope.db, term.text) < _RARE
+        if frequency(scope.db, scope.corpus, term.text) < _RARE
     ]
     prefixes = dict.fromkeys(text[: max(_PREFIX, len(text) - 2)] for text in rare)
     return [Term(f"{prefix}*", _OTHER_FORM, _OTHER_FORM) for prefix in prefixes]

@@ -36,14 +36,14 @@ class Evidence:
     certainty: dict[str, float]
     """Absolute measures of the best matches."""
     holds: Floats
-    """A column for each term that was read: its stake where the candidate holds it, else 0."""
+    """A column for each term that was read: its stake where the best passage holds it, else 0."""
     similarity: Floats
     supported: Mask
     """Whether anything ties the candidate to the query."""
 
 
 def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Evidence:
-    context = Context(scope, candidates.rows, candidates.matches)
+    context = Context(scope, candidates.rows, candidates.matches, passages=not plan.is_long)
     signals = _words(context, candidates)
     signals |= _meaning(context, candidates, signals)
     signals |= _traits(scope, plan, candidates) | _time(scope, plan, candidates.rows)
@@ -68,19 +68,22 @@ def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Evidence:
         candidates.rows,
         {name: np.asarray(values, float) for name, values in signals.items()},
         measure_certainty(scope, plan, candidates, context),
-        (context.counts(0, 0) > 0) * context.stakes,
+        context.together * context.stakes,
         candidates.similarity,
         supported,
     )
 
 
 def _words(context: Context, candidates: Candidates) -> Signals:
-    scale = context.bm25(0, 0).max() or 1
-    own, before, two_before = (context.bm25(at, at) / scale for at in (0, -1, -2))
+    scale = context.own.max() or 1
+    own = context.own / scale
+    before, two_before = (context.bm25(at, at) / scale for at in (-1, -2))
     window = relative(context.bm25(-2, 2))
-    new = (context.counts(0, 0) > 0) & (context.counts(-4, -1) == 0)
+    new = context.held & (context.counts(-4, -1) == 0)
     thread, matches = context.thread, candidates.matches
-    all_words = (context.cover(0, 0) + matches.unread_stake) ** 4  # near 0 unless nearly all
+    all_words = (
+        context.together @ context.stakes + matches.unread_stake
+    ) ** 4  # near 0 unless nearly all
     phrases = context.weights * [" " in matches.terms[index].text for index in matches.read]
 
     def of_session(values: Floats) -> Floats:
@@ -89,7 +92,8 @@ def _words(context: Context, candidates: Candidates) -> Signals:
     return {
         "words": own,
         "all_words": all_words,
-        "phrases": (context.counts(0, 0) > 0) @ phrases / (phrases.sum() or 1),
+        "passage_words": relative(context.together @ context.weights),
+        "phrases": context.held @ phrases / (phrases.sum() or 1),
         "new_words": relative(new @ context.weights),
         "words_two_before": two_before,
         "answers_words": before * context.follows_question,

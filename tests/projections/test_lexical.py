@@ -1,7 +1,9 @@
 import pytest
 
 from tests.support import day, erasure, files_containing, step
+from yesterlog.projections import lexical_postings
 from yesterlog.projections.lexical_corpus import NOWHERE, load_corpus
+from yesterlog.projections.lexical_postings import frequency, postings
 from yesterlog.projections.lexical_terms import terms, words
 
 
@@ -66,10 +68,34 @@ def test_a_late_step_takes_its_place_in_a_corpus_that_is_already_loaded(memory):
     memory.record([step("apple", at=day(1)), step("apple", at=day(3)), step("x", session=None)])
     generation = lexical(memory)
     first = load_corpus(generation, ["shop"])
-    assert first.frequency(generation.db, "appl") == 2
+    assert frequency(generation.db, first, "appl") == 2
     memory.record([step("apple", at=day(2))])
     second = load_corpus(lexical(memory), ["shop"])
     assert second.after.tolist() == [3, NOWHERE, NOWHERE, 1]
     assert second.before.tolist() == [NOWHERE, 3, NOWHERE, 0]
-    assert second.frequency(generation.db, "appl") == 3
+    assert frequency(generation.db, second, "appl") == 3
     assert first.after.tolist() == [1, NOWHERE, NOWHERE]
+
+
+def test_postings_say_how_often_and_where(memory):
+    memory.record([step("pear"), step("apple " + "filler " * 40 + "apple apple")])
+    generation = lexical(memory)
+    corpus = load_corpus(generation, ["shop"])
+    found = postings(generation.db, corpus, "appl")
+    assert [part.tolist() for part in found] == [[1], [3], [0b101]]
+    assert [len(part) for part in postings(generation.db, corpus, "plum")] == [0, 0, 0]
+
+
+def test_a_common_term_follows_new_steps_and_erasures(memory, monkeypatch):
+    monkeypatch.setattr(lexical_postings, "LOCATED_UP_TO", 1)
+
+    def holders():
+        generation = lexical(memory)
+        return postings(generation.db, load_corpus(generation, ["shop"]), "appl").rows.tolist()
+
+    first, *_ = memory.record([step("apple pie"), step("pear"), step("apple tart")])
+    assert holders() == holders() == [0, 2]
+    memory.record([step("apple cake")])
+    assert holders() == [0, 2, 3]
+    memory.forget([first])
+    assert holders() == [1, 2]
