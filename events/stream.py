@@ -49,8 +49,12 @@ class Writer:
         return range(sent[0].value.offset, sent[-1].value.offset + 1) if sent else range(0)
 
     def close(self) -> None:
+        """Drops what a failed write left unsent, which must not turn up after its retry."""
+        # The producer's own `close` gives up if it cannot flush, and its thread sends on.
+        self._producer._sender.force_close()
+        self._producer._sender.join(TIMEOUT_SECONDS)
         with suppress(load_kafka().errors.KafkaError):
-            self._producer.close(TIMEOUT_SECONDS + 2)
+            self._producer.close(1)
 
 
 class Reader:

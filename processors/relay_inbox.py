@@ -75,7 +75,7 @@ class Inbox:
         keys = [(record.key or b"").decode(errors="replace") for record in ours]
         known = self._bookmarks.among("shared", keys).keys()
         settled = known - self._bookmarks.among("erased", known).keys()
-        if any(ERASED.encode() in (record.value or b"") for record in ours):
+        if settled and any(ERASED.encode() in (record.value or b"") for record in ours):
             return ours  # a repeat may follow an erasure of it in this very batch
         return [record for record, key in zip(ours, keys, strict=True) if key not in settled]
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import faust
+from faust.app.base import BootStrategy
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
@@ -34,7 +35,7 @@ class Homes(Protocol):
     def take(self, partition: int, records: Sequence[Record]) -> None: ...
 
 
-class _BootStrategy(faust.App.BootStrategy):
+class _BootStrategy(BootStrategy):
     enable_kafka_producer = False  # writes go through the relay's Writer
 
 
@@ -51,7 +52,7 @@ class Stream:
         self._homes = homes
         self._error: BaseException | None = None
         self._unsettled_since: float | None = time.monotonic()
-        self._app: Any = _App(
+        app: Any = _App(
             f"{connection.topic}.workers",
             broker=[f"kafka://{broker}" for broker in connection.brokers],
             broker_credentials=_credentials(connection),
@@ -72,11 +73,12 @@ class Stream:
             topic_disable_leader=True,
             web_enabled=False,
         )
-        self._app.transport = _transport(self._app, homes.offset)
-        topic = self._app.topic(connection.topic, acks=False, allow_empty=True)
-        self._app.agent(topic, name="feed")(self._feed)
-        self._app.on_partitions_revoked.connect(self._revoked, weak=False)
-        self._app.on_partitions_assigned.connect(self._assigned, weak=False)
+        app.transport = _transport(app, homes.offset)
+        topic = app.topic(connection.topic, acks=False, allow_empty=True)
+        app.agent(topic, name="feed")(self._feed)
+        app.on_partitions_revoked.connect(self._revoked, weak=False)
+        app.on_partitions_assigned.connect(self._assigned, weak=False)
+        self._app = app
 
     @property
     def error(self) -> BaseException | None:

@@ -28,6 +28,6 @@ class SharedWriter:
         except StreamError:
             with self._lock:
                 if self._writer is writer:
+                    writer.close()
                     self._writer = None
-                    threading.Thread(target=writer.close, daemon=True).start()
             raise

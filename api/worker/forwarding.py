@@ -1,5 +1,6 @@
 """Passes a request to its partition's owner, which checks the token again."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -41,10 +42,16 @@ class Forwarder:
         if owner is None or FORWARDED in request.headers:
             raise Unavailable("the project is moving to another worker")
         with tracing.continuing(request.headers.get("traceparent")), tracing.span("forward"):
+            sending = asyncio.create_task(self._send(owner, request, body))
             try:
-                return await self._send(owner, request, body)
+                # A frozen owner never hangs up, but it loses the partition.
+                while self._stream.owner(partition) in (owner, None) and not sending.done():
+                    await asyncio.wait([sending], timeout=1)
+                return await asyncio.wait_for(sending, 0)
             except (aiohttp.ClientError, TimeoutError) as error:
                 raise Unavailable("the project's worker did not answer") from error
+            finally:
+                sending.cancel()
 
     async def _send(self, owner: str, request: Request, body: bytes) -> Response:
         headers = {

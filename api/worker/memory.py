@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from yesterlog.api.facade.upkeep import ProjectionStatus, Status
 from yesterlog.api.memory import Memory
 from yesterlog.api.settings import Settings
 from yesterlog.api.worker.access import NOTHING_PERSONAL, Forbidden, Unavailable, visiting
+from yesterlog.api.worker.vectors import PartitionVectors
 from yesterlog.events.clock import Clock, utc_now
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.model import PERSONAL, Draft, Event
@@ -95,6 +97,10 @@ class PartitionMemory(Memory):
     def consult_model(self, **options: Any) -> list[str]:
         with _in_the_background():
             return super().consult_model(**options)
+
+    @cached_property
+    def _vectors(self) -> PartitionVectors:
+        return PartitionVectors(self.settings.embedder, self._projections_folder)
 
     def _policy(self, file: PolicyFile) -> Policy:
         return super()._policy(file or (self._policy_file if self._policy_file.exists() else None))

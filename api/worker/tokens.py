@@ -60,7 +60,8 @@ class Tokens:
         try:
             if self._reader is None:
                 self._prepare_topic()
-                self._reader, grants = Reader(self.connection, 0), {}
+                grants: dict[bytes, Grant] = {}
+                self._reader = Reader(self.connection, 0)
                 self._read_to_end(self._reader, grants)
                 self._grants = grants
             _apply(self._reader.read(seconds), self._grants)
