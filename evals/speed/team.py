@@ -9,44 +9,35 @@ import statistics
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
-
-from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from deploy.kafka.broker import Broker
 from deploy.local_worker import LocalWorker, project_in, wait_until_serving
 from evals.model import EvalError
+from evals.speed.crossing import (
+    BARE,
+    PROJECT,
+    Crossing,
+    bare_consumer,
+    bare_producer,
+    cross_bare,
+    cross_relayed,
+)
 from evals.speed.measuring import Row, milliseconds
 from evals.tables import table
 from yesterlog.api import Memory, Settings
 from yesterlog.api.server import control
 from yesterlog.api.worker.tokens import Tokens
-from yesterlog.events.log import Log
-from yesterlog.events.recorder import Recorder
 from yesterlog.events.stream import Writer
 from yesterlog.events.stream_connection import Connection
 from yesterlog.events.stream_records import Record, event_record, project_of
 from yesterlog.events.stream_topic import create_topic
-from yesterlog.processors.relay import Relay
-from yesterlog.processors.relay_membership import Membership
 
-PROJECT = "shop"
 PARTITIONS = 4
-_BARE = {
-    "with default settings": ({}, {}),
-    "with its batch sizes": (
-        {"batch_size": 2**18, "linger_ms": 500, "metrics_enabled": False},
-        {
-            "max_partition_fetch_bytes": 4 * 2**20,
-            "max_poll_records": 2000,
-            "metrics_enabled": False,
-        },
-    ),
-}
 _SECONDS_TO_ARRIVE = 60
 _CLIENTS = 8
 
@@ -85,16 +76,20 @@ def _topic(address: str, partitions: int = 1) -> Connection:
 
 def _throughput(address: str, folder: Path, count: int, rounds: int) -> list[Row]:
     records = _fill(folder / "sender", count, [PROJECT])
-    taken: dict[str, list[float]] = {name: [] for name in (*_BARE, "relay")}
+    runs: dict[str, list[Crossing]] = {name: [] for name in (*BARE, "relay")}
     for number in range(rounds):
-        for name, settings in _BARE.items():
-            taken[name].append(_bare(_topic(address), records, *settings))
+        for name in BARE:
+            runs[name].append(cross_bare(_topic(address), records, name))
         homes = (folder / "sender", folder / f"receiver-{number}")
-        taken["relay"].append(_relayed(_topic(address), homes, count))
-    each = {name: 1000 * statistics.median(times) / count for name, times in taken.items()}
+        runs["relay"].append(cross_relayed(_topic(address), *homes, count))
+    clock, cpu = (
+        {name: 1e6 * statistics.median(map(part, one)) / count for name, one in runs.items()}
+        for part in (attrgetter("seconds"), attrgetter("cpu_seconds"))
+    )
     return [
-        Row(f"Relay an event, against bare clients {name}", "µs", each["relay"], each[name], 2)
-        for name in _BARE
+        Row("Relaying an event, against default bare", "µs", clock["relay"], clock["default"], 2),
+        Row("Relaying an event, against tuned bare", "µs", clock["relay"], clock["tuned"], 2),
+        Row("Its CPU on both sides, against tuned bare", "µs", cpu["relay"], cpu["tuned"]),
     ]
 
 
@@ -166,55 +161,8 @@ def _fill(home: Path, count: int, projects: list[str]) -> list[Record]:
         return [event_record(event) for event in memory.events()]
 
 
-@contextmanager
-def _bare_clients(
-    connection: Connection, producing: dict[str, Any], consuming: dict[str, Any]
-) -> Iterator[tuple[Any, Any]]:
-    options = connection.client_options()
-    with (
-        closing(KafkaProducer(**options, **producing)) as producer,
-        closing(KafkaConsumer(**options, **consuming)) as consumer,
-    ):
-        producer.partitions_for(connection.topic)
-        partition = TopicPartition(connection.topic, 0)
-        consumer.assign([partition])
-        consumer.seek(partition, 0)
-        yield producer, consumer
-
-
-def _bare(connection: Connection, records: list[Record], *settings: dict[str, Any]) -> float:
-    """The same records, encoded beforehand, and thrown away on arrival."""
-    with _bare_clients(connection, *settings) as (producer, consumer):
-
-        def send_and_fetch() -> None:
-            for record in records:
-                producer.send(connection.topic, record.value, record.key, record.headers, 0)
-            producer.flush()
-            missing = len(records)
-            while missing:
-                if not (batches := consumer.poll(_SECONDS_TO_ARRIVE * 1000)):
-                    raise EvalError("the bare consumer did not get every record")
-                missing -= sum(map(len, batches.values()))
-
-        return milliseconds(send_and_fetch)
-
-
-def _relayed(connection: Connection, homes: tuple[Path, Path], count: int) -> float:
-    """From one log to the other, validated and stored durably."""
-    taken = 0.0
-    for home in homes:
-        membership = Membership(
-            project=PROJECT, member=home.name, steps=True, connection=connection
-        )
-        with closing(Log(home / "log.db")) as log, Relay(Recorder(log), membership, list) as relay:
-            taken += milliseconds(relay.sync)
-            if log.head() != count:
-                raise EvalError(f"the relay moved {log.head()} of {count} events")
-    return taken
-
-
 def _bare_delays(connection: Connection, count: int) -> list[float]:
-    with _bare_clients(connection, {}, {}) as (producer, consumer):
+    with bare_producer(connection) as producer, bare_consumer(connection) as consumer:
         return _time_arrivals(
             count,
             lambda word: producer.send(connection.topic, word.encode(), word.encode()),
