@@ -34,5 +34,6 @@ def test_a_wheel_and_a_git_url_each_install_and_run(tmp_path, monkeypatch):
         assert run(bin / "yesterlog-hook", input="") == ""
         (site,) = (tmp_path / "venv").glob("lib/*/site-packages")
         assert not {"api", "events", "evals", "tests"} & {path.name for path in site.iterdir()}
+        assert (site / "yesterlog/api/viewer/static/index.html").exists()
         run(bin / "pip", "uninstall", "-qy", "yesterlog")
         shutil.rmtree(tmp_path / "home")

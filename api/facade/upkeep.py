@@ -1,6 +1,7 @@
 """Keeping the projections in step with the log, and checking both."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
 
@@ -9,6 +10,7 @@ import msgspec
 from yesterlog.api.facade.core import VECTOR, guarded
 from yesterlog.api.facade.extracting import Extracting, ExtractionStatus
 from yesterlog.events.chain import Break
+from yesterlog.events.errors import InvalidInput
 from yesterlog.events.projects import ProjectRef
 from yesterlog.processors import projector
 from yesterlog.processors.language_model import ModelStatus
@@ -128,6 +130,9 @@ class Upkeep(Extracting):
 
         `head` is a hash that `status` or `verify` gave earlier; the log must still contain it.
         """
+        # An empty one, as from an unset variable, would otherwise check nothing and pass.
+        if head is not None and not re.fullmatch("[0-9a-f]{64}", head.strip().lower()):
+            raise InvalidInput(f"{head!r} is not a head hash, which has 64 hexadecimal digits")
         events = self._log.head()
         broken = self._log.find_break(head)
         differing = [

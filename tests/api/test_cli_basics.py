@@ -136,3 +136,12 @@ def test_the_demo_answers_from_a_scratch_home(program, home):
         m["text"] for m in memories["memories"] if "npm" in m["text"] and "pnpm" not in m["text"]
     ] == []
     assert not home.exists()
+
+
+def test_verify_refuses_a_head_that_is_no_hash_rather_than_pass_or_cry_wolf(memory, cli):
+    memory.remember("Prices are in cents.", project="shop")
+    head = cli.json("verify")["head"]
+    assert cli("verify", "--head", head.upper()).status == 0
+    for mistyped in ("", head[:10]):
+        outcome = cli("verify", "--head", mistyped)
+        assert outcome.status == 1 and "not a head hash" in outcome.err

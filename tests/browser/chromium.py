@@ -16,4 +16,4 @@ def chromium():
     program = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
     assert program, "install Chromium, or name it in $CHROMIUM"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", *OFFLINE])

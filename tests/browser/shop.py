@@ -47,7 +47,7 @@ def photograph(target):
                 command, env={"YESTERLOG_HOME": home, "YESTERLOG_EMBEDDER": "none"}
             )
         )
-        page = browser.new_page(viewport={"width": 1240, "height": 800}, **READER)
+        page = browser.new_page(viewport={"width": 1240, "height": 790}, **READER)
         page.goto(ui["url"])
         page.get_by_text("Up to date").wait_for()
         page.goto(f"{ui['address']}/#/memory?id={bun.id}")

@@ -15,9 +15,17 @@ export async function conflictsPage() {
   const conflicts = found.conflicts.slice(0, SIZE);
   const advice = "When a dream cannot tell which of two memories is right, they show up here.";
   return [
-    header("Conflicts", "Both sides stay current until you decide. Keeping one retracts the other."),
+    header(
+      "Conflicts",
+      "Both sides stay current until you decide. Keeping one retracts the other.",
+    ),
     conflicts.length ? conflicts.map(conflictCard) : empty("conflicts", "No conflicts", advice),
-    pager({ offset: offset(), size: SIZE, shown: conflicts.length, more: found.conflicts.length > SIZE }),
+    pager({
+      offset: offset(),
+      size: SIZE,
+      shown: conflicts.length,
+      more: found.conflicts.length > SIZE,
+    }),
   ];
 }
 
@@ -30,7 +38,8 @@ function conflictCard({ newer, older }) {
       memoryMeta({ ...memory, conflicts: [] }),
       button(`Keep the ${name}`, () => retract(rival.id)),
     );
-  const dismiss = () => change(() => post("dismiss", { id: newer.id, other: older.id }), "Both stay.");
+  const dismiss = () =>
+    change(() => post("dismiss", { id: newer.id, other: older.id }), "Both stay.");
   return h(
     "article.card.conflict",
     { "data-row": newer.id + older.id, tabindex: -1 },

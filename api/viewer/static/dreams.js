@@ -36,9 +36,12 @@ export async function dreamsPage() {
   const shown = offset() ? page : [...held.runs, ...page.filter((run) => run.status !== "held")];
   const dream = (event) => {
     event.target.disabled = true;
-    change(() => post("dream", { project }), "The dream is done.").then(() => (event.target.disabled = false));
+    change(() => post("dream", { project }), "The dream is done.").then(
+      () => (event.target.disabled = false),
+    );
   };
-  const about = "A dream merges, supersedes and expires memories. It deletes nothing, and can be undone.";
+  const about =
+    "A dream merges, supersedes and expires memories. It deletes nothing, and can be undone.";
   const advice = "The daemon dreams by itself while your agents are idle.";
   return [
     header("Dreams", about, button("Dream now", dream)),
@@ -50,7 +53,8 @@ export async function dreamsPage() {
 function runCard(run, size) {
   const { id, status } = run;
   const findings = [...run.decisions, ...run.conflicts];
-  const approve = () => change(() => post("approve", { id }), "Approved. Its decisions are in force.");
+  const approve = () =>
+    change(() => post("approve", { id }), "Approved. Its decisions are in force.");
   const about = meta(
     findings.length ? badge(...STATUSES[status]) : badge("no change"),
     h("a", { href: link("dreams", { id }) }, h("strong", time(run.at, moment))),
@@ -64,7 +68,9 @@ function runCard(run, size) {
     "div.actions",
     status === "held" && button("Approve", approve, { key: "a", tone: "primary" }),
     status === "held" && button("Reject", () => undo(run, "Reject"), { key: "u" }),
-    status === "applied" && findings.length > 0 && button("Undo", () => undo(run, "Undo"), { key: "u" }),
+    status === "applied" &&
+      findings.length > 0 &&
+      button("Undo", () => undo(run, "Undo"), { key: "u" }),
   );
   return h(
     "article.card.run",

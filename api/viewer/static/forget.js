@@ -26,7 +26,10 @@ export function forget(title, filter, then = refresh) {
     const result = await post("forget", chosen);
     dialog(`Erased ${counted(result.events.length, "event")}`, report(result), { closed: then });
   }
-  const warning = h("p", "This destroys the text in the log and in every index. It cannot be undone.");
+  const warning = h(
+    "p",
+    "This destroys the text in the log and in every index. It cannot be undone.",
+  );
   const submit = dialog(title, [warning, preview, extra], {
     confirm: "Forget for good",
     tone: "danger",
@@ -84,7 +87,11 @@ function wider(filter, { sources, elsewhere }, look) {
 }
 
 function report({ leftovers, unreachable }) {
-  const list = (items) => h("ul", items.map((item) => h("li", item)));
+  const list = (items) =>
+    h(
+      "ul",
+      items.map((item) => h("li", item)),
+    );
   return [
     leftovers.length
       ? [h("p", "The text still occurs in other events, or in a name, in:"), list(leftovers)]

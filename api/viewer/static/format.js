@@ -17,7 +17,10 @@ export function counted(count, noun, plural = `${noun}s`) {
 }
 
 export function oneLine(text, length = 160) {
-  const line = text.slice(0, 8 * length).replace(/\s+/g, " ").trim();
+  const line = text
+    .slice(0, 8 * length)
+    .replace(/\s+/g, " ")
+    .trim();
   return line.length > length ? `${line.slice(0, length - 1)}…` : line;
 }
 

@@ -46,7 +46,8 @@ function outsideFields(key, target) {
   if (key === "/") return search;
   if (key === "j" || (row && key === "ArrowDown")) return () => move(row, 1);
   if (key === "k" || (row && key === "ArrowUp")) return () => move(row, -1);
-  if (key === "Enter") return target === row && (() => row.querySelector("a.text, summary")?.click());
+  if (key === "Enter")
+    return target === row && (() => row.querySelector("a.text, summary")?.click());
   const controls = [...document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`)];
   const control = controls.find((one) => [row, null].includes(one.closest("[data-row]")));
   return control && (() => (control.matches("select") ? control.focus() : control.click()));
@@ -61,7 +62,9 @@ function search() {
 
 function move(row, by) {
   const rows = [...document.querySelectorAll("[data-row]")];
-  const next = row ? rows[rows.indexOf(row) + by] : rows.find((one) => one.getBoundingClientRect().top >= 0);
+  const next = row
+    ? rows[rows.indexOf(row) + by]
+    : rows.find((one) => one.getBoundingClientRect().top >= 0);
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });
 }

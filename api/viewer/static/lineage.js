@@ -27,7 +27,11 @@ export function lineagePicture(history) {
   let top = TOP;
   for (const record of shown) {
     const [sources, sessions] = [sourcesOf(record, history), sessionsOf(record, history)];
-    const height = Math.max(MEMORIES.height, stacked(SOURCES, sources), stacked(SESSIONS, sessions));
+    const height = Math.max(
+      MEMORIES.height,
+      stacked(SOURCES, sources),
+      stacked(SESSIONS, sessions),
+    );
     const y = top + height / 2;
     rows.set(record.id, { y, place: rows.size });
     shapes.push(
@@ -65,11 +69,13 @@ function sourcesOf(record, { lineage, sources }) {
   const merged = lineage.filter((other) => other.merged_into === record.id);
   const inherited = new Set(merged.flatMap((other) => other.sources));
   const own = new Set(record.sources.filter((id) => !inherited.has(id)));
-  const boxes = sources.filter(({ id }) => own.has(id)).map(({ id, origin, at, text }) => ({
-    href: link("event", { id }),
-    label: `${origin} · ${day(at)}`,
-    text: text ?? "(not shown)",
-  }));
+  const boxes = sources
+    .filter(({ id }) => own.has(id))
+    .map(({ id, origin, at, text }) => ({
+      href: link("event", { id }),
+      label: `${origin} · ${day(at)}`,
+      text: text ?? "(not shown)",
+    }));
   const direct = own.has(record.id) && `Stored by the ${record.origin}`;
   return boxes.length ? atMost(boxes, "step") : [{ text: direct || "The same steps" }];
 }
@@ -108,7 +114,13 @@ function box({ x, width, height, shape }, middle, { href, label, text, status, c
   const content = svg("foreignObject", frame, words);
   if (!href) return svg("g.aside", content);
   const state = { href, "data-status": status, "aria-current": chosen && "page" };
-  return svg(shape, state, svg("title", oneLine(text, 400)), svg("rect", { ...frame, rx: 10 }), content);
+  return svg(
+    shape,
+    state,
+    svg("title", oneLine(text, 400)),
+    svg("rect", { ...frame, rx: 10 }),
+    content,
+  );
 }
 
 function curve(x1, y1, x2, y2) {
@@ -117,7 +129,9 @@ function curve(x1, y1, x2, y2) {
 }
 
 function decisions(changes, rows) {
-  const drawable = changes.filter((one) => EDGES[one.type] && one.targets.every((id) => rows.has(id)));
+  const drawable = changes.filter(
+    (one) => EDGES[one.type] && one.targets.every((id) => rows.has(id)),
+  );
   // Of several decisions about one pair, the one in force is drawn.
   drawable.sort((a, b) => b.cancelled - a.cancelled);
   const byPair = new Map(drawable.map((change) => [change.targets.join(), change]));
@@ -127,8 +141,13 @@ function decisions(changes, rows) {
     const adjacent = to.place === from.place + 1;
     const [middle, side] = [MEMORIES.x + MEMORIES.width / 3, right(MEMORIES)];
     const around = `M${side} ${y1 - 14}C${side + 60} ${y1} ${side + 60} ${y2} ${side + 2} ${y2 + 14}`;
-    const path = { d: adjacent ? `M${middle} ${y1}V${y2 - 2}` : around, "marker-end": "url(#arrow)" };
-    const label = adjacent ? { x: middle + 12, y: (y1 + y2) / 2 + 3 } : { x: side + 8, y: y1 + 16, "text-anchor": "end" };
+    const path = {
+      d: adjacent ? `M${middle} ${y1}V${y2 - 2}` : around,
+      "marker-end": "url(#arrow)",
+    };
+    const label = adjacent
+      ? { x: middle + 12, y: (y1 + y2) / 2 + 3 }
+      : { x: side + 8, y: y1 + 16, "text-anchor": "end" };
     const words = svg("text", label, EDGES[type], cancelled && " (undone)");
     return svg("g.decision", { "data-cancelled": cancelled }, svg("path", path), words);
   });
@@ -136,5 +155,9 @@ function decisions(changes, rows) {
 
 function arrowhead() {
   const frame = { viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 6, markerHeight: 6 };
-  return svg("marker", { id: "arrow", orient: "auto", ...frame }, svg("path", { d: "M0 0L8 4L0 8z" }));
+  return svg(
+    "marker",
+    { id: "arrow", orient: "auto", ...frame },
+    svg("path", { d: "M0 0L8 4L0 8z" }),
+  );
 }

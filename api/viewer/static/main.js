@@ -64,6 +64,7 @@ async function draw() {
 }
 
 async function arrive() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.remove();
   const visit = history.state ?? Math.random();
   history.replaceState(visit, "");
   if (!(await draw())) return;

@@ -71,11 +71,14 @@ function timeMachine(firstAt, update) {
 
 function listing({ memories, total }) {
   const { date, known, q } = here();
-  const then = date && `${known ? "in the log" : "as things stood"} at the end of ${day(endOfDay(date))}`;
-  if (!total && q) return empty("search", "No memory contains that", "Search also finds other wordings.");
+  const then =
+    date && `${known ? "in the log" : "as things stood"} at the end of ${day(endOfDay(date))}`;
+  if (!total && q)
+    return empty("search", "No memory contains that", "Search also finds other wordings.");
   if (!total && date) return empty("memories", "No memories then", `There were none ${then}.`);
   if (!total) {
-    const advice = 'They are learned from sessions. To store one now: `yesterlog remember "Deploy on Tuesdays."`';
+    const advice =
+      'They are learned from sessions. To store one now: `yesterlog remember "Deploy on Tuesdays."`';
     return empty("memories", "No memories yet", advice);
   }
   // A past view shows past standings, and an action would apply to today's.

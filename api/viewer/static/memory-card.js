@@ -55,7 +55,12 @@ export function retract(id) {
 }
 
 function correct(memory, follow) {
-  const field = h("textarea", { rows: 4, required: true, "data-focus": true, "aria-label": "Text" });
+  const field = h("textarea", {
+    rows: 4,
+    required: true,
+    "data-focus": true,
+    "aria-label": "Text",
+  });
   field.value = memory.text;
   async function work() {
     if (field.value === memory.text) return;

@@ -16,18 +16,24 @@ export async function memoryPage() {
   const back = h("a.back", { href: link("memories") }, "Memories");
   if (memory.status === "erased") return [back, header("Forgotten", "This memory was erased.")];
   if (memory.privacy !== "open" && !showsPrivate()) {
-    return [back, empty("lock", `This memory is ${memory.privacy}`, "Switch on “Show private” to see it.")];
+    return [
+      back,
+      empty("lock", `This memory is ${memory.privacy}`, "Switch on “Show private” to see it."),
+    ];
   }
   const texts = new Map(history.lineage.map(({ id, text }) => [id, text]));
   const successor = memory.superseded_by ?? memory.merged_into;
   const notice = (id, text) => h("a.notice", { href: memoryLink(id) }, icon("conflicts"), text);
-  const listed = (title, items, draw) => items.length > 0 && section(title, growing("ol.list", items, draw));
+  const listed = (title, items, draw) =>
+    items.length > 0 && section(title, growing("ol.list", items, draw));
   return [
     back,
     header(oneLine(memory.text, TITLE_CHARS), memoryMeta(memory), memoryActions(memory, null)),
     memory.text.length > TITLE_CHARS && folded("div.text", memory.text),
     successor && notice(successor, `Its place was taken by “${wording(successor, texts)}”`),
-    memory.conflicts.slice(0, 3).map((id) => notice(id, `It may contradict the memory ${shortId(id)}.`)),
+    memory.conflicts
+      .slice(0, 3)
+      .map((id) => notice(id, `It may contradict the memory ${shortId(id)}.`)),
     section("Lineage", lineagePicture(history)),
     listed("Changes", changes, (one) => changeRow(one, texts)),
     listed("Learned from", sources, sourceRow),
@@ -41,7 +47,10 @@ function wording(id, texts) {
 }
 
 function changeRow(change, texts) {
-  const target = (id, index) => [index > 0 && " → ", h("a", { href: memoryLink(id) }, wording(id, texts))];
+  const target = (id, index) => [
+    index > 0 && " → ",
+    h("a", { href: memoryLink(id) }, wording(id, texts)),
+  ];
   return h(
     "li",
     h("div.text", change.targets.map(target)),

@@ -39,7 +39,10 @@ export function meta(...items) {
 
 export function facts(pairs) {
   const known = Object.entries(pairs).filter(([, value]) => value);
-  return h("dl.facts", known.map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    known.map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 }
 
 /** Our own words, with `commands` set as code. */
@@ -53,7 +56,8 @@ export function empty(picture, title, advice, ...actions) {
 
 export function failure(error) {
   if (error.status === 401) {
-    const advice = "Run `yesterlog ui` in a terminal. Its link works once, and signs you in for a week.";
+    const advice =
+      "Run `yesterlog ui` in a terminal. Its link works once, and signs you in for a week.";
     return empty("lock", "This browser is not signed in", advice);
   }
   const title = { 0: "No connection", 404: "Not found" }[error.status] ?? "That did not work";
@@ -138,9 +142,13 @@ export function folded(selector, text) {
   const start = text.slice(0, FOLDED_CHARS).split("\n", FOLDED_LINES).join("\n");
   if (text.length - start.length < 200) return h(selector, text);
   const element = h(selector, `${start}…`);
-  const more = button(`Show all ${number(text.length)} characters`, () => {
-    put(element, text).closest("[data-row]")?.focus();
-    more.remove();
-  }, { tone: "quiet" });
+  const more = button(
+    `Show all ${number(text.length)} characters`,
+    () => {
+      put(element, text).closest("[data-row]")?.focus();
+      more.remove();
+    },
+    { tone: "quiet" },
+  );
   return [element, more];
 }

@@ -67,14 +67,27 @@ export async function searchPage() {
     onkeydown: (event) => event.key === "Enter" && ask(),
   });
   const onchange = ({ target }) => update({ date: target.value });
-  const date = h("label.field", "As of", h("input", { type: "date", value: here().date, onchange }));
+  const date = h(
+    "label.field",
+    "As of",
+    h("input", { type: "date", value: here().date, onchange }),
+  );
   const widen = ({ target }) => update({ everywhere: target.checked && "1" });
-  const box = h("input", { type: "checkbox", checked: Boolean(here().everywhere), onchange: widen });
+  const box = h("input", {
+    type: "checkbox",
+    checked: Boolean(here().everywhere),
+    onchange: widen,
+  });
   await update();
   return [
     h("h1.unseen", "Search"),
     h("div.searchbox", { role: "search" }, icon("search"), field, h("kbd", "/")),
-    h("div.controls", choice("Kind", "kind", KINDS, update), h("label.field.last", box, "All projects"), date),
+    h(
+      "div.controls",
+      choice("Kind", "kind", KINDS, update),
+      h("label.field.last", box, "All projects"),
+      date,
+    ),
     element,
   ];
 }
@@ -82,26 +95,38 @@ export async function searchPage() {
 async function answer() {
   const { q, kind, date, everywhere } = here();
   const from = offset();
-  const filters = { kinds: kind && [kind], as_of: endOfDay(date), all_projects: Boolean(everywhere), ...scope() };
+  const filters = {
+    kinds: kind && [kind],
+    as_of: endOfDay(date),
+    all_projects: Boolean(everywhere),
+    ...scope(),
+  };
   const found = await post("recall", { query: q, k: from + SIZE + 1, explain: true, ...filters });
   const hits = found.hits.slice(from, from + SIZE);
   const terms = Object.keys(found.explanation?.terms ?? {});
   const advice = kind || date ? "Try it without the filters." : "Try other words, or all projects.";
-  const erase = () => forget("Forget all that contains this text?", { match: q, project: here().project });
+  const erase = () =>
+    forget("Forget all that contains this text?", { match: q, project: here().project });
   return [
     found.explanation && plan(found),
     found.notes.map((text) => h("p.note", prose(text))),
     found.hits.length
-      ? h("ol.list", hits.map((hit) => hitRow(hit, terms)))
+      ? h(
+          "ol.list",
+          hits.map((hit) => hitRow(hit, terms)),
+        )
       : empty("search", "Nothing is known about that", advice),
     pager({ offset: from, size: SIZE, shown: hits.length, more: found.hits.length > from + SIZE }),
-    hits.length > 0 && h("p", button("Forget all that contains this text…", erase, { tone: "quiet" })),
+    hits.length > 0 &&
+      h("p", button("Forget all that contains this text…", erase, { tone: "quiet" })),
   ];
 }
 
 function plan({ explanation, confidence }) {
   const counts = (entries) =>
-    Object.entries(entries).map(([name, count]) => `${name} (${number(count)})`).join(", ");
+    Object.entries(entries)
+      .map(([name, count]) => `${name} (${number(count)})`)
+      .join(", ");
   const searched = `searched ${counted(explanation.eligible, "text")}`;
   const sure = `confidence ${Math.round(confidence * 100)}%`;
   return h(
@@ -156,8 +181,12 @@ function why(hit) {
   const signals = Object.entries(hit.why).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
   const named = signals.map(([name, part]) => [SIGNALS[name] ?? name.replaceAll("_", " "), part]);
   const rest = named.splice(SIGNALS_SHOWN);
-  const best = named.filter(([, part]) => part > 0).slice(0, 2).map(([name]) => name);
-  if (rest.length) named.push([counted(rest.length, "other"), rest.reduce((sum, [, part]) => sum + part, 0)]);
+  const best = named
+    .filter(([, part]) => part > 0)
+    .slice(0, 2)
+    .map(([name]) => name);
+  if (rest.length)
+    named.push([counted(rest.length, "other"), rest.reduce((sum, [, part]) => sum + part, 0)]);
   const most = Math.max(...named.map(([, part]) => Math.abs(part)));
   const row = ([name, part]) => {
     const width = `${(100 * Math.abs(part)) / most}%`;
@@ -188,7 +217,13 @@ async function overview() {
     held.runs.length > 0 && notice("dreams", "A dream run waits for your review."),
     conflicts.length > 0 && notice("conflicts", "Some memories may contradict each other."),
     total > 0 &&
-      section(["Memories", all("memories", `All ${number(total)}`)], h("ul.list", memories.map((one) => memoryCard(one)))),
+      section(
+        ["Memories", all("memories", `All ${number(total)}`)],
+        h(
+          "ul.list",
+          memories.map((one) => memoryCard(one)),
+        ),
+      ),
     sessions.length > 0 &&
       section(["Recent sessions", all("sessions", "All")], h("ul.list", sessions.map(sessionRow))),
   ];

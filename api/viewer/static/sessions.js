@@ -11,18 +11,28 @@ const SIZE = 50;
 export async function sessionsPage() {
   const found = await get("sessions", { limit: SIZE + 1, offset: offset(), ...scope() });
   const sessions = found.sessions.slice(0, SIZE);
-  const advice = "`yesterlog setup` connects your agents, and `yesterlog import` reads their past sessions.";
+  const advice =
+    "`yesterlog setup` connects your agents, and `yesterlog import` reads their past sessions.";
   return [
     header("Sessions", "What your agents did, the last active first."),
     sessions.length
       ? h("ul.list", sessions.map(sessionRow))
       : empty("sessions", "No sessions", advice),
-    pager({ offset: offset(), size: SIZE, shown: sessions.length, more: found.sessions.length > SIZE }),
+    pager({
+      offset: offset(),
+      size: SIZE,
+      shown: sessions.length,
+      more: found.sessions.length > SIZE,
+    }),
   ];
 }
 
 export function sessionRow(session) {
-  const title = h("a.text", { href: link("session", { id: session.id }) }, session.title || session.id);
+  const title = h(
+    "a.text",
+    { href: link("session", { id: session.id }) },
+    session.title || session.id,
+  );
   return h("li", { "data-row": session.id, tabindex: -1 }, title, sessionMeta(session));
 }
 

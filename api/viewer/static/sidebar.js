@@ -31,7 +31,11 @@ export function buildSidebar() {
     h(
       "footer",
       lag,
-      h("label.check", h("input", { type: "checkbox", checked: showsPrivate(), onchange }), "Show private"),
+      h(
+        "label.check",
+        h("input", { type: "checkbox", checked: showsPrivate(), onchange }),
+        "Show private",
+      ),
       h(
         "div.actions",
         button("Theme", switchTheme, { key: "t", tone: "quiet" }),
@@ -45,7 +49,10 @@ export function drawSidebar(projects) {
   const { project } = here();
   const isListed = !project || projects.some(({ name }) => name === project);
   const all = isListed ? projects : [{ name: project }, ...projects];
-  put(switcher, all.map((one) => h("option", { value: one.name }, shortName(one, all))));
+  put(
+    switcher,
+    all.map((one) => h("option", { value: one.name }, shortName(one, all))),
+  );
   Object.assign(switcher, { value: project, title: project ?? "", hidden: !projects.length });
   lag.href = link("status");
   put(pages, PAGES.map(pageLink));

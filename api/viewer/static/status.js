@@ -16,7 +16,10 @@ const PURPOSES = {
   extraction: "Learns memories from steps",
 };
 
-const readersOf = (status) => [...Object.entries(status.projections), ["extraction", status.extraction]];
+const readersOf = (status) => [
+  ...Object.entries(status.projections),
+  ["extraction", status.extraction],
+];
 
 /** The whole status in a few words, and their tone. */
 export function health(status) {
@@ -31,23 +34,45 @@ export async function statusPage() {
   const status = await get("status");
   const { model } = status;
   const readers = readersOf(status);
-  const head = h("tr", ["Reader", "Position", "Lag"].map((name) => h("th", name)));
-  const setAside = readers.flatMap(([name, reader]) => reader.set_aside.map((one) => asideRow(name, one)));
+  const head = h(
+    "tr",
+    ["Reader", "Position", "Lag"].map((name) => h("th", name)),
+  );
+  const setAside = readers.flatMap(([name, reader]) =>
+    reader.set_aside.map((one) => asideRow(name, one)),
+  );
   return [
-    header("Status", "Everything is derived from the log. Lag is what is still to be read.", badge(...health(status))),
+    header(
+      "Status",
+      "Everything is derived from the log. Lag is what is still to be read.",
+      badge(...health(status)),
+    ),
     status.problems.map((problem) => h("p.notice", { role: "alert" }, icon("problem"), problem)),
     h("div.card", h("table.readers", head, readers.map(readerRow))),
     setAside.length > 0 && section("Set aside", h("ul.list", setAside)),
-    model && section("Language model", h("div.card", facts({
-      Model: model.name,
-      "Tokens today": `${number(model.spent)} of ${number(model.cap)}${model.paused ? ", so it is paused" : ""}`,
-      Waiting: counted(model.lag, "event"),
-    }))),
-    section("The log", h("div.card", facts({
-      "Events, in all projects": number(status.events),
-      Home: h("code", status.home),
-      "Head hash": status.head && h("code", status.head),
-    }))),
+    model &&
+      section(
+        "Language model",
+        h(
+          "div.card",
+          facts({
+            Model: model.name,
+            "Tokens today": `${number(model.spent)} of ${number(model.cap)}${model.paused ? ", so it is paused" : ""}`,
+            Waiting: counted(model.lag, "event"),
+          }),
+        ),
+      ),
+    section(
+      "The log",
+      h(
+        "div.card",
+        facts({
+          "Events, in all projects": number(status.events),
+          Home: h("code", status.home),
+          "Head hash": status.head && h("code", status.head),
+        }),
+      ),
+    ),
   ];
 }
 

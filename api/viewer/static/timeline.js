@@ -71,11 +71,21 @@ function step(entry, learned, open) {
   const actions = h("div.actions", button("Forget", erase, { key: "f", tone: "quiet" }));
   const isPrivate = entry.privacy !== "open" && badge(entry.privacy, "bad");
   // A client may put its own words, or a recap, in the user's place.
-  const isVoiced = entry.role === "user" && entry.origin !== "user" && badge(`from the ${entry.origin}`);
-  const speaker = meta(h("strong", SPEAKERS[entry.role] ?? entry.kind), entry.author, isVoiced, isPrivate);
+  const isVoiced =
+    entry.role === "user" && entry.origin !== "user" && badge(`from the ${entry.origin}`);
+  const speaker = meta(
+    h("strong", SPEAKERS[entry.role] ?? entry.kind),
+    entry.author,
+    isVoiced,
+    isPrivate,
+  );
   const content = entry.tool
     ? call(entry, open, isPrivate, actions)
-    : [h("header", speaker, actions), entry.title && h("h3", entry.title), folded("div.text", entry.text)];
+    : [
+        h("header", speaker, actions),
+        entry.title && h("h3", entry.title),
+        folded("div.text", entry.text),
+      ];
   return h("div.step", content, learned.map(lesson));
 }
 
@@ -114,7 +124,10 @@ function delivery({ occasion, query, text, items }) {
       h("td", score?.toFixed(2) ?? "–"),
       h("td", reason),
     );
-  const head = h("tr", ["Item", "Score", "Reason"].map((name) => h("th", name)));
+  const head = h(
+    "tr",
+    ["Item", "Score", "Reason"].map((name) => h("th", name)),
+  );
   const summary = h("summary", { "data-key": "e" }, `Why these: ${counted(items.length, "item")}`);
   return h(
     "div.step",

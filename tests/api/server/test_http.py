@@ -122,6 +122,12 @@ def test_every_route_refuses_strangers(http, headers, status):
         assert "access-control-allow-origin" not in response.headers
 
 
+def test_a_callers_trace_is_continued(http, memory):
+    parent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
+    sent = http.send("POST", "/v1/record", {"traceparent": parent}, json={"steps": [step("Hi.")]})
+    assert memory.event(sent.json()["ids"][0]).envelope.traceparent == parent
+
+
 def test_its_own_origin_is_let_in(http):
     own = {"Host": "localhost:20000", "Origin": "http://localhost:20000"}
     assert http.send("GET", "/v1/status", own).status_code == 200
