@@ -126,7 +126,7 @@ class Storing(Core):
     ) -> Draft | None:
         """None if there is nothing to delete or to restore."""
         heads = self._item_versions(project, change.namespace, change.key, _NOW)
-        (current,) = self._read_items(v for v in heads[-1:] if not v.deleted) or [None]
+        current = next(iter(self._read_items(v for v in heads[-1:] if not v.deleted)), None)
         value = None if change.value is None else _as_json(change.value, "value", 0)
         if not isinstance(value, dict | None):
             raise InvalidInput("an item's value must be a mapping")

@@ -150,7 +150,8 @@ def _scores(query: str, items: Sequence[StoredItem]) -> dict[str, float]:
         rows = [(item.id, "\n".join(_searched_texts(item))) for item in items]
         db.executemany("INSERT INTO texts VALUES(?, ?)", rows)
         match = " OR ".join(f'"{word}"' for word in words)
-        found = db.execute("SELECT id, -rank FROM texts(?) ORDER BY rank", (match,)).fetchall()
+        ranked = "SELECT id, -rank FROM texts(?) ORDER BY rank"
+        found: list[Any] = db.execute(ranked, (match,)).fetchall()
     return {id: score / found[0][1] for id, score in found}
 
 
