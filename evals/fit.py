@@ -14,7 +14,7 @@ import numpy as np
 from evals import files
 from evals.benchmarks import BENCHMARKS
 from evals.fit_examples import FOLDS, Example, collect
-from evals.fit_models import best_of_items, fit_certainty, fit_ranking
+from evals.fit_models import SILENT_BELOW, best_of_items, fit_certainty, fit_ranking
 from yesterlog.api.recall.ranker import WEIGHTS_FILE, Ranker
 
 TASKS = ("locomo", "longmemeval", "swe-contextbench", "notes")
@@ -26,9 +26,10 @@ ABLATIONS = {
 }
 """What can be left out, by a part of its signals' names."""
 
-_RANKING_ONLY = ("locomo sessions", "quotes", "quote sessions")
+_RANKING_ONLY = ("locomo sessions", "quotes", "quote sessions", "outcomes")
 _SCORED_AS = {
     "quotes": "locomo",
+    "outcomes": "locomo",
     "quote sessions": "swe-contextbench",
     "issue titles": "swe-contextbench",
     "remarks": "locomo",
@@ -65,13 +66,13 @@ def main(argv: Sequence[str]) -> int:
 
 
 def fit(examples: Sequence[Example], without: Collection[str] = ()) -> Ranker:
-    certainty, bias, threshold = fit_certainty([e for e in examples if e.task not in _RANKING_ONLY])
+    certainty, bias = fit_certainty([e for e in examples if e.task not in _RANKING_ONLY])
     steps, sessions = (
         fit_ranking([example for example in examples if example.unit == unit], without)
         for unit in ("turn", "session")
     )
     return Ranker(
-        steps=steps, sessions=sessions, certainty=certainty, bias=bias, silent_below=threshold
+        steps=steps, sessions=sessions, certainty=certainty, bias=bias, silent_below=SILENT_BELOW
     )
 
 

@@ -36,6 +36,7 @@ _NOTES = Path(__file__).with_name("fit_notes.jsonl")
 _QUOTE = "quote"
 _QUOTED_STEPS = 180
 _FEW_SESSIONS = 12
+_OUTCOMES = 75
 _WORD = re.compile(r"[A-Za-z]{3,}")
 _SMALL_SIZES = (3,) * 16 + (8,) * 4 + (24,) * 2
 _NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -98,7 +99,7 @@ def _off_topic(memory: Memory, history: History, vectors: bool, fold: int) -> It
 
 
 def _coding_examples(memory: Memory, history: History, vectors: bool) -> Iterator[Example]:
-    """People also ask in one line: about past work, about a text they saw, about a remark."""
+    """People also ask in one line: about past work, a text that they saw, or a remark."""
     ask = partial(_ask, memory, history, vectors)
     for question in history.questions:
         title = replace(question, text=question.text.strip().partition("\n")[0])
@@ -108,6 +109,7 @@ def _coding_examples(memory: Memory, history: History, vectors: bool) -> Iterato
             yield ask("quotes", quote, True, "turn")
         else:
             yield ask("quote sessions", quote, True, "session")
+    yield from (ask("outcomes", asked, True, "turn") for asked in _outcomes(memory, history))
     yield from _remark_examples(memory, history, vectors, "remarks")
 
 
@@ -159,6 +161,15 @@ def _quotes(memory: Memory) -> Iterator[Question]:
             first = min(wordy, key=opaque)
             text = "\n".join(lines[first : first + (1 if number % 4 else 15)]).strip()
             yield Question(event.envelope.id, text, _NOW, _QUOTE, frozenset([_QUOTE]))
+
+
+def _outcomes(memory: Memory, history: History) -> Iterator[Question]:
+    """A task's title. Its prompt and its closing report should beat the many steps in between."""
+    for turn in history.turns[:: len(history.turns) // _OUTCOMES or 1]:
+        steps = memory.events(types=[Step.TYPE], session=turn.session)
+        said = [e for e in steps if e.read(Step).role != "tool" and len(e.read(Step).text) > 300]
+        gold = frozenset(e.read(Step).ref or e.envelope.id for e in said[:1] + said[-1:])
+        yield Question(turn.ref, turn.text.strip().partition("\n")[0], _NOW, "outcome", gold)
 
 
 def _remark(note: Turn, host: Turn, number: int) -> Turn:

@@ -13,7 +13,6 @@ from yesterlog.projections.lexical_documents import KINDS
 EVIDENT = "evident"
 """1 where a rule says that something is known, whatever the fitted model makes of the rest."""
 
-_TOOL = KINDS.index("tool")
 _SMALL_HISTORY = 20
 _WHOLE = 0.95
 # The closest of n unrelated texts seldom reaches the first figure plus the second times log10(n).
@@ -29,7 +28,7 @@ def measure_certainty(
     stems = np.array([term.text.endswith("*") for term in matches.terms])
     specific = np.array([term.specific for term in matches.terms])
     held, subject = context.held, specific[matches.read] == 1
-    said = corpus["kind"][candidates.rows] != _TOOL
+    said = corpus["kind"][candidates.rows] != KINDS.index("tool")
     # A file or a page holds many words by chance, so in tool output they must stand together.
     holds = np.where(said[:, None], held, context.together)
     cover = holds @ context.stakes + matches.unread_stake
@@ -39,7 +38,6 @@ def measure_certainty(
     embedded = not (missing.all() or (said & missing)[(context.own * said).argmax()])
     eligible = np.count_nonzero(scope.eligible)
     size = min(math.log10(eligible), 4.5)
-    tools = np.count_nonzero(scope.eligible & (corpus["kind"] == _TOOL)) / eligible
 
     paraphrased = similarity >= _BY_CHANCE[0] + _BY_CHANCE[1] * size
     evident = (
@@ -57,8 +55,8 @@ def measure_certainty(
         "said_rarest": rarest / matches.weights.max(),
         "strength": min(context.own.max() / matches.weights.sum(), 1),
         "mass": np.log1p(context.own.max()),
-        "tools": tools,
-        "passage_among_tools": passage_mass * tools,
+        "tools": scope.share_of_tools,
+        "passage_among_tools": passage_mass * scope.share_of_tools,
         "absent_stems": min(np.count_nonzero(stems & absent), 2),
         "absent_name": (names & absent).sum() / max(names.sum(), 1) * min(size, 3),
         "named_author": bool(matches.authors),

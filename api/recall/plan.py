@@ -48,6 +48,11 @@ class Term:
     """How much of the question's subject it carries, from 0 to 1."""
     is_name: bool = False
 
+    @property
+    def is_telling(self) -> bool:
+        """Whether two texts are unlikely to share it by chance."""
+        return self.specific > 0 and self.text not in _COMMON_TERMS
+
 
 @dataclass(frozen=True)
 class Plan:

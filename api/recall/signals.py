@@ -19,11 +19,13 @@ Signals = dict[str, NDArray[Any]]
 
 _DAY = 86_400_000_000
 _LONG_TEXT = 60
+_AT_WORK = 0.5
 _RELATED = 0.25
 """The least similarity at which meaning alone makes a hit."""
 _UNRELATED_BY = 0.4
 """A text this much less similar than the closest one gets nothing for its meaning."""
 _OTHER_WHEN_PASTED = ("words", "session_words", "session_prompts", "all_words", "tool", "verbose")
+_OTHER_AT_WORK = ("words", "new_words", "words_two_before", "meaning", "window_meaning", "verbose")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,9 @@ def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Evidence:
         "words_in_period": signals["window_words"] * signals["in_period"],
     }
     signals |= {f"pasted_{name}": signals[name] * plan.is_long for name in _OTHER_WHEN_PASTED}
+    # In a history full of tool calls, neighbours say less than they do in a conversation.
+    at_work = min(scope.share_of_tools / _AT_WORK, 1)
+    signals |= {f"at_work_{name}": signals[name] * at_work for name in _OTHER_AT_WORK}
 
     similarity = np.nan_to_num(candidates.similarity)
     supported = (signals["words"] > 0) | (candidates.link > 0)
@@ -64,6 +69,8 @@ def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Evidence:
     else:
         supported |= (similarity >= _RELATED) | (signals["window_words"] > 0)
         supported |= (candidates.hop > 0) | signals["in_period"]
+    if _shares_only_chance_words(plan, candidates):
+        supported &= (similarity >= _RELATED) | (candidates.link > 0)
     return Evidence(
         candidates.rows,
         {name: np.asarray(values, float) for name, values in signals.items()},
@@ -72,6 +79,14 @@ def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Evidence:
         candidates.similarity,
         supported,
     )
+
+
+def _shares_only_chance_words(plan: Plan, candidates: Candidates) -> bool:
+    """As "which CSS framework do we use" does with "we use Alembic"."""
+    matches = candidates.matches
+    telling = np.array([term.is_telling for term in matches.terms])
+    shared = telling[matches.read][matches.term].any()
+    return bool(telling.any() and not (shared or plan.period or matches.authors))
 
 
 def _words(context: Context, candidates: Candidates) -> Signals:
