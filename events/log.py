@@ -138,10 +138,6 @@ class Log:
         """Each project key, with its number of events."""
         return dict(self._rows("SELECT project, count(*) FROM events GROUP BY project"))
 
-    def last_position(self, project: str) -> int:
-        """That of the key's last event; 0 if it has none."""
-        return self._rows("SELECT max(position) FROM events WHERE project = ?", project)[0][0] or 0
-
     def state(self, name: str) -> bytes | None:
         """A reader's bookmark, a reactor's checkpoint or a lease. Never recorded text."""
         rows = self._rows("SELECT value FROM state WHERE name = ?", name)
