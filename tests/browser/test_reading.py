@@ -49,12 +49,12 @@ def test_the_link_of_ui_signs_one_browser_in_and_the_token_stays_out(
 def test_a_hit_explains_itself_and_leads_to_its_place_in_the_session(home, visit, page):
     shop.fill(home)
     main = visit("search")
-    page.keyboard.type("VAT rounded")
+    page.keyboard.insert_text("VAT rounded")
     expect(main.locator(".hit mark").first).to_have_text("VAT")
     expect(main.locator(".plan")).to_contain_text("vat (1)")
     for key in ("ArrowDown", "e"):
         page.keyboard.press(key)
-    expect(main.get_by_role("row", name="share of the words")).to_be_visible()
+    expect(main.get_by_role("row", name=re.compile(r"words.*\+\d")).first).to_be_visible()
     page.keyboard.press("Enter")
     expect(main.locator("[aria-current=step]")).to_contain_text("VAT is rounded")
     told = main.locator("[data-row]").first

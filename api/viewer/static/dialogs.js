@@ -33,7 +33,7 @@ export function dialog(title, body, { confirm, tone = "primary", work, closed } 
   async function onsubmit(event) {
     event.preventDefault();
     if (!submit || submit.disabled) return;
-    submit.disabled = true;
+    put(submit, "Working…").disabled = true;
     form.ariaBusy = "true";
     try {
       await work();
@@ -41,7 +41,7 @@ export function dialog(title, body, { confirm, tone = "primary", work, closed } 
     } catch (error) {
       put(problem, prose(error.message));
     }
-    submit.disabled = false;
+    put(submit, confirm).disabled = false;
     form.ariaBusy = null;
   }
   function onkeydown(event) {

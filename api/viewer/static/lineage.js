@@ -13,7 +13,7 @@ const SESSIONS = { title: "Told to", x: 698, width: 200, height: 52, shape: "a.b
 const TOP = 30;
 const BETWEEN_ROWS = 46;
 const BETWEEN_BOXES = 8;
-const MOST_ROWS = 9;
+const MOST_ROWS = 5;
 const MOST_BESIDE = 3;
 const EDGES = { "memory.merged": "merged into", "memory.superseded": "superseded by" };
 

@@ -115,7 +115,9 @@ function lesson(memory) {
   return h("a.learned", { href: memoryLink(memory.id) }, badge("learned", "accent"), text, status);
 }
 
-function delivery({ occasion, query, text, items }) {
+function delivery({ occasion, query, text, items: lines }) {
+  // A summary is delivered as several lines with one id.
+  const items = [...new Map(lines.map((line) => [line.id + line.reason, line])).values()];
   const title = Object.hasOwn(OCCASIONS, occasion) ? OCCASIONS[occasion] : `Told by ${occasion}`;
   const item = ({ id, score, reason }) =>
     h(
