@@ -33,7 +33,8 @@ test-clients: install .cache/clients/.installed
 	@touch $@
 
 test-team: install
-	$(BIN)/python -m pytest -q -m team tests/team
+	$(BIN)/python -m pytest -q -m 'not slow' tests/team tests/processors/sharing \
+		-k 'team or two_clones or hand_edit or front_matter or without_the_folder or broken_files'
 
 test-deploy: install
 	$(BIN)/python -m pytest -q -m deploy tests/deploy

@@ -1,6 +1,9 @@
 """Members with homes of their own, on the real broker."""
 
+import os
 import random
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +14,7 @@ from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource
 from msgspec.structs import replace
 
+from deploy.team_demo import share_a_discovery
 from tests.support import files_containing, step
 from tests.team.members import eventually, ledger, on_topic, texts, whole_topic
 from yesterlog.api import Memory
@@ -326,13 +330,26 @@ def test_the_command_line_from_init_to_leave(cli, member, new_topic):
     assert "After leaving" not in texts(two)
 
 
-def test_the_daemon_keeps_a_member_in_step(member, connection):
+def test_the_daemon_keeps_a_member_in_step_and_the_log_shows_it_live(member, connection, tmp_path):
     one, two = member("one", connection), member("two", connection)
     two.keep_relaying()
     control.ensure_running(one.home)
+    shown = tmp_path / "followed"
+    with shown.open("w") as output:
+        command = [sys.executable, "-m", "yesterlog.api.cli", "log", "--follow"]
+        env = {**os.environ, "YESTERLOG_HOME": str(one.home)}
+        following = subprocess.Popen(command, stdout=output, env=env)
     try:
         one.remember("Sent by the daemon", project="shop")
+        eventually(lambda: "Sent by the daemon" in shown.read_text())
         two.remember("Received by the daemon", project="shop")
+        eventually(lambda: "Received by the daemon" in shown.read_text())
         eventually(lambda: len(texts(one)) == len(texts(two)) == 2)
     finally:
+        following.kill()
+        following.wait()
         control.stop(one.home)
+
+
+def test_the_demo_shares_a_discovery(broker, tmp_path):
+    assert share_a_discovery(broker.plaintext, tmp_path)
