@@ -80,14 +80,16 @@ def _scope(summary: Summary) -> str:
 
 
 def _tables(summary: Summary) -> Iterator[_Table]:
-    cells, headline = summary.cells, summary.headline
+    cells, headline = [cell for cell in summary.cells if cell.metrics], summary.headline
     metrics = list(dict.fromkeys(name for cell in cells for name in cell.metrics))
+    if not any(cell.dollars for cell in cells):
+        metrics = [name for name in metrics if name != "dollars"]
     metrics.sort(key=lambda name: (name != headline, name in _COSTS, name == "efficiency"))
     if metrics:
         rows = [[c.name, *(_figure(name, c.metrics) for name in metrics)] for c in cells]
         yield _Table("Cells", [["", *metrics], *rows])
     if summary.comparisons:
-        compared = [headline, "dollars", "tokens"]
+        compared = [name for name in metrics if name == headline or name in _COSTS]
         rows = [
             [c.cell, c.against, c.verdict, str(c.differences[headline].n)]
             + [_figure(name, c.differences, "+") for name in compared]
@@ -100,7 +102,7 @@ def _tables(summary: Summary) -> Iterator[_Table]:
         yield _Table(f"{headline[0].upper()}{headline[1:]} by type", [["", *types], *rows])
     rows = [
         [c.name, c.model, f"{c.done} of {c.planned}", f"${c.dollars:.2f}", "; ".join(c.notes)]
-        for c in cells
+        for c in summary.cells
     ]
     yield _Table("What was measured", [["", "model", "done", "cost", "notes"], *rows])
 
