@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
+import msgspec
+
 from yesterlog.events.bodies import Body
 from yesterlog.events.bodies.sessions import SessionStarted, Step, Tool
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Draft, Origin
+from yesterlog.events.sources import own_calls
 from yesterlog.events.sources.wording import tool_output, typed_text, without_injected
 
-_OWN_TOOL = re.compile(r"(?:mcp_+)?(?:plugin_(?:[\w-]+_)?)?yesterlog[_.:-]", re.IGNORECASE)
-_OWN_COMMAND = re.compile(r"\s*(?:\S*/)?yesterlog\s+(?:recall|memories|show|history|log)\b")
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "target_file", "target_notebook")
 _SEARCH_KEYS = frozenset({"pattern", "glob", "glob_pattern", "query"})
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
@@ -86,11 +87,12 @@ def tool_step(call: Call, result: Result) -> Draft:
         files=tuple(dict.fromkeys(result.files or _files(call))),
         failed=result.failed or bool(result.exit_code),
     )
-    own = _is_own(call)
-    body = Step("tool", result.text if own else tool_output(result.text), call.id, tool)
-    return call.spot.draft(
-        ("call", *(result.key or call.key)), body, "yesterlog" if own else "tool"
-    )
+    key = ("call", *(result.key or call.key))
+    if not own_calls.is_own(call.name, call.input):
+        return call.spot.draft(key, Step("tool", tool_output(result.text), call.id, tool), "tool")
+    body = own_calls.without_forgotten_text(Step("tool", result.text, call.id, tool))
+    draft = call.spot.draft(key, body, "yesterlog")
+    return msgspec.structs.replace(draft, privacy_tags=own_calls.privacy_tags(call.input))
 
 
 def abandoned_step(call: Call) -> Draft:
@@ -149,16 +151,6 @@ class Calls:
     def _close(self, id: str) -> Call:
         self._given_up.discard(id)
         return self.open.pop(id)
-
-
-def _is_own(call: Call) -> bool:
-    given = call.input if isinstance(call.input, dict) else {}
-    command = given.get("command") or given.get("cmd")
-    return bool(
-        _OWN_TOOL.match(call.name)
-        or "harness_mem_" in call.name  # our compatibility profile
-        or (isinstance(command, str) and _OWN_COMMAND.match(command))
-    )
 
 
 def _files(call: Call) -> list[str]:
