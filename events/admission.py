@@ -33,7 +33,8 @@ class Admission:
 
     def admit(self, draft: Draft, now: datetime, traceparent: str | None = None) -> Event | None:
         """The event to store, or None if a privacy tag stops the write."""
-        tags = draft.privacy_tags and [tag.strip().lower() for tag in draft.privacy_tags]
+        # "private, no_mem" must not pass as one unknown tag, which would protect nothing.
+        tags = [part.strip().lower() for tag in draft.privacy_tags for part in tag.split(",")]
         if not BLOCKING_TAGS.isdisjoint(tags):
             return None
         envelope = Envelope(

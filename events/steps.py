@@ -58,7 +58,7 @@ def draft_step(
         seq=seq,
         agent=_label(fields, "agent"),
         author=_label(fields, "author"),
-        privacy_tags=_privacy_tags(fields.get("privacy_tags")),
+        privacy_tags=_strings(fields.get("privacy_tags"), "privacy_tags"),
     )
 
 
@@ -122,13 +122,6 @@ def _strings(value: object, name: str) -> tuple[str, ...]:
     ):
         return tuple(map(str, items))
     raise InvalidInput(f"`{name}` must be a list of strings")
-
-
-def _privacy_tags(value: object) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    # "private, no_mem" must not pass as one unknown tag, which would protect nothing.
-    return tuple(part for tag in _strings(value, "privacy_tags") for part in tag.split(","))
 
 
 def _tool(value: object) -> Tool | None:

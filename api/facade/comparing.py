@@ -8,6 +8,7 @@ from typing import Any
 import apsw
 import msgspec
 
+from yesterlog.api.facade.arguments import strings
 from yesterlog.api.facade.core import guarded
 from yesterlog.api.facade.upkeep import Upkeep
 from yesterlog.api.recall.results import Hit
@@ -58,7 +59,10 @@ class Comparing(Upkeep):
 
         Without `queries`, it asks the latest that agents asked. Nothing live changes.
         """
-        asked = self._asked(project) if queries is None else [(q, project) for q in queries]
+        if queries is None:
+            asked = self._asked(project)
+        else:
+            asked = [(query, project) for query in strings("queries", queries)]
         if not asked:
             raise InvalidInput("there are no queries to compare: agents asked none, so give some")
         self.embed(workers=None, progress=progress)

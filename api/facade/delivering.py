@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -119,6 +120,8 @@ class Delivering(Extracting, Remembering, Recalling, Auditing):
         self, *, session: str, project: ProjectRef = None, budget: int = COMPACTION_BUDGET
     ) -> Context:
         """What a client's recap tends to lose: the goal, corrections, dead ends, checkpoints."""
+        if project is None:  # to `thread` and `summarize`, None is any project
+            project = Path.cwd()
         memories = self._shortlist(project)
         thread = self.thread(session, project=project)
         try:

@@ -6,6 +6,7 @@ from datetime import datetime
 import apsw
 import msgspec
 
+from yesterlog.api.facade.arguments import strings
 from yesterlog.api.facade.core import Core, guarded
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import Checkpoint, SessionEnded, Step, Tool
@@ -136,13 +137,13 @@ class Episodes(Core):
             raise InvalidInput("a checkpoint needs a title or a text")
         draft = Draft(
             id=random_id(),
-            body=Checkpoint(title, text, tuple(tags)),
+            body=Checkpoint(title, text, strings("tags", tags)),
             project=self._projects.claim(project),
             origin="agent",
             at=self._clock(),
             session=session,
             agent=agent,
-            privacy_tags=tuple(privacy_tags),
+            privacy_tags=strings("privacy_tags", privacy_tags),
         )
         return draft.id if self._recorder.append([draft]) else None
 
@@ -161,6 +162,7 @@ class Episodes(Core):
                 at=max(self._clock(), row.last_at),
                 session=session,
                 agent=row.agent,
+                privacy_tags=self._privacy_of_all(row),
             )
             for row in rows
             if not row.ended
@@ -169,6 +171,13 @@ class Episodes(Core):
 
     def _episodic(self) -> apsw.Connection:
         return self._current(["episodic"])["episodic"].db
+
+    def _privacy_of_all(self, row: episodic.SessionRow) -> tuple[str, ...]:
+        """The session's privacy levels, if nothing of it is open."""
+        if episodic.sessions(self._episodic(), [row.project], session=row.session):
+            return ()
+        events = self._log.read(projects=[row.project], session=row.session)
+        return tuple({event.envelope.privacy for event in events})
 
     def _sessions(self, rows: Sequence[episodic.SessionRow]) -> list[Session]:
         prompts = self._log.by_positions(row.first_prompt or 0 for row in rows)

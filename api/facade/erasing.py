@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from yesterlog.api.facade.arguments import strings
 from yesterlog.api.facade.core import VECTOR, guarded
 from yesterlog.api.facade.extracting import Extracting
 from yesterlog.api.settings import Settings
@@ -73,8 +74,7 @@ class Erasing(Extracting):
         Name them by `ids`; or by `match` (a text that they contain, in the project or among the
         personal memories), `session`, or both; or give only `project` to erase all of it.
         """
-        if ids is not None:
-            ids = [ids] if isinstance(ids, str) else list(ids)
+        ids = None if ids is None else strings("ids", ids)
         filters = [text for text in (match, session) if text is not None]
         # A list of ids that came out empty must not come to mean the whole project.
         whole_project = project is not None and ids is None
@@ -153,7 +153,7 @@ class Erasing(Extracting):
         self._log.database.compact()
         self._log.set_state(_SCRUBBED, str(last).encode())
 
-    def _with_rewordings(self, ids: list[str]) -> list[Envelope]:
+    def _with_rewordings(self, ids: Iterable[str]) -> list[Envelope]:
         """The named events; for a merged memory, all the notes that say the same thing."""
         found = [self._log.find(id).envelope.id for id in ids]
         with self._ledger() as view:

@@ -52,7 +52,10 @@ class Exporting(Episodes):
     ) -> Iterator[Trajectory]:
         """Each session as chat messages, oldest first; of all projects unless given one."""
         sessions = self.sessions(
-            project=project, limit=None, include_private=include_private, all_projects=not project
+            project=project,
+            limit=None,
+            include_private=include_private,
+            all_projects=project is None,
         )
         for session in reversed(sessions):
             steps = self.thread(
@@ -74,7 +77,9 @@ class Exporting(Episodes):
         from yesterlog.projections.ledger_records import records
         from yesterlog.projections.ledger_view import View
 
-        keys = self._projects.scope(project) | {PERSONAL} if project else self._log.projects()
+        keys = (
+            self._log.projects() if project is None else self._projects.scope(project) | {PERSONAL}
+        )
         with self._current(["ledger"])["ledger"].snapshot() as db:
             view = View(db)
             current = [
@@ -92,9 +97,14 @@ class Exporting(Episodes):
         """Send a session, without its private steps, to the collector that OTEL_* names."""
         from yesterlog.processors import trace_export
 
-        ids = [entry.id for entry in self.thread(session, project=project) if entry.kind == "step"]
-        if not ids:
+        steps = [entry for entry in self.thread(session, project=project) if entry.kind == "step"]
+        if not steps:
             raise NotFound(f"the session {session!r} has no steps")
+        keys = {step.project for step in steps}
+        if not keys <= self._projects.linked({steps[0].project}):
+            known = ", ".join(sorted(keys))
+            raise InvalidInput(f"several projects have a session {session!r}; give one of {known}")
+        ids = [step.id for step in steps]
         events = self._log.by_ids(ids)
         spans = trace_export.session_spans(
             [events[id] for id in ids], include_text=include_text or tracing.wants_text()

@@ -26,7 +26,9 @@ class Lineage(Remembering):
         envelope = self._log.find(id).envelope
         with self._ledger() as view:
             found = view.select("id = ?", envelope.id) or view.select(
-                "id IN (SELECT memory FROM sources WHERE source = ?)", envelope.id
+                "id IN (SELECT memory FROM sources WHERE source = ?) AND (? OR privacy = 'open')",
+                envelope.id,
+                envelope.privacy != "open",
             )
             if not found:
                 raise NotFound(f"{id} is not a memory or a memory's source, but a {envelope.type}")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import apsw
 
+from yesterlog.api.facade.arguments import strings
 from yesterlog.api.facade.core import Core, guarded, storage_error
 from yesterlog.events.model import Event
 from yesterlog.events.projects import ProjectRef
@@ -20,6 +21,7 @@ class Reading(Core):
         newest_first: bool = False,
     ) -> Iterator[Event]:
         """The events past a position, private ones too; of all projects unless given one."""
+        types = None if types is None else strings("types", types)
         try:
             projects = None if project is None else self._projects.scope(project)
             yield from self._log.read(

@@ -9,6 +9,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
+from yesterlog.api.facade.arguments import strings
 from yesterlog.api.facade.core import Core, guarded
 from yesterlog.events import git
 from yesterlog.events.bodies import Body
@@ -56,8 +57,8 @@ class Remembering(Core):
         _require_labels(branch=branch, session=session, agent=agent, author=author, ref=ref)
         if personal and project is not None:
             raise InvalidInput("a personal memory belongs to no project; give one or the other")
-        body = self._note(text, kind, _strings("tags", tags), ref)
-        cited = [self._log.find(id).envelope for id in _strings("sources", sources)]
+        body = self._note(text, kind, strings("tags", tags), ref)
+        cited = [self._log.find(id).envelope for id in strings("sources", sources)]
         key = PERSONAL if personal else self._projects.claim(project)
         if branch is None and not personal and not isinstance(project, str):
             branch = git.current_branch(project or Path.cwd())
@@ -76,7 +77,7 @@ class Remembering(Core):
                 agent=agent,
                 author=author,
                 causes=tuple(dict.fromkeys(source.id for source in cited)),
-                privacy_tags=(*_strings("privacy_tags", privacy_tags), *(s.privacy for s in cited)),
+                privacy_tags=(*strings("privacy_tags", privacy_tags), *(s.privacy for s in cited)),
             )
             event = self._recorder.admit(draft)
             if event is None:
@@ -297,10 +298,3 @@ def _require_labels(**labels: object) -> None:
     for name, value in labels.items():
         if value is not None and not isinstance(value, str):
             raise InvalidInput(f"`{name}` must be a string, not {value!r}")
-
-
-def _strings(name: str, values: Iterable[str]) -> tuple[str, ...]:
-    listed = (values,) if isinstance(values, str) else tuple(values or ())
-    if not all(isinstance(value, str) for value in listed):
-        raise InvalidInput(f"`{name}` must be a list of strings")
-    return listed

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import msgspec
 
+from yesterlog.api.facade.arguments import strings
 from yesterlog.api.facade.core import VECTOR, guarded
 from yesterlog.api.facade.extracting import Extracting, ExtractionStatus
 from yesterlog.events.chain import Break
@@ -113,7 +114,8 @@ class Upkeep(Extracting):
         self, names: Iterable[str] = (), *, progress: Progress = no_progress
     ) -> dict[str, ProjectionStatus]:
         """Rebuild these projections (default: all) from the log, while the old ones serve."""
-        stores = {name: self._store(name) for name in list(names) or self._projection_names()}
+        names = strings("names", names)
+        stores = {name: self._store(name) for name in names or self._projection_names()}
 
         def fill(generation: Generation) -> None:
             self._fill(generation, None, None, progress)

@@ -12,6 +12,7 @@ import msgspec
 from yesterlog.events.bodies.deliveries import ContextDelivered
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import SessionCompacted, Step
+from yesterlog.events.bodies.store_items import ItemWritten
 from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.bodies.upkeep import EventErased, ProjectLinked
 from yesterlog.events.ids import random_id
@@ -38,18 +39,23 @@ def contains(event: Event, text: str) -> bool:
 
 
 def texts_of(event: Event) -> Iterator[str]:
+    """A key is a text too, unless it is a field's name. In a stored item, any key may be one."""
     body = msgspec.json.decode(event.body or b"{}")
     if isinstance(body, dict):
         body = [value for name, value in body.items() if name not in _ENUMERATIONS]
+    is_item = event.envelope.type == ItemWritten.TYPE
     pending = [body]
     while pending:
         value = pending.pop()
         if isinstance(value, str):
             yield value
         elif isinstance(value, dict):
+            yield from (key for key in value if is_item or not key.isidentifier())
             pending += value.values()
         elif isinstance(value, list):
             pending += value
+        elif type(value) is int and event.envelope.type in (ItemWritten.TYPE, Step.TYPE):
+            yield str(value)
 
 
 def derived_from(log: Log, named: Collection[Envelope], after: int = 0) -> list[Envelope]:

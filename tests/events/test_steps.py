@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support import START, step
+from yesterlog.events.admission import Admission
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.steps import draft_step
 from yesterlog.events.timestamps import parse_timestamp
@@ -36,11 +37,8 @@ def test_the_usual_looseness_is_understood():
     fields = {"role": " Tool", "text": "", "ref": 7, "tool": tool, "tags": None, "extra": 1}
     draft = drafted({**fields, "privacyTags": "private,no_mem"})
     assert (draft.body.role, draft.body.ref, draft.body.tool.exit_code) == ("tool", "7", 1)
-    assert (draft.project, draft.at, draft.privacy_tags) == (
-        "default",
-        START,
-        ("private", "no_mem"),
-    )
+    assert (draft.project, draft.at) == ("default", START)
+    assert Admission("replica").admit(draft, START) is None
 
 
 @pytest.mark.parametrize(
