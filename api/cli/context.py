@@ -3,10 +3,12 @@
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from yesterlog.api.cli.options import add_project, open_memory, positive
+from yesterlog.api.cli.options import add_project, full_session_id, open_memory, positive
 from yesterlog.api.cli.terminal import local_time, one_line, say, say_json, short_id, warn
 from yesterlog.api.facade.auditing import Delivery
 from yesterlog.api.facade.delivering import RESUME_BUDGET
+from yesterlog.api.memory import Memory
+from yesterlog.events.errors import NotFound
 
 
 def resume_arguments(parser: ArgumentParser) -> None:
@@ -16,7 +18,7 @@ def resume_arguments(parser: ArgumentParser) -> None:
         type=positive,
         default=RESUME_BUDGET,
         metavar="TOKENS",
-        help="at most so many tokens (default: %(default)s)",
+        help=f"at most so many tokens (default: {RESUME_BUDGET})",
     )
 
 
@@ -33,20 +35,33 @@ def resume_command(args: Namespace) -> None:
 
 
 def audit_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("session", help="a session's id, as `yesterlog sessions` lists it")
+    parser.add_argument(
+        "session", nargs="?", metavar="SESSION", help="its id (default: the project's latest)"
+    )
+    add_project(parser)
     parser.add_argument("--include-private", action="store_true", help="show private ones too")
 
 
 def audit_command(args: Namespace) -> None:
     with open_memory() as memory:
-        deliveries = memory.audit(args.session, include_private=args.include_private)
+        session = (
+            _latest(memory, args) if args.session is None else full_session_id(memory, args.session)
+        )
+        deliveries = memory.audit(session, include_private=args.include_private)
     if args.json:
-        say_json({"session": args.session, "deliveries": deliveries})
+        say_json({"session": session, "deliveries": deliveries})
         return
     for delivery in deliveries:
         _say_delivery(delivery)
     if not deliveries:
-        warn("That session was told nothing.")
+        warn(f"Session {session} was told nothing. Only those after `yesterlog setup` are told.")
+
+
+def _latest(memory: Memory, args: Namespace) -> str:
+    sessions = memory.sessions(project=args.project, include_private=args.include_private)
+    if not sessions:
+        raise NotFound("this project has no session; see `yesterlog sessions --all-projects`")
+    return next((session.id for session in sessions if not session.parent), sessions[0].id)
 
 
 def _say_delivery(delivery: Delivery) -> None:
@@ -58,7 +73,7 @@ def _say_delivery(delivery: Delivery) -> None:
     )
     if delivery.query:
         say("  for:", one_line(delivery.query))
-    for item in delivery.items:
+    for item in dict.fromkeys(delivery.items):  # a summary is delivered in several parts
         score = "    -" if item.score is None else f"{item.score:5.2f}"
         say(" ", (short_id(item.id), "yellow"), score, one_line(item.reason))
     say((textwrap.indent(delivery.text, "  | ", lambda _: True), "dim"))

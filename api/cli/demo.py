@@ -14,7 +14,7 @@ from yesterlog.api.cli.terminal import say
 
 _HISTORY = Path(__file__).with_name("demo_history.jsonl")
 _TOUR = (
-    "import history.jsonl",
+    "import history.jsonl --project shop",
     "recall 'why did we pin httpx' --project shop -k 3",
     "recall 'what touched billing/tax.py' --project shop -k 2",
     "dream --project shop",

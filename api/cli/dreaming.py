@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from yesterlog.api.cli import options
-from yesterlog.api.cli.memories import add_id, add_include_private, say_memory
+from yesterlog.api.cli.memories import add_include_private, say_memory
 from yesterlog.api.cli.terminal import (
     UsageError,
     counted,
@@ -33,7 +33,9 @@ def dream_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--policy", metavar="FILE", help="a policy in TOML (default: the home's dreaming.toml)"
     )
-    parser.add_argument("--now", type=options.timestamp, metavar="T", help="the time, for expiry")
+    parser.add_argument(
+        "--now", type=options.timestamp, metavar="TIME", help="the time, for expiry"
+    )
     parser.add_argument("--reexamine", action="store_true", help="look at old memories again too")
 
 
@@ -56,7 +58,14 @@ def dream_command(args: argparse.Namespace) -> int:
 def dreams_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_project(parser)
     parser.add_argument("--held", action="store_true", help="show runs that wait, in full")
-    parser.add_argument("--limit", type=options.positive, default=20, help="default: 20")
+    parser.add_argument(
+        "-n",
+        dest="limit",
+        type=options.positive,
+        default=20,
+        metavar="N",
+        help="at most N (default: 20)",
+    )
 
 
 def dreams_command(args: argparse.Namespace) -> None:
@@ -65,7 +74,11 @@ def dreams_command(args: argparse.Namespace) -> None:
     if args.json:
         say_json({"runs": runs})
     elif not runs:
-        warn("No run is waiting for review." if args.held else "No dream has run here yet.")
+        warn(
+            "No run is waiting for review."
+            if args.held
+            else "No dream has run here. Try `yesterlog dream`."
+        )
     elif args.held:
         for run in runs:
             _say_run(args, run)
@@ -82,7 +95,8 @@ def dreams_command(args: argparse.Namespace) -> None:
 
 
 def approve_arguments(parser: argparse.ArgumentParser) -> None:
-    add_id(parser, "run")
+    parser.add_argument("id", metavar="RUN", help="a run's id, as `yesterlog dreams` lists it")
+    options.accept_project(parser)
 
 
 def approve_command(args: argparse.Namespace) -> None:

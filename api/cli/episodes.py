@@ -4,7 +4,14 @@ import json
 import textwrap
 from argparse import ArgumentParser, Namespace
 
-from yesterlog.api.cli.options import add_project, open_memory, positive
+from yesterlog.api.cli.hints import explain_empty
+from yesterlog.api.cli.options import (
+    accept_project,
+    add_project,
+    full_session_id,
+    open_memory,
+    positive,
+)
 from yesterlog.api.cli.terminal import (
     local_time,
     one_line,
@@ -19,6 +26,7 @@ from yesterlog.api.memory import Memory
 from yesterlog.events.errors import NotFound
 
 _NEIGHBOUR_CHARS = 300
+_SHOWN_BY_DEFAULT = 50
 
 
 def sessions_arguments(parser: ArgumentParser) -> None:
@@ -32,10 +40,15 @@ def sessions_command(args: Namespace) -> None:
     with open_memory() as memory:
         sessions = memory.sessions(
             project=args.project,
-            limit=args.n or (None if args.json else 50),
+            limit=args.n or (None if args.json else _SHOWN_BY_DEFAULT),
             include_private=args.include_private,
             all_projects=args.all_projects,
         )
+        if not sessions and not args.json:
+            usual = "No sessions here. Try --all-projects, or `yesterlog import`."
+            explain_empty(
+                memory, args.project, usual, whole_home=args.all_projects, also="--all-projects"
+            )
     if args.json:
         say_json({"sessions": sessions})
     elif sessions:
@@ -46,12 +59,13 @@ def sessions_command(args: Namespace) -> None:
                 for s in sessions
             ],
         )
-    else:
-        warn("No sessions here. Try --all-projects, or `yesterlog import`.")
+        if args.n is None and len(sessions) == _SHOWN_BY_DEFAULT:
+            warn(f"The last {_SHOWN_BY_DEFAULT} sessions; -n shows more.")
 
 
 def show_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("id", help="an event's id or its start, or a session's id")
+    parser.add_argument("id", metavar="ID", help="an event's or a session's id, or its start")
+    accept_project(parser)
     parser.add_argument(
         "-C", "--around", type=positive, metavar="N", help="also the N steps before and after"
     )
@@ -62,6 +76,11 @@ def show_command(args: Namespace) -> None:
     with open_memory() as memory:
         entries = memory.thread(args.id, include_private=args.include_private)
         wanted = None if entries else _find(memory, args)
+        if not (entries or wanted):
+            session = full_session_id(memory, args.id)
+            entries = memory.thread(session, include_private=args.include_private)
+            if not entries:
+                raise NotFound(f"no event or session has the id {args.id!r}")
         if wanted and args.around:
             entries = memory.timeline(
                 wanted.id,
@@ -76,11 +95,11 @@ def show_command(args: Namespace) -> None:
         _say_entry(entry, in_full=entry == wanted)
 
 
-def _find(memory: Memory, args: Namespace) -> Entry:
+def _find(memory: Memory, args: Namespace) -> Entry | None:
     try:
         memory.event(args.id)
     except NotFound:
-        raise NotFound(f"no event or session has the id {args.id!r}") from None
+        return None
     return memory.show(args.id, include_private=args.include_private)
 
 

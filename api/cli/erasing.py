@@ -9,14 +9,17 @@ from yesterlog.api.cli.options import add_project, confirm, open_memory
 from yesterlog.api.cli.terminal import UsageError, counted, one_line, say, say_json, short_id, warn
 from yesterlog.api.facade.erasing import Forgetting
 from yesterlog.api.memory import Memory
+from yesterlog.events.bodies.memories import MemoryNoted
+from yesterlog.events.bodies.sessions import Checkpoint, Step
 
 _PREVIEWED = 15
+_WORDED = (Step.TYPE, Checkpoint.TYPE, MemoryNoted.TYPE)
 
 
 def forget_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("ids", nargs="*", metavar="ID", help="events or memories")
     parser.add_argument("--match", metavar="TEXT", help="the project's events that contain TEXT")
-    parser.add_argument("--session", help="a session, with its subagents")
+    parser.add_argument("--session", help="a session, by its whole id, with its subagents")
     add_project(parser, "the current folder's; given alone, all of it is erased")
     parser.add_argument("--all-projects", action="store_true", help="--match in every project")
     parser.add_argument("--dry-run", action="store_true", help="only show what would go")
@@ -47,7 +50,9 @@ def forget_command(args: Namespace) -> int:
                 result = result if declined else forget()
     if args.json:
         say_json(result)
-    elif result.erased or not result.events:
+    elif not result.events:
+        say("Nothing matches, so nothing was erased.")
+    elif result.erased:
         say(f"Erased {_summary(result)}.")
     _warn_of_what_stays(result)
     if declined:
@@ -90,9 +95,12 @@ def _summary(result: Forgetting) -> str:
 
 def _preview(memory: Memory, result: Forgetting) -> None:
     warn(f"This would erase {_summary(result)}:")
-    for event in result.events[:_PREVIEWED]:
-        text = one_line(memory.show(event.id, include_private=True).text, 70)
-        warn(f"  {short_id(event.id)} {event.type}{' (derived)' * event.derived}: {text}")
+    # What people wrote comes first. Other bodies are JSON, which would tell them nothing.
+    for event in sorted(result.events, key=lambda event: event.type not in _WORDED)[:_PREVIEWED]:
+        line = f"  {short_id(event.id)} {event.type}{' (derived)' * event.derived}"
+        if event.type in _WORDED:
+            line += f": {one_line(memory.show(event.id, include_private=True).text, 70)}"
+        warn(line)
     if len(result.events) > _PREVIEWED:
         warn(f"  and {len(result.events) - _PREVIEWED:,} more; --dry-run --json lists all")
 

@@ -8,7 +8,8 @@ from itertools import islice
 
 import msgspec
 
-from yesterlog.api.cli.options import add_project, open_memory, positive
+from yesterlog.api.cli.hints import explain_empty
+from yesterlog.api.cli.options import add_project, full_session_id, open_memory, positive
 from yesterlog.api.cli.terminal import (
     local_time,
     one_line,
@@ -40,6 +41,7 @@ def log_arguments(parser: ArgumentParser) -> None:
 def log_command(args: Namespace) -> None:
     show = _say_json if args.json else _say_event
     with open_memory() as memory:
+        args.session = args.session and full_session_id(memory, args.session)
         position = 0
         for event in _latest(memory, args):
             show(event)
@@ -50,8 +52,8 @@ def log_command(args: Namespace) -> None:
             for event in _matching(memory, args, position):
                 show(event)
                 position = event.position
-    if not position and not args.json:
-        warn("No events. `yesterlog import` reads your agents' history.")
+        if not position and not args.json:
+            explain_empty(memory, args.project, "No event matches.", whole_home=not args.project)
 
 
 def _matching(

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-from yesterlog.api.cli.options import add_project, open_memory
-from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, say_json_line, warn
+from yesterlog.api.cli.hints import explain_empty
+from yesterlog.api.cli.options import add_project, full_session_id, open_memory
+from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, say_json_line
 from yesterlog.events.codec import encode_event
 from yesterlog.events.database import open_private
 
@@ -23,7 +24,11 @@ def export_arguments(parser: ArgumentParser) -> None:
         " letta: memories, as a Letta Code memory folder",
     )
     parser.add_argument(
-        "-o", "--output", type=Path, help="a file, or for letta a folder (default: standard output)"
+        "-o",
+        "--output",
+        type=_output,
+        metavar="PATH",
+        help="a file, or for letta a folder (default: standard output)",
     )
     parser.add_argument(
         "--include-private", action="store_true", help="in formats other than events, which has all"
@@ -38,13 +43,23 @@ def export_command(args: Namespace) -> None:
             sessions = memory.trajectories(
                 project=args.project, include_private=args.include_private
             )
-            _write(map(msgspec.json.encode, sessions), args.output, "session")
+            noun, lines = "session", map(msgspec.json.encode, sessions)
         else:
-            _write(map(encode_event, memory.events(project=args.project)), args.output, "event")
+            noun, lines = "event", map(encode_event, memory.events(project=args.project))
+        count = _write(lines, args.output)
+        if not count:
+            usual = f"There is no {noun} to export."
+            explain_empty(memory, args.project, usual, whole_home=not args.project)
+    if args.output and args.json:
+        say_json({"path": args.output, "written": count})
+    elif args.output:
+        say(f"Wrote {counted(count, noun)} to {args.output}.")
 
 
 def backup_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("path", help="a new file, or a folder, which then is a home of its own")
+    parser.add_argument(
+        "path", metavar="PATH", help="a new file, or a folder, which then is a home of its own"
+    )
 
 
 def backup_command(args: Namespace) -> None:
@@ -57,7 +72,7 @@ def backup_command(args: Namespace) -> None:
 
 
 def trace_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("sessions", nargs="+", metavar="SESSION")
+    parser.add_argument("sessions", nargs="+", metavar="SESSION", help="a session's id")
     add_project(parser, "any")
     parser.add_argument("--include-text", action="store_true", help="send the steps' text too")
 
@@ -65,7 +80,11 @@ def trace_arguments(parser: ArgumentParser) -> None:
 def trace_command(args: Namespace) -> None:
     with open_memory() as memory:
         traces = [
-            memory.export_trace(session, project=args.project, include_text=args.include_text)
+            memory.export_trace(
+                full_session_id(memory, session),
+                project=args.project,
+                include_text=args.include_text,
+            )
             for session in args.sessions
         ]
     if args.json:
@@ -88,14 +107,19 @@ def _export_letta(args: Namespace) -> None:
         say(f"Wrote {counted(len(files), 'file')} to {args.output}.")
 
 
-def _write(lines: Iterable[bytes], path: Path | None, noun: str) -> None:
+def _output(text: str) -> Path | None:
+    return None if text == "-" else Path(text)
+
+
+def _write(lines: Iterable[bytes], path: Path | None) -> int:
+    count = 0
     if path is None:
         for line in lines:
             say_json_line(line)
-        return
-    count = 0
+            count += 1
+        return count
     with os.fdopen(open_private(path, os.O_WRONLY | os.O_TRUNC), "wb") as file:
         for line in lines:
             file.write(line + b"\n")
             count += 1
-    warn(f"Wrote {counted(count, noun)} to {path}.")
+    return count

@@ -5,14 +5,13 @@ from __future__ import annotations
 import argparse
 import itertools
 import sys
+from pathlib import Path
 
 from yesterlog.api.cli.options import add_project, open_memory, progress_bars
 from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, warn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from yesterlog.api.facade.importing import ImportResult
     from yesterlog.api.memory import Memory
     from yesterlog.events.sources.batch import Skip
@@ -45,6 +44,7 @@ def import_command(args: argparse.Namespace) -> int:
 
     with open_memory() as memory:
         paths = args.paths or _chosen_history(memory, args.yes)
+        before = _sizes(memory)
         with progress_bars() as progress:
             with indexing_alongside(memory.home, progress) as reading:
                 result = memory.import_paths(paths, args.project, progress=reading, on_skip=report)
@@ -53,14 +53,32 @@ def import_command(args: argparse.Namespace) -> int:
             if paths:
                 memory.index(progress=progress)
                 vectors = memory.embed(seconds=_EMBEDDING_SECONDS, progress=progress)
-    if paths or args.json:
-        _say_result(result, args.json)
+        if paths or args.json:
+            _say_result(result, args.json)
+        if not args.json and not args.project:
+            _say_where(memory, before)
     if paths and vectors.missing:
         warn(vectors.missing)
     elif paths and vectors.remaining:
         waiting = counted(vectors.remaining, "text")
         warn(f"Recall works now. Vectors for {waiting} remain: `yesterlog embed` finishes them.")
     return int(bool(result.skipped) and not result.appended and not result.duplicates)
+
+
+def _sizes(memory: Memory) -> dict[str, int]:
+    return {project.name: project.events for project in memory.projects()}
+
+
+def _say_where(memory: Memory, before: dict[str, int]) -> None:
+    """Commands look only in the current folder's project, which may have got nothing."""
+    from yesterlog.api.cli.hints import list_projects
+
+    grown = [name for name, size in _sizes(memory).items() if size > before.get(name, 0)]
+    here = {project.name for project in memory.projects(project=Path.cwd())}
+    if grown and not here.intersection(grown):
+        sys.stdout.flush()
+        warn("None belongs to this folder. Recall with --all-projects, or --project and one of:")
+        list_projects(grown)
 
 
 def _chosen_history(memory: Memory, yes: bool) -> list[Path]:

@@ -52,10 +52,15 @@ def history_command(args: argparse.Namespace) -> None:
 def diff_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_project(parser)
     parser.add_argument(
-        "--from", dest="start", type=options.timestamp, metavar="T", required=True, help="the start"
+        "--from",
+        dest="start",
+        type=options.timestamp,
+        metavar="TIME",
+        default="24h",
+        help="the start (default: 24h)",
     )
     parser.add_argument(
-        "--to", dest="end", type=options.timestamp, metavar="T", help="the end (default: now)"
+        "--to", dest="end", type=options.timestamp, metavar="TIME", help="the end (default: now)"
     )
     parser.add_argument(
         "--dated", action="store_true", help="go by when things became true, not when recorded"
@@ -65,7 +70,7 @@ def diff_arguments(parser: argparse.ArgumentParser) -> None:
 
 def diff_command(args: argparse.Namespace) -> None:
     if args.end and args.end < args.start:
-        raise UsageError("--to is before --from")
+        raise UsageError("--to is before --from, which is 24 hours ago unless given")
     with options.open_memory() as memory:
         changes = memory.diff(
             args.start,
@@ -82,7 +87,7 @@ def diff_command(args: argparse.Namespace) -> None:
 def restore_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_project(parser)
     parser.add_argument(
-        "--to", type=options.timestamp, metavar="T", required=True, help="the time to go back to"
+        "--to", type=options.timestamp, metavar="TIME", required=True, help="the time to go back to"
     )
     parser.add_argument("--dry-run", action="store_true", help="show what would change")
     add_include_private(parser)

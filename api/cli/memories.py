@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from yesterlog.api.cli import options
+from yesterlog.api.cli.hints import explain_empty
 from yesterlog.api.cli.terminal import (
     UsageError,
     local_time,
@@ -18,6 +19,7 @@ from yesterlog.api.cli.terminal import (
 )
 
 if TYPE_CHECKING:
+    from yesterlog.api.memory import Memory
     from yesterlog.projections.ledger_records import MemoryRecord
 
 _KINDS = ("decision", "convention", "preference", "fix", "fact")
@@ -37,8 +39,8 @@ def remember_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="a personal memory: recalled in every project, and never shared",
     )
-    parser.add_argument("--at", type=options.timestamp, metavar="T", help="when it became true")
-    parser.add_argument("--kind", choices=_KINDS, default="fact", help="default: fact")
+    parser.add_argument("--at", type=options.timestamp, metavar="TIME", help="when it became true")
+    parser.add_argument("--kind", choices=_KINDS, default="fact", help="what it is (default: fact)")
     parser.add_argument("--tag", action="append", default=[], help="a tag; may be repeated")
     parser.add_argument("--private", action="store_true", help="show it only when asked to")
     parser.add_argument("--pin", action="store_true", help="pin it as well")
@@ -58,15 +60,18 @@ def remember_command(args: argparse.Namespace) -> None:
         )
         if args.pin:
             memory.pin(id)
+        _warn_of_redaction(memory, id, text)
     _report(args, "Remembered", id)
 
 
 def memories_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_project(parser)
     parser.add_argument("--all", action="store_true", help="include retired memories")
-    parser.add_argument("--as-of", type=options.timestamp, metavar="T", help="what was true then")
     parser.add_argument(
-        "--known-at", type=options.timestamp, metavar="T", help="what the log held then"
+        "--as-of", type=options.timestamp, metavar="TIME", help="what was true then"
+    )
+    parser.add_argument(
+        "--known-at", type=options.timestamp, metavar="TIME", help="what the log held then"
     )
     add_include_private(parser)
 
@@ -80,13 +85,15 @@ def memories_command(args: argparse.Namespace) -> None:
             known_at=args.known_at,
             include_private=args.include_private,
         )
+        if not found and not args.json:
+            usual = "No memories here. Store one with `yesterlog remember TEXT`."
+            then = args.as_of or args.known_at
+            explain_empty(memory, args.project, "No memories at that time." if then else usual)
     if args.json:
         say_json({"memories": found})
         return
     for record in found:
         say_memory(record)
-    if not found:
-        warn("No memories here. Store one with `yesterlog remember TEXT`.")
 
 
 def correct_arguments(parser: argparse.ArgumentParser) -> None:
@@ -97,7 +104,9 @@ def correct_arguments(parser: argparse.ArgumentParser) -> None:
 def correct_command(args: argparse.Namespace) -> None:
     text = _text(args)
     with options.open_memory() as memory:
-        _report(args, "Replaced it with", memory.correct(args.id, text))
+        id = memory.correct(args.id, text)
+        _warn_of_redaction(memory, id, text)
+    _report(args, "Replaced it with", id)
 
 
 def retract_command(args: argparse.Namespace) -> None:
@@ -115,10 +124,11 @@ def unpin_command(args: argparse.Namespace) -> None:
         _report(args, "Unpinned", memory.unpin(args.id))
 
 
-def add_id(parser: argparse.ArgumentParser, what: str = "memory") -> None:
-    parser.add_argument("id", metavar="ID", help=f"a {what}'s id, or any unique start of it")
-    # An id needs no project, but a script may pass the same options to every command.
-    parser.add_argument("--project", help=argparse.SUPPRESS)
+def add_id(
+    parser: argparse.ArgumentParser,
+) -> None:
+    parser.add_argument("id", metavar="ID", help="a memory's id, or any unique start of it")
+    options.accept_project(parser)
 
 
 retract_arguments = pin_arguments = unpin_arguments = add_id
@@ -167,6 +177,12 @@ def _text(args: argparse.Namespace) -> str:
     if args.text == ["-"]:
         return sys.stdin.buffer.read().decode(errors="replace")
     return " ".join(args.text)
+
+
+def _warn_of_redaction(memory: Memory, id: str, text: str) -> None:
+    stored = memory.show(id, include_private=True).text
+    if stored.count("[REDACTED") > text.count("[REDACTED"):
+        warn(f"Part of it looks like a secret, so it is stored as: {one_line(stored, 200)}")
 
 
 def _report(args: argparse.Namespace, verb: str, id: str) -> None:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime, timedelta
 
-from yesterlog.api.cli.terminal import printable
+from yesterlog.api.cli.terminal import local_time, printable, warn
 from yesterlog.events.errors import InvalidInput
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from datetime import datetime
     from pathlib import Path
 
     from rich.progress import Progress as Bars
@@ -23,7 +24,16 @@ if TYPE_CHECKING:
     from yesterlog.api.memory import Memory
     from yesterlog.processors.progress import Progress
 
+TIME_HELP = (
+    "A TIME is a date, a time such as 2026-03-02T09:30:00Z (UTC unless it names a zone), now,"
+    " today or yesterday (from midnight here), or an age such as 2h or '3 days ago'."
+)
+
 _SECONDS_BEFORE_BARS = 0.5
+_AGE = r"(\d{1,5}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?"
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_CLOCK_WITHOUT_ZONE = r"[T ]\d\d?:\d\d(:[\d.]+)?$"
+_GENERATED_ID_CHARS = 16
 
 
 def open_memory() -> Memory:
@@ -36,6 +46,11 @@ def add_project(parser: argparse.ArgumentParser, default: str = "the current fol
     parser.add_argument(
         "--project", type=project, help=f"a project's name or folder (default: {default})"
     )
+
+
+def accept_project(parser: argparse.ArgumentParser) -> None:
+    """An id needs no project, but a script may pass the same options to every command."""
+    parser.add_argument("--project", help=argparse.SUPPRESS)
 
 
 def project(text: str) -> str | Path:
@@ -52,10 +67,39 @@ def project(text: str) -> str | Path:
 def timestamp(text: str) -> datetime:
     from yesterlog.events.timestamps import parse_timestamp
 
+    if relative := _relative_time(" ".join(text.lower().split())):
+        return relative.astimezone(UTC)
     try:
-        return parse_timestamp(text)
+        when = parse_timestamp(text)
     except InvalidInput as error:
         raise argparse.ArgumentTypeError(printable(str(error))) from error
+    # Times are printed in the local zone, so one that is copied from the output would be off.
+    if re.search(_CLOCK_WITHOUT_ZONE, text) and local_time(when) != f"{when:%Y-%m-%d %H:%M}":
+        warn(f"{text!r} names no zone, so it is read as UTC: {local_time(when)} here.")
+    return when
+
+
+def _relative_time(text: str) -> datetime | None:
+    now = datetime.now(UTC)
+    if age := re.fullmatch(_AGE, text):
+        return now - timedelta(**{_UNITS[age[2][0]]: int(age[1])})
+    if text in ("today", "yesterday"):
+        day = now.astimezone().date() - timedelta(days=text == "yesterday")
+        return datetime.combine(day, datetime.min.time())
+    return now if text == "now" else None
+
+
+def full_session_id(memory: Memory, text: str) -> str:
+    """The session that this is the start of; else the text, for the command to look up."""
+    if not text or next(memory.events(session=text), None):
+        return text
+    sessions = memory.sessions(limit=None, include_private=True, all_projects=True)
+    # Only the long ids that clients generate: someone who asks for `run-1` does not mean `run-10`.
+    ids = sorted({s.id for s in sessions if len(s.id) >= _GENERATED_ID_CHARS})
+    found = [id for id in ids if id.startswith(text)]
+    if len(found) > 1:
+        raise InvalidInput(f"several sessions start with {text!r}: {', '.join(found[:3])}")
+    return found[0] if found else text
 
 
 def positive(text: str) -> int:

@@ -25,17 +25,23 @@ if TYPE_CHECKING:
     from yesterlog.api.recall.results import Explanation, Facets, Hit, Recall
 
 _KINDS = ("memory", "step", "user", "assistant", "tool", "checkpoint")
-_FILTERS = (
-    *("project", "all_projects", "include_private", "as_of", "known_at", "now", "since", "until"),
+_NARROWING = (
+    *("as_of", "known_at", "since", "until"),
     *("session", "agent", "author", "branch", "kinds", "tags"),
 )
+_FILTERS = ("project", "all_projects", "include_private", "now", *_NARROWING)
 _TOKENS_PER_SHOWN_HIT = 120
 _REASONS_SHOWN = 6
 
 
 def recall_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("query", nargs="*", help="a question, an identifier or pasted text; - reads standard input")
+    add(
+        "query",
+        nargs="*",
+        metavar="QUERY",
+        help="a question, an identifier or pasted text; - reads standard input",
+    )
     parser.set_defaults(free_text="query")
     options.add_project(parser)
     add("--all-projects", action="store_true", help="search every project")
@@ -67,6 +73,9 @@ def recall_command(args: argparse.Namespace) -> None:
     if not args.query and not args.facets:
         raise UsageError("say what to recall")
     filters: dict[str, Any] = {name: getattr(args, name) for name in _FILTERS}
+    if args.session:
+        with options.open_memory() as memory:
+            filters["session"] = options.full_session_id(memory, args.session)
     if args.facets:
         with options.open_memory() as memory:
             (say_json if args.json else _show_facets)(memory.facets(query, **filters))
@@ -84,14 +93,28 @@ def recall_command(args: argparse.Namespace) -> None:
         (say_warm_json if warm else say_json)(result)
     else:
         _show(result, args.all_projects)
+        if not result.hits:
+            _explain_no_hits(args)
+
+
+def _explain_no_hits(args: argparse.Namespace) -> None:
+    from yesterlog.api.cli.hints import explain_empty
+
+    if any(getattr(args, name) for name in _NARROWING):
+        usual = "Nothing matches with these filters."
+    elif args.all_projects:
+        usual = "Nothing is known about that. Try other words."
+    else:
+        usual = "Nothing is known about that in this project; --all-projects searches everywhere."
+    with options.open_memory() as memory:
+        explain_empty(
+            memory, args.project, usual, whole_home=args.all_projects, also="--all-projects"
+        )
 
 
 def _show(result: Recall, all_projects: bool) -> None:
     if result.explanation:
         _show_plan(result.explanation, result.confidence)
-    if not result.hits:
-        hint = "" if all_projects else " in this project; --all-projects searches everywhere"
-        warn(f"Nothing is known about that{hint}.")
     for hit in result.hits:
         _show_hit(hit, all_projects)
 

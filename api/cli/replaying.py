@@ -41,8 +41,8 @@ def replay_command(args: Namespace) -> None:
 
 
 def query_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", help="a projection")
-    parser.add_argument("sql", help="a SELECT statement")
+    parser.add_argument("name", metavar="NAME", help="a projection")
+    parser.add_argument("sql", metavar="SQL", help="a SELECT statement")
 
 
 def query_command(args: Namespace) -> None:

@@ -2,13 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 
-from yesterlog.api.cli.options import add_project, open_memory
+from yesterlog.api.cli.options import add_project, full_session_id, open_memory
 from yesterlog.api.cli.terminal import local_time, say, say_json, warn
 from yesterlog.events.errors import NotFound
 
 
 def summarize_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("session", nargs="?", help="its id (default: the project's latest)")
+    parser.add_argument(
+        "session", nargs="?", metavar="SESSION", help="its id (default: the project's latest)"
+    )
     add_project(parser)
     parser.add_argument("--final", action="store_true", help="also mark the session as ended")
     parser.add_argument(
@@ -24,6 +26,8 @@ def summarize_command(args: Namespace) -> None:
             if latest is None:
                 raise NotFound("this project has no session to summarise; try `yesterlog import`")
             session, project = latest.session, latest.project
+        else:
+            session = full_session_id(memory, session)
         summary = memory.summarize(
             session, project=project, final=args.final, include_private=args.include_private
         )

@@ -28,7 +28,9 @@ def team_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
 
     def action(name: str, run: Callable[[Namespace], int | None], help: str) -> ArgumentParser:
-        sub = actions.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.")
+        sub = actions.add_parser(
+            name, help=help, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False
+        )
         sub.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
         sub.set_defaults(act=run, parser=sub)
         return sub
@@ -70,7 +72,7 @@ def add_connection(parser: ArgumentParser) -> None:
     add("--password-env", metavar="VARIABLE", help="the variable that holds the password")
     add("--password-file", metavar="FILE", help="a file with the password that only you can read")
     mechanisms = get_args(Mechanism)
-    add("--mechanism", choices=mechanisms, default=mechanisms[0], help="(default: %(default)s)")
+    add("--mechanism", choices=mechanisms, default=mechanisms[0], help=f"default: {mechanisms[0]}")
 
 
 def connection_of(args: Namespace) -> Connection:

@@ -12,8 +12,6 @@ from yesterlog.api.settings import default_home
 from yesterlog.events.errors import InvalidInput
 from yesterlog.projections.store import SetAside
 
-_PROJECTS_SHOWN = 10
-
 
 def status_arguments(parser: ArgumentParser) -> None:
     add_project(parser, "the whole home")
@@ -32,7 +30,7 @@ def status_command(args: Namespace) -> int:
         if status.head:
             say((f"Head {status.head}", "dim"))
             say()
-            largest = sorted(status.projects.items(), key=lambda item: -item[1])[:_PROJECTS_SHOWN]
+            largest = sorted(status.projects.items(), key=lambda item: -item[1])
             say_table(("project", "events"), [(p or "(personal)", f"{n:,}") for p, n in largest])
         say()
         say_projections(status.projections)

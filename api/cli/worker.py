@@ -22,8 +22,8 @@ DEFAULT_PORT = 8470
 
 def worker_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
-    add("--port", type=_port, default=DEFAULT_PORT, help="0 takes any (default: %(default)s)")
+    add("--host", default="127.0.0.1", help="the address to listen on (default: 127.0.0.1)")
+    add("--port", type=_port, default=DEFAULT_PORT, help=f"0 takes any (default: {DEFAULT_PORT})")
     add("--url", type=_url, help="where other workers reach this one (default: host and port)")
     add(
         "--allow-host",
@@ -37,7 +37,7 @@ def worker_arguments(parser: ArgumentParser) -> None:
         type=positive,
         default=120,
         metavar="SECONDS",
-        help="exit after this long without joining, or without progress (default: %(default)s)",
+        help="exit after this long without joining, or without progress (default: 120)",
     )
     add_connection(parser)
 
@@ -68,7 +68,9 @@ def token_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
 
     def action(name: str, run: Callable[["Tokens", Namespace], None], help: str) -> ArgumentParser:
-        sub = actions.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.")
+        sub = actions.add_parser(
+            name, help=help, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False
+        )
         sub.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
         sub.set_defaults(act=run, parser=sub)
         add_connection(sub)
