@@ -4,22 +4,16 @@ from yesterlog.api.facade.comparing import Comparing
 from yesterlog.api.facade.delivering import Delivering
 from yesterlog.api.facade.diagnosing import Diagnosing
 from yesterlog.api.facade.dreaming import Dreaming
-from yesterlog.api.facade.episodes import Episodes
-from yesterlog.api.facade.erasing import Erasing
 from yesterlog.api.facade.exporting import Exporting
-from yesterlog.api.facade.extracting import Extracting
 from yesterlog.api.facade.importing import Importing
 from yesterlog.api.facade.lineage import Lineage
 from yesterlog.api.facade.paging import Paging
 from yesterlog.api.facade.reading import Reading
-from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.recording import Recording
-from yesterlog.api.facade.remembering import Remembering
 from yesterlog.api.facade.salvaging import Salvaging
 from yesterlog.api.facade.sharing import Sharing
 from yesterlog.api.facade.storing import Storing
 from yesterlog.api.facade.teaming import Teaming
-from yesterlog.api.facade.upkeep import Upkeep
 
 
 class Memory(
@@ -30,21 +24,18 @@ class Memory(
     Salvaging,
     Comparing,
     Exporting,
-    Erasing,
     Lineage,
     Delivering,
     Paging,
     Dreaming,
     Importing,
-    Upkeep,
-    Extracting,
-    Remembering,
-    Recalling,
-    Episodes,
     Recording,
     Reading,
 ):
-    """A user's memory: `with Memory.open() as memory: ...`."""
+    """A user's memory: `with Memory.open() as memory: ...`.
+
+    Its bases are the parts that no other part builds on.
+    """
 
 
 # These serve the daemon, the hooks and the commands, and may change. All others stay compatible.

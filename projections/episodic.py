@@ -1,8 +1,8 @@
-"""Sessions, the order of their steps, and turns with their outcomes. It holds no recorded text."""
+"""Sessions, the order of their steps, and their totals. It holds no recorded text."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 import apsw
 import msgspec
@@ -17,8 +17,6 @@ from yesterlog.events.bodies.sessions import (
 from yesterlog.events.clock import from_micros, to_micros
 from yesterlog.events.model import Event
 from yesterlog.projections.protocol import digest_rows
-
-Outcome = Literal["answered", "failed", "recovered", "open"]
 
 # `kind` is a step's role, or one of _MARKS. Totals are kept apart for private entries.
 _SCHEMA = """
@@ -96,13 +94,6 @@ class SessionRow(msgspec.Struct, frozen=True):
     first_prompt: int | None
 
 
-class Turn(msgspec.Struct, frozen=True):
-    """A prompt and the steps up to the next one, as log positions."""
-
-    positions: tuple[int, ...]
-    outcome: Outcome
-
-
 def sessions(
     db: apsw.Connection,
     projects: Collection[str] | None,
@@ -134,43 +125,13 @@ def thread(
 
     The steps that name no session make up the thread of session None.
     """
-    return [row[0] for row in _in_order(db, projects, session, include_private)]
-
-
-def turns(
-    db: apsw.Connection,
-    projects: Collection[str] | None,
-    session: str | None,
-    *,
-    include_private: bool = False,
-) -> list[Turn]:
-    """A session, cut before each of the user's prompts."""
-    groups: list[list[Any]] = []
-    for position, kind, prompt, failed in _in_order(db, projects, session, include_private):
-        if prompt or not groups:
-            groups.append([])
-        groups[-1].append((position, kind, failed))
-    return [Turn(tuple(row[0] for row in group), _outcome(group)) for group in groups]
-
-
-def _outcome(turn: list[tuple[int, str, int]]) -> Outcome:
-    failures = [failed for _, kind, failed in turn if kind == "tool"]
-    if failures and failures[-1]:
-        return "failed"
-    if turn[-1][1] in ("user", "tool"):
-        return "open"
-    return "recovered" if any(failures) else "answered"
-
-
-def _in_order(
-    db: apsw.Connection, projects: Collection[str] | None, session: str | None, private: bool
-) -> list[Any]:
-    return db.execute(
-        f"SELECT position, kind, prompt, failed FROM entries WHERE {_IN_PROJECTS}"
+    rows = db.execute(
+        f"SELECT position FROM entries WHERE {_IN_PROJECTS}"
         " AND session IS ?2 AND private <= ?3 AND kind NOT IN ('started', 'compacted', 'ended')"
         " ORDER BY at, seq, position",
-        (_json(projects), session, private),
-    ).fetchall()
+        (_json(projects), session, include_private),
+    )
+    return [position for (position,) in rows]
 
 
 def _session_row(db: apsw.Connection, totals: Any, private: bool) -> SessionRow:

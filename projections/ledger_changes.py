@@ -21,11 +21,8 @@ def changes(before: View, after: View, projects: Collection[str], include_privat
     """Each memory is shown as it stands after, or as it stood before if `after` lacks it."""
 
     def visible(view: View) -> dict[str, Entry]:
-        return {
-            entry.id: entry
-            for entry in sorted(view.of_projects(projects), key=lambda entry: entry.order)
-            if entry.status != "erased" and (include_private or entry.privacy == "open")
-        }
+        listed = view.listed(projects, retired=True, include_private=include_private)
+        return {entry.id: entry for entry in listed}
 
     old, new = visible(before), visible(after)
     was, now = ({e.id for e in side.values() if e.status == "current"} for side in (old, new))

@@ -77,6 +77,17 @@ class View:
     def of_projects(self, projects: Collection[str]) -> list[Entry]:
         return self.select(f"project {IN_LIST}", as_list(projects))
 
+    def listed(
+        self, projects: Collection[str], *, retired: bool, include_private: bool
+    ) -> list[Entry]:
+        """What a list of the projects' memories shows, oldest first."""
+        return [
+            entry
+            for entry in sorted(self.of_projects(projects), key=lambda entry: entry.order)
+            if entry.status == "current" or (retired and entry.status != "erased")
+            if include_private or entry.privacy == "open"
+        ]
+
     def changed_since(self) -> list[Entry]:
         """The entries whose standing in this view may differ from the one that is stored."""
         return [] if self.until == END else self.select("settled > ?", self.until)

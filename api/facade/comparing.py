@@ -10,6 +10,7 @@ import msgspec
 
 from yesterlog.api.facade.arguments import strings
 from yesterlog.api.facade.core import guarded
+from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.upkeep import Upkeep
 from yesterlog.api.recall.results import Hit
 from yesterlog.api.settings import Settings
@@ -29,7 +30,7 @@ class Comparison(msgspec.Struct, frozen=True):
     variant: list[Hit]
 
 
-class Comparing(Upkeep):
+class Comparing(Upkeep, Recalling):
     @guarded
     def query(self, projection: str, sql: str, *values: Any) -> list[dict[str, Any]]:
         """Run a read-only query on a projection. The built-in ones' tables may change."""

@@ -3,7 +3,9 @@
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
@@ -11,7 +13,7 @@ import apsw
 
 from yesterlog.api.facade.spans import in_span
 from yesterlog.api.settings import Settings, default_home, load_settings
-from yesterlog.events.clock import Clock, utc_now
+from yesterlog.events.clock import Clock, require_aware, utc_now
 from yesterlog.events.database import DAMAGE
 from yesterlog.events.errors import InvalidInput, StorageError
 from yesterlog.events.log import Log
@@ -19,6 +21,7 @@ from yesterlog.events.projects import Projects
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors import projector
 from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.projections.ledger_view import View
 from yesterlog.projections.plugins import load_plugins, load_projection
 from yesterlog.projections.protocol import Projection
 from yesterlog.projections.store import Generation, ProjectionStore
@@ -125,6 +128,24 @@ class Core:
         live = {name: self._store(name).live() for name in names}
         projector.catch_up(self._log, list(live.values()), progress=progress, traced=True)
         return live
+
+    def _current_ledger(self) -> Generation:
+        return self._current(["ledger"])["ledger"]
+
+    @contextmanager
+    def _ledger(self, *, as_of: datetime | None = None, until: int | None = None) -> Iterator[View]:
+        with self._current_ledger().snapshot() as db:
+            yield View(db, as_of=as_of, until=until)
+
+    def _ledger_position(self, known_at: datetime | None) -> int | None:
+        """How far the log had come by then, as far as the ledger is concerned."""
+        from yesterlog.projections.ledger import STANDING_TYPES
+
+        require_aware("known_at", known_at)
+        if known_at is None:
+            return None
+        events = self._log.read(types=STANDING_TYPES)
+        return next((e.position - 1 for e in events if e.envelope.recorded_at > known_at), None)
 
     def _discard_damaged(self) -> bool:
         """Delete the projections that fail SQLite's own check, and say whether any did."""

@@ -16,7 +16,6 @@ from yesterlog.api.facade.core import VECTOR, guarded
 from yesterlog.api.facade.episodes import Entry
 from yesterlog.api.facade.extracting import Extracting
 from yesterlog.api.facade.recalling import Recalling
-from yesterlog.api.facade.remembering import Remembering
 from yesterlog.api.recall.filters import Filters
 from yesterlog.api.recall.results import Hit
 from yesterlog.events.admission import cap
@@ -51,7 +50,7 @@ _SHORTLISTS = (
 )
 
 
-class Delivering(Extracting, Remembering, Recalling, Auditing):
+class Delivering(Extracting, Auditing, Recalling):
     """Composing context appends nothing. Whoever hands it to an agent calls `record_delivery`."""
 
     _kept_summary: "tuple[object, Summary | None] | None" = None

@@ -75,18 +75,12 @@ class Exporting(Episodes):
         """Write current memories as a Letta Code memory folder; of all projects by default."""
         from yesterlog.processors.letta_export import letta_files, write_folder
         from yesterlog.projections.ledger_records import records
-        from yesterlog.projections.ledger_view import View
 
         keys = (
             self._log.projects() if project is None else self._projects.scope(project) | {PERSONAL}
         )
-        with self._current(["ledger"])["ledger"].snapshot() as db:
-            view = View(db)
-            current = [
-                entry
-                for entry in sorted(view.of_projects(keys), key=lambda entry: entry.order)
-                if entry.status == "current" and (include_private or entry.privacy == "open")
-            ]
+        with self._ledger() as view:
+            current = view.listed(keys, retired=False, include_private=include_private)
             files = letta_files(records(view, current))
         return write_folder(Path(folder).expanduser(), files)
 

@@ -8,7 +8,6 @@ import msgspec
 
 from yesterlog.api.facade.core import guarded
 from yesterlog.api.facade.episodes import Episodes
-from yesterlog.api.facade.recalling import Recalling
 from yesterlog.api.facade.remembering import Remembering
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import SessionEnded, Step
@@ -36,7 +35,7 @@ class ExtractionStatus(msgspec.Struct, frozen=True):
     set_aside: list[SetAside]
 
 
-class Extracting(Remembering, Recalling, Episodes):
+class Extracting(Remembering, Episodes):
     @guarded
     def extract(self, *, progress: Progress = no_progress) -> list[str]:
         """Learn from the steps recorded since the last time; returns the new memories' ids."""
@@ -55,7 +54,7 @@ class Extracting(Remembering, Recalling, Episodes):
         """Let the language model, if there is one, read what waits; returns new memories' ids.
 
         It starts no request after `seconds`. At the cap or in an outage it returns, and
-        `model_status` says why.
+        `status` says why.
         """
         if self._model_extractor is None:
             return []

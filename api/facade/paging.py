@@ -82,13 +82,8 @@ class Paging(Extracting, Auditing):
         require_aware("as_of", as_of)
         projects, wanted = self._projects.scope(project) | {PERSONAL}, match.casefold()
         with self._ledger(as_of=as_of, until=self._ledger_position(known_at)) as view:
-            entries = [
-                entry
-                for entry in view.of_projects(projects)
-                if entry.status == "current" or (all and entry.status != "erased")
-                if include_private or entry.privacy == "open"
-                if wanted in (entry.text or "").casefold()
-            ]
+            listed = view.listed(projects, retired=all, include_private=include_private)
+            entries = [entry for entry in listed if wanted in (entry.text or "").casefold()]
             entries.sort(key=lambda entry: (entry.standing.pinned, entry.order), reverse=True)
             first = view.db.execute(
                 f"SELECT min(at) FROM memories WHERE project {IN_LIST} AND text IS NOT NULL"

@@ -145,18 +145,10 @@ class Recalling(Core):
                 projects=sorted(label_names(db, corpus.projects).values()),
                 filters=filters,
                 now=now or self._clock().astimezone(_local_zone()),
-                last_position=self._position_at(filters.known_at),
+                last_position=self._ledger_position(filters.known_at),
                 vectors=self._vectors,
                 projection=cache(lambda name: current.get(name) or self._current([name])[name]),
             )
-
-    def _position_at(self, known_at: datetime | None) -> int | None:
-        from yesterlog.projections.ledger import STANDING_TYPES
-
-        if known_at is None:
-            return None
-        events = self._log.read(types=STANDING_TYPES)
-        return next((e.position - 1 for e in events if e.envelope.recorded_at > known_at), None)
 
     def _vector_notes(self, scope: "Scope") -> list[str]:
         if missing := self._vectors.missing:

@@ -22,7 +22,6 @@ from yesterlog.events.projects import ProjectRef
 from yesterlog.projections.ledger_records import MemoryRecord, records
 from yesterlog.projections.ledger_rules import PINNED, RETIREMENTS
 from yesterlog.projections.ledger_view import Entry, View
-from yesterlog.projections.store import Generation
 
 _LAST_NOTE = "remember:last"
 
@@ -105,13 +104,9 @@ class Remembering(Core):
         require_aware("as_of", as_of)
         projects = self._projects.scope(project) | {PERSONAL}
         with self._ledger(as_of=as_of, until=self._ledger_position(known_at)) as view:
-            entries = [
-                entry
-                for entry in view.of_projects(projects)
-                if entry.status == "current" or (all and entry.status != "erased")
-                if include_private or entry.privacy == "open"
-            ]
-            return records(view, sorted(entries, key=lambda entry: entry.order))
+            return records(
+                view, view.listed(projects, retired=all, include_private=include_private)
+            )
 
     @guarded
     def correct(
@@ -199,30 +194,12 @@ class Remembering(Core):
                 self._recorder.append([self._act(bodies.MemoryUnpinned(), entry, "user", pins)])
         return entry.id
 
-    def _current_ledger(self) -> Generation:
-        return self._current(["ledger"])["ledger"]
-
-    @contextmanager
-    def _ledger(self, *, as_of: datetime | None = None, until: int | None = None) -> Iterator[View]:
-        with self._current_ledger().snapshot() as db:
-            yield View(db, as_of=as_of, until=until)
-
     @contextmanager
     def _changing_ledger(self) -> Iterator[View]:
         """A view that stays true until the block's own events commit. Append last."""
         self._current_ledger()  # most of the catching up, before other writers have to wait
         with self._log.transaction(), self._ledger() as view:
             yield view
-
-    def _ledger_position(self, known_at: datetime | None) -> int | None:
-        """How far the log had come by then, as far as the ledger is concerned."""
-        from yesterlog.projections.ledger import STANDING_TYPES
-
-        require_aware("known_at", known_at)
-        if known_at is None:
-            return None
-        events = self._log.read(types=STANDING_TYPES)
-        return next((e.position - 1 for e in events if e.envelope.recorded_at > known_at), None)
 
     def _entry(self, view: View, id: str) -> Entry:
         envelope = self._log.find(id).envelope

@@ -6,10 +6,6 @@ def current(memory):
     return memory._current(["episodic"])["episodic"]
 
 
-def run(exit_code):
-    return step("output", role="tool", tool={"name": "Bash", "exit_code": exit_code})
-
-
 def test_steps_are_ordered_by_time_not_arrival(memory):
     memory.record([step("second", at=day(2), agent="codex"), step("first", at=day(1))])
     db = current(memory).db
@@ -17,14 +13,6 @@ def test_steps_are_ordered_by_time_not_arrival(memory):
     (session,) = episodic.sessions(db, ["shop"])
     assert (session.first_at, session.last_at) == (day(1), day(2))
     assert (session.steps, session.first_prompt, session.agent) == (2, 2, "codex")
-
-
-def test_each_turn_has_an_outcome(memory):
-    reply = step("done", role="assistant")
-    turns = [[run(0), reply], [run(1), run(0), reply], [run(0), run(2), reply], [run(0)]]
-    memory.record([entry for turn in turns for entry in (step("do it"), *turn)])
-    outcomes = [turn.outcome for turn in episodic.turns(current(memory).db, None, "s1")]
-    assert outcomes == ["answered", "recovered", "failed", "open"]
 
 
 def test_private_steps_count_only_when_asked_for(memory):
