@@ -1,9 +1,7 @@
 """The HTTP API of one Memory, as an ASGI app."""
 
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
-from typing import NamedTuple
+from collections.abc import Awaitable, Callable, Collection
 
 import msgspec
 from starlette import routing
@@ -28,23 +26,6 @@ MAX_REQUEST_BYTES = 16 * 2**20
 _STATUSES = {InvalidInput: 400, NotFound: 404, Busy: 503, StorageError: 503}
 
 
-class Part(NamedTuple):
-    """More routes behind the same guard, such as MCP's."""
-
-    routes: Sequence[routing.BaseRoute]
-    lifespan: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
-
-
-def _mcp(memory: Memory, queue: WorkQueue) -> Part:
-    from yesterlog.api.mcp.server import endpoints_of
-
-    endpoints = endpoints_of(memory, queue)
-    return Part(endpoints.routes, endpoints.lifespan)
-
-
-PARTS: list[Callable[[Memory, WorkQueue], Part]] = [_mcp]
-
-
 def build_app(
     memory: Memory,
     token: str,
@@ -54,16 +35,11 @@ def build_app(
     on_use: Callable[[str], None] = lambda method: None,
 ) -> ASGIApp:
     """`hosts` are the names to answer to. `on_use` hears of each request that was let in."""
-    queue = queue or WorkQueue()
-    parts = [build(memory, queue) for build in PARTS]
-    viewer = Site(Access(memory.home, token))
+    from yesterlog.api.mcp.server import endpoints_of
 
-    @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with AsyncExitStack() as stack:
-            for part in parts:
-                await stack.enter_async_context(part.lifespan())
-            yield
+    queue = queue or WorkQueue()
+    mcp = endpoints_of(memory, queue)
+    viewer = Site(Access(memory.home, token))
 
     app = Starlette(
         routes=[
@@ -74,11 +50,11 @@ def build_app(
                 routing.Route(route.path, _endpoint(route, memory, queue), methods=[route.method])
                 for route in ROUTES.values()
             ),
-            *(route for part in parts for route in part.routes),
+            *mcp.routes,
             *viewer.routes,
         ],
         exception_handlers=dict.fromkeys((YesterlogError, HTTPException), explain),
-        lifespan=lifespan,
+        lifespan=lambda app: mcp.lifespan(),
     )
     app.router.redirect_slashes = False
     return Guard(app, token=token, hosts=hosts, on_use=on_use, admits=viewer.admits)
@@ -104,20 +80,27 @@ def _endpoint(
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:
         given = await read_body(request) if route.method == "POST" else dict(request.query_params)
-
-        def work() -> bytes:
-            with tracing.continuing(request.headers.get("traceparent")):
-                return msgspec.json.encode(route.call(memory, given))
-
-        try:
-            return json_reply(await queue.run(work))
-        except YesterlogError:
-            raise
-        except Exception as error:
-            log(f"{route.path}: {describe(error)}", error)
-            return refusal(500, f"{describe(error)}; the daemon's log has the details")
+        return await answer(request, queue, lambda: route.call(memory, given), "daemon")
 
     return endpoint
+
+
+async def answer(
+    request: Request, queue: WorkQueue, call: Callable[[], object], server: str
+) -> Response:
+    """The call's result as JSON. `server` names the process whose log has a failure's details."""
+
+    def work() -> bytes:
+        with tracing.continuing(request.headers.get("traceparent")):
+            return msgspec.json.encode(call())
+
+    try:
+        return json_reply(await queue.run(work))
+    except YesterlogError:
+        raise
+    except Exception as error:
+        log(f"{request.scope['path']}: {describe(error)}", error)
+        return refusal(500, f"{describe(error)}; the {server}'s log has the details")
 
 
 async def read_body(request: Request) -> bytes:

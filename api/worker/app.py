@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
@@ -17,16 +18,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from yesterlog.api.mcp.server import PROJECT_HEADER, Endpoints
 from yesterlog.api.memory import Memory
-from yesterlog.api.server.app import explain, json_reply, read_body
-from yesterlog.api.server.guard import Guard, refusal
-from yesterlog.api.server.problems import describe, log
+from yesterlog.api.server.app import answer, explain, json_reply, read_body
+from yesterlog.api.server.guard import Guard, bearer, refusal
 from yesterlog.api.server.routes import Route
 from yesterlog.api.worker import calls
 from yesterlog.api.worker.access import Forbidden, Unavailable, Visit, visit_of
 from yesterlog.api.worker.forwarding import Forwarder
 from yesterlog.api.worker.homes import Homes
 from yesterlog.api.worker.tokens import Grant, Tokens
-from yesterlog.events import tracing
 from yesterlog.events.errors import InvalidInput, YesterlogError
 from yesterlog.events.stream_records import partition_of
 
@@ -96,18 +95,8 @@ class WorkerApp:
             memory = self._memory(visit)
             if memory is None:
                 return await self._forwarder.forward(request, body, self._partition(visit))
-
-            def work() -> bytes:
-                with tracing.continuing(request.headers.get("traceparent")):
-                    return msgspec.json.encode(calls.call_route(route, memory, visit, fields))
-
-            try:
-                return json_reply(await self._queue.run(work))
-            except YesterlogError:
-                raise
-            except Exception as error:
-                log(f"{route.path}: {describe(error)}", error)
-                return refusal(500, f"{describe(error)}; the worker's log has the details")
+            call = partial(calls.call_route, route, memory, visit, fields)
+            return await answer(request, self._queue, call, "worker")
 
         return endpoint
 
@@ -134,8 +123,8 @@ class WorkerApp:
     def _grant(self, request: Request) -> Grant:
         if not self._tokens.current:
             raise Unavailable("tokens cannot be checked while Kafka is out of reach")
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        grant = self._tokens.grant_of(token.strip()) if scheme.lower() == "bearer" else None
+        token = bearer(request.headers)
+        grant = self._tokens.grant_of(token) if token else None
         if grant is None:
             message = "the token is missing, wrong or revoked; send `Authorization: Bearer TOKEN`"
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})

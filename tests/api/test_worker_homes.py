@@ -1,12 +1,17 @@
 """A worker's partitions, with records handed over directly. tests/team has the broker."""
 
+from types import SimpleNamespace
+
 import pytest
 from msgspec.structs import replace
+from starlette.testclient import TestClient
 
 from tests.support import START, files_containing, step
 from yesterlog.api import Settings
 from yesterlog.api.worker.access import Unavailable
+from yesterlog.api.worker.app import WorkerApp
 from yesterlog.api.worker.homes import Homes
+from yesterlog.api.worker.tokens import Grant
 from yesterlog.events.stream_connection import StreamError
 from yesterlog.events.stream_records import event_record
 from yesterlog.events.stream_topic import Topic
@@ -169,3 +174,17 @@ def test_partitions_search_by_meaning_with_one_copy_of_the_model(owner):
         memory.embed()
         assert memory.recall("automobile trouble", project="shop").hits
     assert memories[0]._vectors._model() is memories[1]._vectors._model()
+
+
+def test_a_token_reaches_only_its_own_project_of_a_partition(owner):
+    homes, memory = owner("one")
+    other = memory.remember("Salaries rise in May.", project="payroll")
+    grant = Grant(id="1", member="ann", projects=("shop",), write=True, created_at=START)
+    tokens = SimpleNamespace(current=True, grant_of={"made-up": grant}.get)
+    http = TestClient(WorkerApp(homes, tokens, None).asgi(["testserver"]))
+    assert http.get("/v1/memories").status_code == 401
+    http.headers["authorization"] = "Bearer made-up"
+    assert http.post("/v1/remember", json={"text": "We pin httpx."}).status_code == 200
+    assert [m["text"] for m in http.get("/v1/memories").json()["memories"]] == ["We pin httpx."]
+    assert http.get("/v1/show", params={"id": other}).status_code == 404
+    assert http.get("/v1/memories", params={"project": "payroll"}).status_code == 403
