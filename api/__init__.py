@@ -4,13 +4,31 @@ import importlib
 
 TYPE_CHECKING = False  # importing `typing` would slow down every command
 if TYPE_CHECKING:
+    from yesterlog.api.facade.storing import ItemChange
     from yesterlog.api.memory import Memory
-    from yesterlog.api.settings import Settings
+    from yesterlog.api.settings import ModelSettings, Settings
     from yesterlog.events.errors import InvalidInput, NotFound, StorageError, YesterlogError
+    from yesterlog.events.stream_connection import Connection
 
-__all__ = ["InvalidInput", "Memory", "NotFound", "Settings", "StorageError", "YesterlogError"]
+__all__ = [
+    "Connection",
+    "InvalidInput",
+    "ItemChange",
+    "Memory",
+    "ModelSettings",
+    "NotFound",
+    "Settings",
+    "StorageError",
+    "YesterlogError",
+]
 
-_HOMES = {"Memory": "yesterlog.api.memory", "Settings": "yesterlog.api.settings"}
+_HOMES = {
+    "Connection": "yesterlog.events.stream_connection",
+    "ItemChange": "yesterlog.api.facade.storing",
+    "Memory": "yesterlog.api.memory",
+    "ModelSettings": "yesterlog.api.settings",
+    "Settings": "yesterlog.api.settings",
+}
 
 
 def __getattr__(name: str) -> object:

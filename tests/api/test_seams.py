@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import files_containing, step
-from yesterlog.api import InvalidInput, NotFound
-from yesterlog.api.facade.storing import ItemChange
+from yesterlog.api import InvalidInput, ItemChange, NotFound
 
 
 @pytest.mark.parametrize("tags", ["private", ["draft, private"], [" Private"]])
