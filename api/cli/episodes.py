@@ -21,7 +21,7 @@ from yesterlog.api.cli.terminal import (
     short_id,
     warn,
 )
-from yesterlog.api.facade.episodes import Entry
+from yesterlog.api.facade.episodes import Entry, Session
 from yesterlog.api.memory import Memory
 from yesterlog.events.errors import NotFound
 
@@ -52,15 +52,19 @@ def sessions_command(args: Namespace) -> None:
     if args.json:
         say_json({"sessions": sessions})
     elif sessions:
-        say_table(
-            ("last active", "session", "agent", "steps", "first prompt"),
-            [
-                (local_time(s.last_at), s.id, s.agent or "", str(s.steps), one_line(s.title, 60))
-                for s in sessions
-            ],
-        )
+        _say_sessions(sessions, with_project=args.all_projects)
         if args.n is None and len(sessions) == _SHOWN_BY_DEFAULT:
             warn(f"The last {_SHOWN_BY_DEFAULT} sessions; -n shows more.")
+
+
+def _say_sessions(sessions: list[Session], *, with_project: bool) -> None:
+    header = ("last active", "session", "agent", "steps", "first prompt", "project")
+    rows = [
+        (local_time(s.last_at), s.id, s.agent or "", str(s.steps), one_line(s.title, 60), s.project)
+        for s in sessions
+    ]
+    columns = slice(None if with_project else -1)
+    say_table(header[columns], [row[columns] for row in rows])
 
 
 def show_arguments(parser: ArgumentParser) -> None:

@@ -1,8 +1,9 @@
 """forget and prune."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 
 from yesterlog.api.cli.options import add_project, confirm, open_memory
@@ -30,6 +31,8 @@ def forget_command(args: Namespace) -> int:
     filters = [text for text in (args.match, args.session) if text is not None]
     if not (args.ids or filters or args.project) or not all(map(str.strip, filters)):
         raise UsageError("an empty filter is refused: give ids, --match, --session or --project")
+    if args.ids and filters:
+        raise UsageError("give ids or a filter, not both; a TEXT of several words needs quotes")
     with open_memory() as memory:
         forget = partial(
             memory.forget,
@@ -61,8 +64,10 @@ def forget_command(args: Namespace) -> int:
 
 
 def prune_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--days", type=float, help="keep this many days of tool output")
-    parser.add_argument("--megabytes", type=float, help="keep this much of the newest tool output")
+    parser.add_argument("--days", type=_amount, help="keep this many days of tool output")
+    parser.add_argument(
+        "--megabytes", type=_amount, help="keep this much of the newest tool output"
+    )
     parser.add_argument("--dry-run", action="store_true", help="only count what would go")
 
 
@@ -85,6 +90,13 @@ def prune_command(args: Namespace) -> None:
         say(f"Erased {steps}, freeing {result.freed_bytes / 2**20:,.1f} MB.")
     else:
         say(f"Would erase {steps}.")
+
+
+def _amount(text: str) -> float:
+    with suppress(ValueError):
+        if float(text) >= 0:
+            return float(text)
+    raise ArgumentTypeError(f"{text!r} is not a number of 0 or more")
 
 
 def _summary(result: Forgetting) -> str:

@@ -1,5 +1,7 @@
 """The `yesterlog` program. Exit status: 0 done, 1 failed, 2 wrong usage."""
 
+from __future__ import annotations
+
 import argparse
 import importlib
 import os
@@ -11,21 +13,32 @@ from yesterlog.api.cli.options import TIME_HELP, timestamp
 from yesterlog.api.cli.terminal import UsageError, say, warn
 from yesterlog.events.errors import YesterlogError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # Else `forget --all` would mean --all-projects, and a new flag could break a script.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        """The cause, without the many lines of usage that would bury it."""
+        warn(f"{self.prog}: {message}\n`{self.prog} --help` says how to use it.")
+        sys.exit(2)
+
 
 def build_parser(only: str | None = None) -> argparse.ArgumentParser:
     """The parser of all commands, or, to start quickly, of one."""
-    parser = argparse.ArgumentParser(prog="yesterlog")
+    parser = _Parser(prog="yesterlog")
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
     for name in [only] if only else COMMANDS:
         module_name, summary = COMMANDS[name]
         module = importlib.import_module(f"yesterlog.api.cli.{module_name}")
         description = f"{summary[0].upper()}{summary[1:]}."
-        # With abbreviations, `forget --all` would mean --all-projects, and a new flag could
-        # break a script.
-        command = commands.add_parser(
-            name, help=summary, description=description, allow_abbrev=False
-        )
+        command = commands.add_parser(name, help=summary, description=description)
         command.add_argument("--json", action="store_true", help="print JSON")
         getattr(module, f"{name}_arguments")(command)
         if any(action.type is timestamp for action in command._actions):
@@ -105,9 +118,7 @@ def _run(args: argparse.Namespace) -> int:
         status = _run_in_callers_trace(args) or 0
         sys.stdout.flush()
     except UsageError as error:
-        args.parser.print_usage(sys.stderr)
-        warn(f"yesterlog {args.command}: error: {error}")
-        return 2
+        args.parser.error(str(error))
     except BrokenPipeError:
         # The reader, such as `head`, has what it wanted.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

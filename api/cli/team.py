@@ -25,12 +25,10 @@ _ALL = "all that are shared"
 
 
 def team_arguments(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    actions = parser.add_subparsers(required=True)
 
     def action(name: str, run: Callable[[Namespace], int | None], help: str) -> ArgumentParser:
-        sub = actions.add_parser(
-            name, help=help, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False
-        )
+        sub = actions.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.")
         sub.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
         sub.set_defaults(act=run, parser=sub)
         return sub

@@ -65,12 +65,10 @@ def worker_command(args: Namespace) -> None:
 
 
 def token_arguments(parser: ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    actions = parser.add_subparsers(required=True)
 
     def action(name: str, run: Callable[["Tokens", Namespace], None], help: str) -> ArgumentParser:
-        sub = actions.add_parser(
-            name, help=help, description=f"{help[0].upper()}{help[1:]}.", allow_abbrev=False
-        )
+        sub = actions.add_parser(name, help=help, description=f"{help[0].upper()}{help[1:]}.")
         sub.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON")
         sub.set_defaults(act=run, parser=sub)
         add_connection(sub)

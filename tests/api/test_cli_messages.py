@@ -1,12 +1,15 @@
 """Empty answers name their cause and the next step, and nothing surprising happens silently."""
 
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.events.sources.support import write
 from tests.support import step
+from yesterlog.api import hook
 
 LISTS = [["recall", "httpx"], ["memories"], ["sessions"], ["log"], ["export"]]
 
@@ -83,3 +86,17 @@ def test_forget_previews_words_and_not_json(memory, cli):
     assert preview.index("swordfish again") < preview.rindex("context.delivered")
     assert "{" not in preview
     assert "Nothing matches" in cli("forget", "--match", "zebra", "--project", "shop").out
+
+
+def test_sessions_of_all_projects_name_their_project(memory, cli):
+    memory.record([step("one")])
+    assert cli("sessions", "--all-projects").out.split()[-1] == "shop"
+    assert cli("sessions", "--project", "shop").out.split()[-1] == "one"
+
+
+def test_the_hook_tells_a_person_what_it_is():
+    ours, theirs = os.openpty()
+    with open(ours, "rb"), open(theirs, "rb") as terminal:
+        command = [sys.executable, Path(hook.__file__).with_name("yesterlog-hook")]
+        done = subprocess.run(command, stdin=terminal, capture_output=True, timeout=60, check=True)
+    assert done.stdout == b"" and b"`yesterlog setup`" in done.stderr

@@ -147,3 +147,22 @@ def test_dreams_is_limited_as_the_other_lists_are(memory, cli):
 def test_commands_that_take_an_id_accept_a_project(memory, cli):
     (id,) = memory.record([step("one")])
     assert cli.json("show", id, "--project", "shop")["entry"]["id"] == id
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["recall"], "say what to recall"),
+        (["recall", "x", "-k", "0"], "above 0"),
+        (["team"], "init,join"),
+        (["team", "status", "--proj", "x"], "--proj"),
+        (["forget", "--match", "two", "words"], "quotes"),
+        (["prune", "--days", "-1"], "0 or more"),
+        (["prune", "--megabytes", "nan"], "0 or more"),
+    ],
+)
+def test_wrong_usage_gives_the_cause_first_and_then_where_to_look(cli, arguments, cause):
+    outcome = cli(*arguments)
+    first, second = outcome.err.splitlines()
+    assert (outcome.status, outcome.out) == (2, "")
+    assert cause in first and "--help" in second
