@@ -54,6 +54,9 @@ class Document(NamedTuple):
             raise InvalidInput(f"`{name}` must be a list of plain values")
         return tuple(value.strip() for value in values if value.strip())
 
+    def privacy_tags(self) -> tuple[str, ...]:
+        return (*self.strings("privacy"), *self.strings("privacy_tags"))
+
     def time(self, *names: str) -> datetime | None:
         written = self.string(*names)
         return None if written is None else parse_timestamp(written)
@@ -118,7 +121,7 @@ def load_fields(block: str) -> dict[str, Any]:
             return {}
         if not isinstance(node, yaml.MappingNode):
             raise InvalidInput("its YAML is not a list of `key: value` lines")
-        pairs = loader.construct_pairs(node, deep=True)  # type: ignore[no-untyped-call]
+        pairs = loader.construct_pairs(node, deep=True)
     except InvalidInput:
         raise
     except yaml.MarkedYAMLError as error:

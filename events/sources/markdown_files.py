@@ -62,7 +62,9 @@ class MarkdownFile(FileReader):
             ref = document.string("x_item_id", "resource") or self._path.stem
             note = MemoryNoted(text, kind_of(kind) or "fact", document.strings("tags"), ref)
             session = document.string("x_session_id")
-            yield self._draft(note, project, "agent", self._time(document), session=session)
+            yield self._draft(
+                document, note, project, "agent", self._time(document), session=session
+            )
 
     def _rules(self, document: "Document", project: str) -> Iterator[Draft]:
         from yesterlog.events.sources.markdown_rules import Rule, split_rules
@@ -78,13 +80,14 @@ class MarkdownFile(FileReader):
         place = self._place()
         for number, rule in enumerate(rules):
             headings = [name for name in rule.headings if not _is_title(name)]
-            context = " > ".join(filter(None, [place, *(headings or [title])]))
+            context = " > ".join(filter(None, [place, *(headings or [title or ""])]))
             said = _in_context(rule.text, context)
             note = MemoryNoted(said, kind or guess_kind(context, rule.text), tags, self._path.name)
-            yield self._draft(note, project, origin, at, seq=number)
+            yield self._draft(document, note, project, origin, at, seq=number)
 
     def _draft(
         self,
+        document: "Document",
         note: MemoryNoted,
         project: str,
         origin: Origin,
@@ -104,7 +107,7 @@ class MarkdownFile(FileReader):
             at=at,
             session=session,
             seq=seq,
-            privacy_tags=privacy,
+            privacy_tags=(*privacy, *document.privacy_tags()),
         )
 
     def _project(self, document: "Document") -> str:

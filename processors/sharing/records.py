@@ -136,8 +136,7 @@ def read_decision(text: str) -> DecisionFile | None:
 def _memory(document: Document) -> MemoryFile:
     if not document.text:
         raise InvalidInput("it holds no text")
-    marks = {*document.strings("privacy"), *document.strings("privacy_tags")}
-    if {mark.lower() for mark in marks} & set(PRIVACY_LEVELS[1:]):
+    if {tag.lower() for tag in document.privacy_tags()} & set(PRIVACY_LEVELS[1:]):
         raise InvalidInput("it is marked as private, and private memories are not shared")
     kind = kind_of(document.string("kind", "type")) or "fact"
     tags = tuple(" ".join(tag.split()) for tag in document.strings("tags"))

@@ -173,3 +173,17 @@ def test_a_forgotten_rule_is_not_imported_again(memory, shop):
     path.write_text("The marker is blue.\n\nPens are red.\n")
     memory.import_paths(path)
     assert list(kinds(memory, shop)) == ["Pens are red."]
+
+
+@pytest.mark.parametrize(
+    ("line", "stored"),
+    [
+        ("privacy: private", ["private"]),
+        ("privacy_tags: [Sensitive]", ["sensitive"]),
+        ("privacy_tags: no_mem", []),
+    ],
+)
+def test_front_matter_can_make_a_file_private(memory, tmp_path, line, stored):
+    (path := tmp_path / "notes.md").write_text(f"---\n{line}\n---\nSalaries rise in May.\n")
+    memory.import_paths(path, project="shop")
+    assert [m.privacy for m in memory.memories(project="shop", include_private=True)] == stored
