@@ -103,9 +103,8 @@ class Inbox:
             else:
                 arrivals.appended += self._add(list(run))
         if gone:
-            derived = self._log.by_ids(e.id for e in selection.derived_from(self._log, gone))
-            going = [e.envelope for e in derived.values() if selection.is_erasable(e)]
-            self._recorder.append(selection.erasures(going, "forget", self._recorder.clock()))
+            now = self._recorder.clock()
+            self._recorder.append(selection.erasures_of_derived(self._log, gone, now))
 
     def _add(self, events: list[Event]) -> list[Event]:
         erased = self._bookmarks.among("erased", (event.envelope.id for event in events))

@@ -85,6 +85,12 @@ def derived_from(log: Log, named: Collection[Envelope], after: int = 0) -> list[
     return derived
 
 
+def erasures_of_derived(log: Log, named: Collection[Envelope], now: datetime) -> Iterator[Draft]:
+    """What a teammate's erasure of the named events must take with it in this home."""
+    derived = log.by_ids(envelope.id for envelope in derived_from(log, named)).values()
+    return erasures((event.envelope for event in derived if is_erasable(event)), "forget", now)
+
+
 def raw_output(log: Log, before: datetime | None, keep_bytes: int | None) -> list[Envelope]:
     """The tool steps older than a time, or beyond the newest `keep_bytes` of them."""
     steps = [

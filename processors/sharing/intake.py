@@ -99,9 +99,7 @@ class Intake:
                     )
                 )
         if named:
-            derived = self._log.by_ids(e.id for e in selection.derived_from(self._log, named))
-            going = [event.envelope for event in derived.values() if selection.is_erasable(event)]
-            drafts += selection.erasures(going, "forget", self._recorder.clock())
+            drafts += selection.erasures_of_derived(self._log, named, self._recorder.clock())
         self._append(drafts)
 
     def _take_memories(self) -> list[str]:
