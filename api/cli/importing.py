@@ -7,7 +7,7 @@ import itertools
 import sys
 from pathlib import Path
 
-from yesterlog.api.cli.options import add_project, open_memory, progress_bars
+from yesterlog.api.cli.options import add_project, confirm, open_memory, progress_bars
 from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, warn
 
 TYPE_CHECKING = False
@@ -91,18 +91,12 @@ def _chosen_history(memory: Memory, yes: bool) -> list[Path]:
     for history in found:
         amount = f"{counted(len(history.paths), 'file')}, {history.size / 1e6:,.1f} MB"
         warn(f"  {history.client:<12} {amount:<24} {history.folder}")
-    if not yes and not _agrees():
+    if not (yes or sys.stdin.isatty()):
+        raise UsageError("there is no terminal to ask on; add --yes to import all of this")
+    if not (yes or confirm("Import all of it?", default=True)):
         warn("Nothing was imported.")
         return []
     return [path for history in found for path in history.paths]
-
-
-def _agrees() -> bool:
-    if not sys.stdin.isatty():
-        raise UsageError("there is no terminal to ask on; add --yes to import all of this")
-    print("Import all of it? [Y/n] ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline()
-    return bool(answer) and answer.strip().lower() in ("", "y", "yes")
 
 
 def _say_result(result: ImportResult, as_json: bool) -> None:

@@ -108,12 +108,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def confirm(question: str) -> bool:
-    """Ask on the terminal. Without one, the answer is no."""
+def confirm(question: str, *, default: bool = False) -> bool:
+    """Ask on the terminal; Enter gives the default. Without a terminal, the answer is no."""
     if not sys.stdin.isatty():
         return False
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    print(f"{question} [{'Y/n' if default else 'y/N'}] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    return default if answer.isspace() else answer.strip().lower() in ("y", "yes")
 
 
 @contextmanager

@@ -216,7 +216,9 @@ def _unreachable(going: list[Envelope]) -> list[str]:
         return []
     agents = sorted({envelope.agent for envelope in going if envelope.agent})
     copies = [
-        f"the client's own transcripts ({', '.join(agents)})" if agents else "the imported files",
+        f"the client's own transcripts ({', '.join(agents)})"
+        if agents
+        else "any file that it came from",
         "backups and exports made earlier",
     ]
     if any(e.privacy == "open" and e.project != PERSONAL for e in going):
