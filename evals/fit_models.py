@@ -25,7 +25,7 @@ FIXED = {
 """Not fitted, since no benchmark here has much of what they are for."""
 
 TASK_SHARES = {
-    "locomo": 0.6,
+    "locomo": 1.2,
     "remarks": 0.15,
     "remarks, few sessions": 0.1,
     "quotes": 0.15,

@@ -72,7 +72,7 @@ class Scope:
     @cached_property
     def share_of_tools(self) -> float:
         tools = self.eligible & (self.corpus["kind"] == KINDS.index("tool"))
-        return float(np.count_nonzero(tools) / max(np.count_nonzero(self.eligible), 1))
+        return int(np.count_nonzero(tools)) / max(int(np.count_nonzero(self.eligible)), 1)
 
     def allows(self, rows: Ints) -> Mask:
         return np.asarray((rows != NOWHERE) & self.eligible[rows])
