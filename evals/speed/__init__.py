@@ -42,7 +42,9 @@ def main(argv: list[str]) -> int:
         workload = Workload(args.data, args.steps, args.keep or Path(scratch), Path(scratch))
         for part in args.parts or PARTS:
             print(f"Measuring {part}", file=sys.stderr)
-            rows += pkgutil.resolve_name(PARTS[part])(workload)
+            for row in pkgutil.resolve_name(PARTS[part])(workload):
+                print(" ", *row.cells(), sep="  ", file=sys.stderr)
+                rows.append(row)
     if args.json:
         print(json.dumps([dataclasses.asdict(row) for row in rows]))
     else:

@@ -12,6 +12,7 @@ from evals.speed.workload import LARGE, WORDS_ONLY, Workload
 from yesterlog.api import Memory
 
 _NEW, _ROUNDS = 100, 5
+_SENTENCE = re.compile(r"[\d→# ]*(?:[A-Za-z,']+ ){5}.*")
 
 
 def incremental(workload: Workload) -> Iterator[Row]:
@@ -48,8 +49,8 @@ def _sentences(workload: Workload) -> list[str]:
     pieces = {
         piece.strip()
         for step in workload.real_steps
-        if step["role"] != "tool"
         for piece in re.split(r"(?<=[.!?:])\s+|\n", step["text"])
+        if step["role"] != "tool" or _SENTENCE.fullmatch(piece.strip())
     }
     notes = sorted(piece for piece in pieces if 20 < len(piece) < 300 and "<" not in piece)
     random.Random(0).shuffle(notes)
