@@ -121,7 +121,7 @@ def _installed() -> tuple[Path, Path]:
         try:
             subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
             install = [str(python), "-m", "pip", "install", "--quiet", "--no-compile", *PINS]
-            subprocess.run(install, check=True, stdout=sys.stderr)
+            subprocess.run(install, check=True, stdout=sys.__stderr__)
         except subprocess.CalledProcessError as error:
             raise EvalError(f"could not install MemPalace: {error}") from error
         _fetch_model(model_cache / "chroma" / "onnx_models" / "all-MiniLM-L6-v2" / "onnx")
