@@ -10,6 +10,7 @@ import msgspec
 
 from yesterlog.events.clock import require_aware
 from yesterlog.events.errors import InvalidInput
+from yesterlog.events.json_values import encode_json
 from yesterlog.events.limits import MAX_BODY_BYTES, MAX_LABEL_CHARS, MAX_NESTING, MAX_TEXT_BYTES
 from yesterlog.events.model import Draft, Envelope, Event, strictest
 from yesterlog.events.redaction import redact_field
@@ -154,7 +155,7 @@ def _cut_blobs(text: str) -> str:
 def _encode_within_cap(body: dict[str, Any]) -> bytes:
     limit = MAX_TEXT_BYTES
     fitted = body
-    while len(encoded := msgspec.json.encode(fitted)) > MAX_BODY_BYTES:
+    while len(encoded := encode_json(fitted)) > MAX_BODY_BYTES:
         limit //= 2
         if limit < _SMALLEST_CAP:
             raise InvalidInput(f"the event has too many parts to fit in {MAX_BODY_BYTES:,} bytes")
@@ -165,7 +166,7 @@ def _encode_within_cap(body: dict[str, Any]) -> bytes:
 def _shrink(value: Any, limit: int, name: str = "") -> Any:
     if isinstance(value, str):
         return cap(value, limit)
-    if name == "input" and len(encoded := msgspec.json.encode(value)) > 4 * limit:
+    if name == "input" and len(encoded := encode_json(value)) > 4 * limit:
         # A tool's input has no fixed shape, so a sprawling one may become text.
         return cap(encoded.decode(), limit)
     if isinstance(value, dict):

@@ -14,10 +14,10 @@ from yesterlog.events import chain, schema
 from yesterlog.events.bodies.upkeep import EventErased
 from yesterlog.events.database import Database
 from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.json_values import IN_LIST, as_list, encode_json
 from yesterlog.events.model import Envelope, Event
 
 _SELECT = "SELECT CAST(envelope AS BLOB), CAST(body AS BLOB), position FROM events"
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
 _PAGE = 500
 _decode_envelope = msgspec.json.Decoder(Envelope).decode
 
@@ -45,7 +45,7 @@ class Log:
         with self.transaction() as connection:
             schema.format_of(connection)  # a newer release may have migrated the file since
             ids = [event.envelope.id for event in events]
-            stored_ids = self._rows(f"SELECT id FROM events WHERE id {_IN_LIST}", _json(ids))
+            stored_ids = self._rows(f"SELECT id FROM events WHERE id {IN_LIST}", as_list(ids))
             known, erased = {id for (id,) in stored_ids}, self.erased(ids)
             position = self.head()
             previous = self.hash_at(position) or chain.GENESIS
@@ -58,7 +58,7 @@ class Log:
                 known.add(envelope.id)
                 position += 1
                 body = None if (envelope.id, envelope.project) in erased else event.body
-                raw = msgspec.json.encode(envelope)
+                raw = encode_json(envelope)
                 salt = salts.read(chain.SALT_BYTES)
                 digest = chain.body_digest(salt, body or b"")
                 previous = chain.link(previous, raw, digest)
@@ -110,11 +110,11 @@ class Log:
 
     def by_ids(self, ids: Iterable[str]) -> dict[str, Event]:
         """Those of the events that the log holds."""
-        found = self._events(f"{_SELECT} WHERE id {_IN_LIST}", _json(list(ids)))
+        found = self._events(f"{_SELECT} WHERE id {IN_LIST}", as_list(ids))
         return {event.envelope.id: event for event in found}
 
     def by_positions(self, positions: Iterable[int]) -> dict[int, Event]:
-        found = self._events(f"{_SELECT} WHERE position {_IN_LIST}", _json(list(positions)))
+        found = self._events(f"{_SELECT} WHERE position {IN_LIST}", as_list(positions))
         return {event.position: event for event in found}
 
     def find(self, id: str) -> Event:
@@ -132,7 +132,7 @@ class Log:
 
     def erased(self, ids: list[str]) -> set[tuple[str, str]]:
         """The (id, project) pairs that erasures name, among these ids."""
-        return set(self._rows(f"SELECT * FROM erasures WHERE target {_IN_LIST}", _json(ids)))
+        return set(self._rows(f"SELECT * FROM erasures WHERE target {IN_LIST}", as_list(ids)))
 
     def projects(self) -> dict[str, int]:
         """Each project key, with its number of events."""
@@ -175,7 +175,3 @@ def _erased_by(event: Event) -> list[tuple[str, str]]:
     if envelope.type != EventErased.TYPE:
         return []
     return [(target, envelope.project) for target in envelope.targets]
-
-
-def _json(values: list[Any]) -> str:
-    return msgspec.json.encode(values).decode()

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from yesterlog.events.ids import derived_id
+from yesterlog.events.json_values import as_list
 from yesterlog.events.log import Log
 
 Shelf = Literal["shared", "erased", "early", "blank", "member"]
@@ -65,13 +66,13 @@ class Bookmarks:
     def mark(self, shelf: Shelf, ids: Iterable[str]) -> None:
         with self._log.transaction() as connection:
             query = "INSERT OR IGNORE INTO state SELECT ? || value, x'' FROM json_each(?)"
-            connection.execute(query, (f"{self._prefix}{shelf}:", _json(ids)))
+            connection.execute(query, (f"{self._prefix}{shelf}:", as_list(ids)))
 
     def among(self, shelf: Shelf, ids: Iterable[str]) -> dict[str, bytes]:
         query = (
             "SELECT j.value, s.value FROM json_each(?) j CROSS JOIN state s ON name = ? || j.value"
         )
-        return self._select(query, _json(ids), f"{self._prefix}{shelf}:")
+        return self._select(query, as_list(ids), f"{self._prefix}{shelf}:")
 
     def first(self, shelf: Shelf, limit: int) -> dict[str, bytes]:
         query = (
@@ -88,7 +89,3 @@ class Bookmarks:
     def _select(self, query: str, *values: str | int) -> dict[str, bytes]:
         rows: list[Any] = self._log.database.connection.execute(query, values).fetchall()
         return dict(rows)
-
-
-def _json(ids: Iterable[str]) -> str:
-    return msgspec.json.encode(list(ids)).decode()

@@ -15,6 +15,7 @@ from yesterlog.events.bodies.sessions import (
     Step,
 )
 from yesterlog.events.clock import from_micros, to_micros
+from yesterlog.events.json_values import as_list
 from yesterlog.events.model import Event
 from yesterlog.projections.protocol import digest_rows
 
@@ -171,4 +172,4 @@ def _entry(event: Event) -> tuple[Any, ...] | None:
 
 
 def _json(projects: Collection[str] | None) -> str | None:
-    return None if projects is None else msgspec.json.encode(list(projects)).decode()
+    return None if projects is None else as_list(projects)

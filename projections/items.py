@@ -7,8 +7,8 @@ import apsw
 
 from yesterlog.events.bodies.store_items import ItemWritten
 from yesterlog.events.clock import to_micros
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Event
-from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.protocol import digest_rows
 
 Address = tuple[tuple[str, ...], str]

@@ -13,10 +13,11 @@ from yesterlog.events.bodies.dreams import DreamCompleted, DreamExamined
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.upkeep import ProjectLinked
 from yesterlog.events.clock import to_micros
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Envelope, Event
 from yesterlog.projections import claim_keys
 from yesterlog.projections import ledger_rules as rules
-from yesterlog.projections.ledger_acts import IN_LIST, Acts, as_list
+from yesterlog.projections.ledger_acts import Acts
 from yesterlog.projections.protocol import digest_rows
 
 DELIVERED = "context.delivered"

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 import apsw
 import msgspec
 
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.projections.ledger_rules import (
     MERGED,
     PINNED,
@@ -19,15 +20,9 @@ from yesterlog.projections.ledger_rules import (
 
 END = 2**63 - 1
 """Later than any position or time."""
-IN_LIST = "IN (SELECT value FROM json_each(?))"
 
 # A retirement that overrides a pin only passes it: revert the retirement, and the pin holds again.
 _CANCELLING = (PINNED, UNPINNED, REVERTED)
-
-
-def as_list(values: Iterable[object]) -> str:
-    """The value to bind for `IN_LIST`."""
-    return msgspec.json.encode(list(values)).decode()
 
 
 class Acts:

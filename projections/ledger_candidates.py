@@ -6,8 +6,8 @@ from heapq import nlargest
 
 import apsw
 
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.projections.ledger import hashed_keys
-from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_view import Entry
 
 CANDIDATES = 12

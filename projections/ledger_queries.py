@@ -7,7 +7,8 @@ from itertools import combinations
 
 import apsw
 
-from yesterlog.projections.ledger_acts import END, IN_LIST, as_list
+from yesterlog.events.json_values import IN_LIST, as_list
+from yesterlog.projections.ledger_acts import END
 from yesterlog.projections.ledger_rules import CONFLICT, Act
 from yesterlog.projections.ledger_view import Entry, View
 

@@ -9,8 +9,9 @@ import msgspec
 
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.clock import to_micros
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Origin, Privacy
-from yesterlog.projections.ledger_acts import END, IN_LIST, Acts, as_list
+from yesterlog.projections.ledger_acts import END, Acts
 from yesterlog.projections.ledger_rules import Standing, Status
 
 

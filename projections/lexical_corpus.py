@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 import apsw
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.projections.lexical import RECORD_FIELDS
 from yesterlog.projections.lexical_documents import KINDS
 from yesterlog.projections.store import Generation
@@ -21,7 +21,6 @@ Mask = NDArray[np.bool_]
 
 NOWHERE = -1
 _RECORD = np.dtype([(name, f"<{code}") for name, code in RECORD_FIELDS.items()])
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
 _DENSE = 8  # a table of positions pays when the corpus has at least one in this many
 _SCOPES_KEPT = 16
 
@@ -90,8 +89,8 @@ def load_corpus(generation: Generation, projects: Collection[str] | None) -> Cor
     if corpus is None or corpus.erasures != erasures or corpus.last_position > generation.position:
         corpus = _empty(numbers, erasures)
     rows: Any = db.execute(
-        f"SELECT record FROM documents WHERE project {_IN_LIST} AND position > ?",
-        (_json(numbers), corpus.last_position),
+        f"SELECT record FROM documents WHERE project {IN_LIST} AND position > ?",
+        (as_list(numbers), corpus.last_position),
     )
     if packed := b"".join([record for (record,) in rows]):
         corpus = _extended(corpus, np.frombuffer(packed, _RECORD), db)
@@ -108,19 +107,19 @@ def labels(db: apsw.Connection, field: str, names: Collection[str] | None) -> li
     query = "SELECT number FROM labels WHERE field = ?"
     if names is None:
         return [number for (number,) in db.execute(query, (field,))]
-    return [n for (n,) in db.execute(f"{query} AND name {_IN_LIST}", (field, _json(names)))]
+    return [n for (n,) in db.execute(f"{query} AND name {IN_LIST}", (field, as_list(names)))]
 
 
 def label_names(db: apsw.Connection, numbers: Collection[int]) -> dict[int, str]:
-    query = f"SELECT number, name FROM labels WHERE number {_IN_LIST}"
-    return dict(db.execute(query, (_json(numbers),)))
+    query = f"SELECT number, name FROM labels WHERE number {IN_LIST}"
+    return dict(db.execute(query, (as_list(numbers),)))
 
 
 def tagged(db: apsw.Connection, tags: Collection[str] | None = None) -> list[tuple[int, str]]:
     """Each position that bears one of the tags (None: any), with the tag."""
     if tags is None:
         return list(db.execute("SELECT position, tag FROM tags"))
-    return list(db.execute(f"SELECT position, tag FROM tags WHERE tag {_IN_LIST}", (_json(tags),)))
+    return list(db.execute(f"SELECT position, tag FROM tags WHERE tag {IN_LIST}", (as_list(tags),)))
 
 
 def _empty(projects: tuple[int, ...], erasures: int) -> Corpus:
@@ -166,7 +165,3 @@ def _number_threads(fresh: dict[str, NDArray[Any]], numbers: dict[int, int]) -> 
     distinct, inverse = np.unique(keys, return_inverse=True)
     numbered = [key and numbers.setdefault(key, len(numbers) + 1) for key in distinct.tolist()]
     return np.array(numbered, np.int32)[inverse]
-
-
-def _json(values: Collection[object]) -> str:
-    return msgspec.json.encode(list(values)).decode()

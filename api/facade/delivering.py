@@ -23,9 +23,9 @@ from yesterlog.events.bodies.sessions import Checkpoint
 from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.bodies.upkeep import EventErased
 from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import PERSONAL, Event
 from yesterlog.events.projects import ProjectRef
-from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_records import MemoryRecord, records
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from yesterlog.api.facade.remembering import Remembering
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import SessionEnded, Step
 from yesterlog.events.errors import NotFound
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import PERSONAL, Draft, Event
 from yesterlog.events.projects import ProjectRef
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.processors.reactor import React, Reactor, append_derived
-from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_records import MemoryRecord, records
 from yesterlog.projections.store import SetAside
 

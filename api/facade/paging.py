@@ -11,10 +11,10 @@ from yesterlog.api.facade.extracting import Extracting
 from yesterlog.events.bodies.sessions import SessionStarted
 from yesterlog.events.clock import from_micros, require_aware
 from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.projects import ProjectRef
 from yesterlog.projections import episodic
-from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_records import MemoryRecord, records
 
 

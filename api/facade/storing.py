@@ -14,6 +14,7 @@ from yesterlog.events.bodies.store_items import ItemWritten
 from yesterlog.events.clock import from_micros, require_aware, to_micros
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.ids import random_id
+from yesterlog.events.json_values import encode_json
 from yesterlog.events.limits import MAX_BODY_BYTES, MAX_NESTING, MAX_TEXT_BYTES
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.projects import ProjectRef
@@ -148,7 +149,7 @@ class Storing(Core):
         given = draft.body
         assert isinstance(given, ItemWritten)
         name = f"the item {self._recorder.admission.clean_text(given.key)[:80]!r}"
-        if (size := len(msgspec.json.encode(given))) > MAX_BODY_BYTES:
+        if (size := len(encode_json(given))) > MAX_BODY_BYTES:
             raise InvalidInput(f"{name} has {size:,} bytes; the most is {MAX_BODY_BYTES:,}")
         event = self._recorder.admit(draft)
         assert event is not None  # only a privacy tag stops a draft, and it has none

@@ -7,12 +7,12 @@ from datetime import datetime
 import msgspec
 
 from yesterlog.events.bodies.dreams import DreamCompleted, DreamExamined
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.log import Log
 from yesterlog.events.model import Event, Origin, strictest
 from yesterlog.processors.dreaming import runs
 from yesterlog.processors.dreaming.decide import Finding
 from yesterlog.projections.ledger import DELIVERED
-from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_records import MemoryRecord, records
 from yesterlog.projections.ledger_rules import MERGED, SUPERSEDED
 from yesterlog.projections.ledger_view import Entry, View

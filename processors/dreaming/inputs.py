@@ -7,10 +7,10 @@ from typing import get_args
 
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.clock import to_micros
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.processors.dreaming.decide import DAY, Evidence, Outcome, Pair, Subject, dream
 from yesterlog.processors.dreaming.policy import Policy
 from yesterlog.projections.ledger import DELIVERED
-from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_rules import AUTHORITY, PINNED
 from yesterlog.projections.ledger_view import Entry, View
 

@@ -10,6 +10,7 @@ from yesterlog.events.bodies.memories import DecisionReverted, MemoryNoted, Memo
 from yesterlog.events.bodies.upkeep import EventErased
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.erasure import selection
@@ -18,7 +19,6 @@ from yesterlog.processors.sharing import hand_made
 from yesterlog.processors.sharing.checkouts import mark, marked
 from yesterlog.processors.sharing.folder import Contents, Folder
 from yesterlog.processors.sharing.records import DATED, DecisionFile, MemoryFile
-from yesterlog.projections.ledger_acts import IN_LIST, as_list
 from yesterlog.projections.ledger_rules import MERGED, SUPERSEDED
 from yesterlog.projections.ledger_view import View
 

@@ -1,6 +1,10 @@
 import base64
+import json
 import random
+from datetime import UTC, datetime
+from http import HTTPStatus
 
+import numpy as np
 import pytest
 
 from tests.support import files_containing, step
@@ -116,3 +120,56 @@ def test_no_secret_reaches_the_disk(memory, home):
 def test_redaction_can_be_switched_off(home):
     with Memory.open(home, settings=Settings(embedder="none", redact=False)) as memory:
         assert stored(memory, TOKEN).read(Step).text == TOKEN
+
+
+class Text(str):
+    """As LangChain gives a message's text."""
+
+
+class Moment(datetime):
+    """As pandas and test clocks give a time."""
+
+
+def test_values_of_a_subclass_are_stored_as_plain_ones(memory):
+    given = {
+        Text("name"): Text("cart"),
+        "status": HTTPStatus.OK,
+        "ratio": np.float64(0.5),
+        "when": Moment(2026, 3, 1, tzinfo=UTC),
+        "force": True,
+    }
+    labels = {name: Text(name) for name in ("project", "session", "ref", "agent", "branch")}
+    tool = {"name": Text("run"), "input": given}
+    at = Moment(2026, 3, 2, tzinfo=UTC)
+    (id,) = memory.record(labels | {"role": "tool", "text": Text("ok"), "tool": tool, "at": at})
+    event = memory.event(id)
+    assert (event.envelope.session, event.envelope.at) == ("session", at)
+    assert json.loads(event.body)["tool"]["input"] == {
+        "name": "cart",
+        "status": 200,
+        "ratio": 0.5,
+        "when": "2026-03-01T00:00:00Z",
+        "force": True,
+    }
+
+
+def test_memories_take_arguments_of_a_subclass(memory):
+    at = Moment(2026, 3, 2, tzinfo=UTC)
+    named = {"project": Text("shop"), "session": Text("s1"), "tags": [Text("tax")]}
+    (source,) = memory.record(step("What is the tax?"))
+    old = memory.remember(
+        Text("Tax is 19%"),
+        at=at,
+        kind=Text("fact"),
+        origin=Text("user"),
+        privacy_tags=[Text("private")],
+        sources=[Text(source)],
+        **named,
+    )
+    new = memory.correct(Text(old), Text("Tax is 20%"), session=Text("s1"))
+    memory.pin(Text(new))
+    memory.checkpoint(Text("Rates"), Text("Half done"), **named)
+    found = memory.recall(Text("Tax is"), kinds=[Text("memory")], include_private=True, **named)
+    assert [hit.id for hit in found.hits][:1] == [new]
+    memory.forget(Text(new))
+    assert memory.verify().ok
