@@ -157,7 +157,7 @@ def test_members_work_on_while_the_broker_is_down(member, connection, broker):
     eventually(lambda: problem_of(one) is None)
     one.close()
     two.close()
-    eventually(lambda: set(threading.enumerate()) <= threads, 5)
+    eventually(lambda: set(threading.enumerate()) <= threads)
 
 
 def test_nothing_private_reaches_the_topic(member, connection):
