@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.projections.store import Generation
 
 Positions = NDArray[np.int64]
@@ -41,8 +41,8 @@ def shortlist(
     )
     values: list[bytes | int | str] = [query.tobytes(), size, project]
     if eligible is not None:
-        search += " AND rowid IN (SELECT value FROM json_each(?))"
-        values.append(msgspec.json.encode(eligible.tolist()).decode())
+        search += f" AND rowid {IN_LIST}"
+        values.append(as_list(eligible.tolist()))
     return [position for (position,) in generation.db.execute(search, values)]
 
 

@@ -15,6 +15,7 @@ import apsw
 
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import Checkpoint, Step, Tool
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Event
 from yesterlog.projections.entities import Entity, Touch, mentions, touched_by
 from yesterlog.projections.protocol import digest_rows
@@ -223,9 +224,9 @@ def _links_at(
 ) -> list[tuple[Touch, int]]:
     query = (
         "SELECT touch, position FROM links WHERE key = ? AND touch IN (1, 2, 3)"
-        " AND position IN (SELECT value FROM json_each(?))"
+        f" AND position {IN_LIST}"
     )
-    wanted = str(list(positions))
+    wanted = as_list(positions)
     return list(db.executemany(query, [(key ^ _hash(name), wanted) for name in projects]))
 
 

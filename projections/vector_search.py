@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 
 import apsw
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.log import Log
 from yesterlog.projections import vector
 from yesterlog.projections.bit_scan import Positions, shortlist
@@ -140,8 +140,8 @@ class Vectors:
                 found = dict(
                     db.execute(
                         "SELECT position, 1 - vec_distance_cosine(vec_int8(vector), vec_int8(?))"
-                        " FROM vectors WHERE position IN (SELECT value FROM json_each(?))",
-                        (query.tobytes(), msgspec.json.encode(wanted).decode()),
+                        f" FROM vectors WHERE position {IN_LIST}",
+                        (query.tobytes(), as_list(wanted)),
                     )
                 )
         return np.array([found.get(position) for position in wanted], dtype=np.float64)
