@@ -123,7 +123,7 @@ class Reader:
                 progress_at = time.monotonic()
             elif time.monotonic() - progress_at > TIMEOUT_SECONDS:
                 topic = self._connection.topic
-                raise StreamError(f"Kafka stopped answering before the end of {topic}")
+                raise StreamError(f"no answer from Kafka before the end of {topic}")
 
     def close(self) -> None:
         self._consumer.close(autocommit=False, timeout_ms=1000)

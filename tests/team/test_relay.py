@@ -19,7 +19,7 @@ from tests.support import files_containing, step
 from tests.team.members import eventually, ledger, on_topic, texts, whole_topic
 from yesterlog.api import Memory
 from yesterlog.api.server import control
-from yesterlog.events.stream import Writer
+from yesterlog.events.stream import Reader, Writer
 from yesterlog.events.stream_connection import StreamError
 from yesterlog.events.stream_records import Record, event_record, partition_of
 from yesterlog.events.stream_topic import create_topic
@@ -157,7 +157,15 @@ def test_members_work_on_while_the_broker_is_down(member, connection, broker):
     eventually(lambda: problem_of(one) is None)
     one.close()
     two.close()
-    eventually(lambda: set(threading.enumerate()) <= threads)
+    eventually(lambda: set(threading.enumerate()) <= threads, 5)
+
+
+def test_a_broker_that_dies_during_a_read_is_reported_like_any_outage(member, connection, broker):
+    member("one", connection)
+    with Reader(connection, SHOP) as reader:
+        broker.stop(kill=True)
+        with pytest.raises(StreamError, match="no answer from Kafka"):
+            list(reader.read_until(reader.end))
 
 
 def test_nothing_private_reaches_the_topic(member, connection):
