@@ -22,6 +22,7 @@ _B = 0.5
 _LONGEST = 6  # times the mean length; a match in a huge text must still count for something
 _AUTHOR_AS_WORD = 0.2
 _PREFIX = 5
+_STEM_PREFIX = 6
 _RARE = 500
 _OTHER_FORM = 0.4
 # As if a small history had this many more documents: alone, it says little about rarity.
@@ -139,8 +140,14 @@ def _other_forms(scope: Scope, terms: list[Term]) -> list[Term]:
         if term.specific == 1 and len(term.text) >= _PREFIX and term.text.isalpha()
         if frequency(scope.db, scope.corpus, term.text) < _RARE
     ]
-    prefixes = dict.fromkeys(text[: max(_PREFIX, len(text) - 2)] for text in rare)
+    prefixes = dict.fromkeys(map(_without_ending, rare))
     return [Term(f"{prefix}*", _OTHER_FORM, _OTHER_FORM) for prefix in prefixes]
+
+
+def _without_ending(term: str) -> str:
+    # A stem has lost its ending already. Cut to five letters, transit would find transaction.
+    shortest = _STEM_PREFIX if term.isascii() else _PREFIX
+    return term[: max(shortest, len(term) - 2)]
 
 
 def _named_authors(corpus: Corpus, plan: Plan) -> dict[int, str]:

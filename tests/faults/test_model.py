@@ -19,11 +19,8 @@ picks = st.integers(0, 1000)
 
 
 def word(number):
-    """A made-up word that stemming leaves alone, and that begins unlike any other.
-
-    Recall takes rare words that begin alike for forms of one word.
-    """
-    return "".join("bcdfghjkmp"[int(digit)] for digit in f"{number:04}") + "zqx"
+    """A made-up word that no other number's word contains, and that stemming leaves alone."""
+    return "zq" + "".join("bcdfghjkmp"[int(digit)] for digit in f"{number:04}") + "x"
 
 
 class Facade(RuleBasedStateMachine):
