@@ -4,11 +4,11 @@ import importlib
 
 TYPE_CHECKING = False  # importing `typing` would slow down every command
 if TYPE_CHECKING:
-    from yesterlog.api.facade.storing import ItemChange
     from yesterlog.api.memory import Memory
+    from yesterlog.api.operations.items import ItemChange
     from yesterlog.api.settings import ModelSettings, Settings
     from yesterlog.events.errors import InvalidInput, NotFound, StorageError, YesterlogError
-    from yesterlog.events.stream_connection import Connection
+    from yesterlog.events.kafka.connection import Connection
 
 __all__ = [
     "Connection",
@@ -23,8 +23,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Connection": "yesterlog.events.stream_connection",
-    "ItemChange": "yesterlog.api.facade.storing",
+    "Connection": "yesterlog.events.kafka.connection",
+    "ItemChange": "yesterlog.api.operations.items",
     "Memory": "yesterlog.api.memory",
     "ModelSettings": "yesterlog.api.settings",
     "Settings": "yesterlog.api.settings",

@@ -1,19 +1,19 @@
 """The one facade. The command line, HTTP and MCP are thin layers over it."""
 
-from yesterlog.api.facade.comparing import Comparing
-from yesterlog.api.facade.delivering import Delivering
-from yesterlog.api.facade.diagnosing import Diagnosing
-from yesterlog.api.facade.dreaming import Dreaming
-from yesterlog.api.facade.exporting import Exporting
-from yesterlog.api.facade.importing import Importing
-from yesterlog.api.facade.lineage import Lineage
-from yesterlog.api.facade.paging import Paging
-from yesterlog.api.facade.reading import Reading
-from yesterlog.api.facade.recording import Recording
-from yesterlog.api.facade.salvaging import Salvaging
-from yesterlog.api.facade.sharing import Sharing
-from yesterlog.api.facade.storing import Storing
-from yesterlog.api.facade.teaming import Teaming
+from yesterlog.api.operations.compare import Comparing
+from yesterlog.api.operations.delivery import Delivering
+from yesterlog.api.operations.diagnosing import Diagnosing
+from yesterlog.api.operations.dreams import Dreaming
+from yesterlog.api.operations.events import Reading
+from yesterlog.api.operations.export import Exporting
+from yesterlog.api.operations.imports import Importing
+from yesterlog.api.operations.items import Storing
+from yesterlog.api.operations.lineage import Lineage
+from yesterlog.api.operations.pages import Paging
+from yesterlog.api.operations.record import Recording
+from yesterlog.api.operations.salvage import Salvaging
+from yesterlog.api.operations.share import Sharing
+from yesterlog.api.operations.team import Teaming
 
 
 class Memory(

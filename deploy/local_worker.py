@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from yesterlog.events.stream_records import partition_of
+from yesterlog.events.kafka.records import partition_of
 
 
 class Reply(NamedTuple):

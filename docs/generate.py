@@ -14,11 +14,11 @@ from typing import Any
 import msgspec
 
 from yesterlog import api
-from yesterlog.api.cli.commands import COMMANDS
+from yesterlog.api.cli.catalog import COMMANDS
 from yesterlog.api.cli.main import build_parser
+from yesterlog.api.http.routes import ROUTES
 from yesterlog.api.mcp.server import PROFILES, declared
 from yesterlog.api.memory import INTERNAL_METHODS
-from yesterlog.api.server.routes import ROUTES
 from yesterlog.api.settings import ModelSettings, Settings
 from yesterlog.events.bodies import known_bodies
 

@@ -15,7 +15,7 @@ from evals import files
 from evals.benchmarks import BENCHMARKS
 from evals.fit_examples import FOLDS, Example, collect
 from evals.fit_models import SILENT_BELOW, best_of_items, fit_certainty, fit_ranking
-from yesterlog.api.recall.ranker import WEIGHTS_FILE, Ranker
+from yesterlog.projections.recall.ranker import WEIGHTS_FILE, Ranker
 
 TASKS = ("locomo", "longmemeval", "swe-contextbench", "notes")
 ABLATIONS = {

@@ -20,13 +20,13 @@ from evals.model import History, Question, Turn, Unit, opaque
 from evals.sampling import subset
 from evals.systems.product import PROJECT, filled_memory
 from yesterlog.api import Memory
-from yesterlog.api.recall.filters import Filters
-from yesterlog.api.recall.gathering import DEPTH, gather
-from yesterlog.api.recall.plan import make_plan
-from yesterlog.api.recall.signals import measure
 from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.model import Event
-from yesterlog.projections.lexical_documents import document_of
+from yesterlog.projections.lexical.documents import document_of
+from yesterlog.projections.recall.candidates import DEPTH, gather
+from yesterlog.projections.recall.filters import Filters
+from yesterlog.projections.recall.plan import make_plan
+from yesterlog.projections.recall.signals import measure
 
 FOLDS = 5
 EMBEDDED_HAYSTACKS = 24

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evals.fit_examples import Example
-from yesterlog.api.recall.certainty import EVIDENT
+from yesterlog.projections.recall.confidence import EVIDENT
 
 Floats = NDArray[np.float64]
 

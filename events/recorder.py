@@ -7,11 +7,11 @@ from functools import cache
 
 import msgspec
 
-from yesterlog.events import tracing
-from yesterlog.events.admission import Admission
+from yesterlog.events.admission.admit import Admission
 from yesterlog.events.clock import Clock, SteadyClock, utc_now
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Event
+from yesterlog.events.telemetry import tracing
 
 _RECENT = 10
 

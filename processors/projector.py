@@ -6,11 +6,11 @@ from pathlib import Path
 
 import apsw
 
-from yesterlog.events import tracing
-from yesterlog.events.bodies.upkeep import EventErased
+from yesterlog.events.bodies.maintenance import EventErased
 from yesterlog.events.database import DAMAGE
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
+from yesterlog.events.telemetry import tracing
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.projections.protocol import Projection
 from yesterlog.projections.store import Generation, ProjectionStore

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
-from yesterlog.events import tracing
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
+from yesterlog.events.telemetry import tracing
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.processors.projector import BATCH_SIZE, is_machine_fault
 from yesterlog.projections.store import SetAside

@@ -13,7 +13,7 @@ import msgspec
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.ids import random_id
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 
 IDLE = timedelta(minutes=5)
 """Agents are idle when nothing has been recorded for this long."""

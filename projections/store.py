@@ -19,7 +19,7 @@ from yesterlog.events.database import (
     make_private_folder,
     write_private,
 )
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.projections.protocol import Projection
 
 _BOOKKEEPING = """

@@ -8,10 +8,10 @@ import time
 from contextlib import contextmanager
 
 from tests.support import FIXTURES, ROOT
-from yesterlog.api.server import control
-from yesterlog.api.server.follower import Follower
-from yesterlog.api.server.hooks import Hooks
-from yesterlog.api.server.problems import Problems
+from yesterlog.api.daemon.follower import Follower
+from yesterlog.api.daemon.hooks import Hooks
+from yesterlog.api.ipc import control
+from yesterlog.api.problems import Problems
 
 HOOK = [sys.executable, str(ROOT / "api" / "hook" / "yesterlog-hook")]
 

@@ -10,14 +10,14 @@ import msgspec
 
 from tests.support import FIXTURES, ROOT, day, step
 from yesterlog.api import Memory, Settings
-from yesterlog.api.facade.storing import ItemChange
+from yesterlog.api.operations.items import ItemChange
+from yesterlog.events.bodies.maintenance import ProjectLinked
 from yesterlog.events.bodies.sessions import SessionCompacted, SessionStarted
-from yesterlog.events.bodies.upkeep import ProjectLinked
+from yesterlog.events.log.schema import MIGRATIONS
 from yesterlog.events.model import Draft
-from yesterlog.events.schema import MIGRATIONS
 
 FROZEN = FIXTURES / "formats"
-HISTORY = ROOT / "api/cli/demo_history.jsonl"
+HISTORY = ROOT / "api/cli/commands/demo_history.jsonl"
 
 
 def contents(memory):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yesterlog.api.cli.main import main
-from yesterlog.events.bodies.upkeep import EventErased
+from yesterlog.events.bodies.maintenance import EventErased
 from yesterlog.events.ids import random_id
 from yesterlog.events.model import Draft
 

@@ -9,7 +9,7 @@ from tests.formats import FROZEN, HISTORY, contents
 from tests.support import step
 from yesterlog.api import Memory
 from yesterlog.events.bodies import known_bodies
-from yesterlog.events.schema import MIGRATIONS
+from yesterlog.events.log.schema import MIGRATIONS
 
 
 @pytest.fixture(params=range(1, len(MIGRATIONS) + 1))

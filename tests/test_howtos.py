@@ -29,7 +29,7 @@ HOWTOS = [
 @pytest.fixture
 def project(memory, tmp_path):
     folder = repository(tmp_path / "shop")
-    memory.import_paths([ROOT / "api/cli/demo_history.jsonl"], project=folder)
+    memory.import_paths([ROOT / "api/cli/commands/demo_history.jsonl"], project=folder)
     return folder
 
 

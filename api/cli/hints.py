@@ -5,8 +5,8 @@ from pathlib import Path
 
 from yesterlog.api.cli.terminal import one_line, warn
 from yesterlog.api.memory import Memory
-from yesterlog.events import git
-from yesterlog.events.projects import ProjectRef
+from yesterlog.events.repository import git
+from yesterlog.events.repository.projects import ProjectRef
 
 _PROJECTS_SHOWN = 5
 

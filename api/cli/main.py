@@ -8,7 +8,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from yesterlog.api.cli.commands import COMMANDS, GROUPS, GUESSES
+from yesterlog.api.cli.catalog import COMMANDS, GROUPS, GUESSES
 from yesterlog.api.cli.options import TIME_HELP, timestamp
 from yesterlog.api.cli.terminal import UsageError, say, warn
 from yesterlog.events.errors import YesterlogError
@@ -36,7 +36,7 @@ def build_parser(only: str | None = None) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
     for name in [only] if only else COMMANDS:
         module_name, summary = COMMANDS[name]
-        module = importlib.import_module(f"yesterlog.api.cli.{module_name}")
+        module = importlib.import_module(f"yesterlog.api.cli.commands.{module_name}")
         description = f"{summary[0].upper()}{summary[1:]}."
         command = commands.add_parser(name, help=summary, description=description)
         command.add_argument("--json", action="store_true", help="print JSON")
@@ -140,7 +140,7 @@ def _run_in_callers_trace(args: argparse.Namespace) -> int | None:
     run: Callable[[argparse.Namespace], int | None] = args.run
     if "TRACEPARENT" not in os.environ:
         return run(args)
-    from yesterlog.events.tracing import continuing
+    from yesterlog.events.telemetry.tracing import continuing
 
     with continuing(os.environ["TRACEPARENT"]):
         return run(args)

@@ -8,7 +8,7 @@ from datetime import datetime
 from types import SimpleNamespace
 
 from yesterlog.api.cli.terminal import say_json_line
-from yesterlog.api.server import client
+from yesterlog.api.ipc import client
 from yesterlog.events.errors import YesterlogError
 
 TYPE_CHECKING = False

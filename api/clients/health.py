@@ -7,13 +7,13 @@ from pathlib import Path
 
 from yesterlog.api.clients.findings import Finding
 from yesterlog.api.clients.platforms import PLATFORMS
-from yesterlog.api.facade.core import VECTOR
-from yesterlog.api.facade.upkeep import Status
+from yesterlog.api.home import VECTOR
+from yesterlog.api.ipc import client, control, files
 from yesterlog.api.memory import Memory
-from yesterlog.api.server import client, control, files
+from yesterlog.api.operations.maintenance import Status
 from yesterlog.api.settings import SETTINGS_FILE, Settings
 from yesterlog.events.errors import InvalidInput, YesterlogError
-from yesterlog.events.projects import ProjectRef
+from yesterlog.events.repository.projects import ProjectRef
 
 
 def check_home(home: Path, project: ProjectRef) -> list[Finding]:

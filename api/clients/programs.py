@@ -8,7 +8,7 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from yesterlog.api.server.endpoint import Endpoint
+from yesterlog.api.ipc.endpoint import Endpoint
 from yesterlog.events.errors import YesterlogError
 
 HOOK = "yesterlog-hook"

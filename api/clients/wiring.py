@@ -16,9 +16,9 @@ from yesterlog.api.clients.config_io import BOM
 from yesterlog.api.clients.json_text import END, Place
 from yesterlog.api.clients.platforms import Platform
 from yesterlog.api.clients.programs import Connection
+from yesterlog.api.ipc import files
+from yesterlog.api.ipc.endpoint import Endpoint, endpoint
 from yesterlog.api.mcp.stdio import PATHS
-from yesterlog.api.server import files
-from yesterlog.api.server.endpoint import Endpoint, endpoint
 from yesterlog.api.settings import load_settings
 from yesterlog.events.errors import InvalidInput, YesterlogError
 

@@ -37,7 +37,7 @@ def _detach(keep: int) -> None:
 
 
 def _deliver(home: str, request: bytes) -> bytes:
-    from yesterlog.api.server import client, control
+    from yesterlog.api.ipc import client, control
 
     for _ in range(_ATTEMPTS):
         try:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from yesterlog.api.hook.payloads import read_request
-from yesterlog.api.server import files
-from yesterlog.events.admission import Admission
+from yesterlog.api.ipc import files
+from yesterlog.events.admission.admit import Admission
 from yesterlog.events.database import make_private_folder, write_private
 from yesterlog.events.ids import derived_id
 

@@ -15,12 +15,12 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 from langgraph.types import Command
 
-from yesterlog.api.context.model import Context
 from yesterlog.api.memory import Memory
 from yesterlog.events.errors import InvalidInput, YesterlogError
 from yesterlog.events.ids import random_id
-from yesterlog.events.projects import ProjectRef
+from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.events.sources.wording import without_injected
+from yesterlog.processors.delivery.context import Context
 
 __all__ = ["YesterlogMiddleware"]
 

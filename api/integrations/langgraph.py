@@ -23,10 +23,10 @@ from langgraph.store.base import (
     get_text_at_path,
 )
 
-from yesterlog.api.facade.storing import ItemChange, StoredItem
 from yesterlog.api.memory import Memory
+from yesterlog.api.operations.items import ItemChange, StoredItem
 from yesterlog.events.errors import InvalidInput, NotFound
-from yesterlog.events.projects import ProjectRef
+from yesterlog.events.repository.projects import ProjectRef
 
 __all__ = ["YesterlogStore"]
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from yesterlog.api.context.model import Context, Item
-from yesterlog.api.facade.episodes import Entry
 from yesterlog.api.memory import Memory
+from yesterlog.api.operations.sessions import Entry
 from yesterlog.events.clock import utc_now
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import PERSONAL
-from yesterlog.events.tracing import continuing
+from yesterlog.events.telemetry.tracing import continuing
+from yesterlog.processors.delivery.context import Context, Item
 
 Gate = Callable[[str | Path | None, bool], Memory]
 """Given a project and whether the call writes, the memory to use; or it raises a YesterlogError.

@@ -12,7 +12,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from yesterlog.api.context import choosing
 from yesterlog.api.mcp import harness_mem_arguments as takes
 from yesterlog.api.mcp import harness_mem_shapes as shapes
 from yesterlog.api.mcp.calls import Call, Profile, Reply, Tool
@@ -20,6 +19,7 @@ from yesterlog.api.mcp.harness_mem_shapes import Answer, event_id
 from yesterlog.api.mcp.replies import as_text, full_text
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.timestamps import parse_timestamp
+from yesterlog.processors.delivery import items as choosing
 
 INSTRUCTIONS = (
     "Yesterlog is this project's memory of earlier agent sessions, under harness-mem's tool names."

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from yesterlog.api.context import choosing, quoting
-from yesterlog.api.context.model import Item
-from yesterlog.api.facade.episodes import Entry, Session
-from yesterlog.api.facade.upkeep import Status
 from yesterlog.api.mcp.calls import Call, Reply
 from yesterlog.api.mcp.replies import full_text, shorten
-from yesterlog.api.recall.results import Hit
+from yesterlog.api.operations.maintenance import Status
+from yesterlog.api.operations.sessions import Entry, Session
 from yesterlog.events.errors import NotFound
-from yesterlog.processors.extraction.summaries import Summary
+from yesterlog.processors.delivery import items as choosing
+from yesterlog.processors.delivery import render
+from yesterlog.processors.delivery.context import Item
+from yesterlog.processors.learning.summaries import Summary
+from yesterlog.projections.recall.results import Hit
 
 EVENT_TAG = "event:"
 """Starts the tag that keeps the `event_type` of a step that came through this profile."""
@@ -50,7 +51,7 @@ def success(call: Call, given: msgspec.Struct, answer: Answer, started: float) -
     meta = {
         "count": len(answer.items),
         "latency_ms": round(1000 * (time.monotonic() - started), 1),
-        "token_estimate": len(msgspec.json.encode(answer.items)) // quoting.BYTES_PER_TOKEN,
+        "token_estimate": len(msgspec.json.encode(answer.items)) // render.BYTES_PER_TOKEN,
         "filters": {"project": project or None, "include_private": private, **filters},
         "notice": _NOTICE,
         **answer.meta,
@@ -68,7 +69,7 @@ def success(call: Call, given: msgspec.Struct, answer: Answer, started: float) -
 
 
 def failure(message: str) -> Reply:
-    envelope = {"ok": False, "error": quoting.inert(message.encode(errors="replace").decode())}
+    envelope = {"ok": False, "error": render.inert(message.encode(errors="replace").decode())}
     return Reply(msgspec.json.encode(envelope).decode(), envelope, failed=True)
 
 
@@ -232,4 +233,4 @@ def _inert(value: Any) -> Any:
         return {key: _inert(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_inert(item) for item in value]
-    return quoting.inert(value) if isinstance(value, str) else value
+    return render.inert(value) if isinstance(value, str) else value

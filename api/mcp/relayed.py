@@ -12,7 +12,7 @@ from starlette.types import Message
 
 from yesterlog.api.mcp.server import AGENT_HEADER, PROJECT_HEADER, Endpoints, endpoints_of
 from yesterlog.api.memory import Memory
-from yesterlog.api.server.work_queue import WorkQueue
+from yesterlog.api.work_queue import WorkQueue
 
 
 def answer(memory: Memory, queue: WorkQueue, request: bytes) -> bytes:

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 import msgspec
 
-from yesterlog.api.context import choosing, quoting
-from yesterlog.api.context.model import Item
-from yesterlog.api.facade.episodes import Entry
 from yesterlog.api.mcp.calls import Call, Reply
-from yesterlog.api.recall.results import Hit
+from yesterlog.api.operations.sessions import Entry
 from yesterlog.events.errors import NotFound
+from yesterlog.processors.delivery import items as choosing
+from yesterlog.processors.delivery import render
+from yesterlog.processors.delivery.context import Item
+from yesterlog.projections.recall.results import Hit
 
-ROOM_BYTES = quoting.MAX_BYTES - 500
+ROOM_BYTES = render.MAX_BYTES - 500
 """What is left for items, after the block's own lines."""
 _TOOL_INPUT_CHARS = 2000
 
@@ -19,7 +20,7 @@ _TOOL_INPUT_CHARS = 2000
 def scope(project: str, *details: str, private: bool | None = None) -> str:
     privacy = {True: "private events included", False: "private events hidden", None: ""}[private]
     parts = [f"project {project}" if project else "personal memories", *details, privacy]
-    return quoting.inert(" ".join(f"Scope: {'; '.join(filter(None, parts))}.".split()))
+    return render.inert(" ".join(f"Scope: {'; '.join(filter(None, parts))}.".split()))
 
 
 def plain(*lines: str) -> Reply:
@@ -27,7 +28,7 @@ def plain(*lines: str) -> Reply:
 
 
 def failure(message: str) -> Reply:
-    return Reply(f"Error: {quoting.inert(message)}", failed=True)
+    return Reply(f"Error: {render.inert(message)}", failed=True)
 
 
 def quoted(
@@ -39,10 +40,10 @@ def quoted(
     project: str = "",
 ) -> Reply:
     """Also records the delivery."""
-    block, shown = quoting.pack(items, quoting.MAX_BYTES)
+    block, shown = render.pack(items, render.MAX_BYTES)
     left_out = len(items) - len(shown)
     more = f"{left_out} more did not fit; ask for fewer at a time." if left_out else ""
-    reply = plain(scope, block, more, *map(quoting.inert, notes))
+    reply = plain(scope, block, more, *map(render.inert, notes))
     call.deliver(reply.text, shown, query=query, project=project)
     return reply
 
@@ -88,7 +89,7 @@ def full_text(entry: Entry) -> str:
 
 def fitted(item: Item, room: int) -> Item:
     """The item with as much of the start of its text as takes `room` bytes once it is quoted."""
-    while (size := len(quoting.quote(item).encode())) > room and item.text:
+    while (size := len(render.quote(item).encode())) > room and item.text:
         keep = min(len(item.text) * room // size, len(item.text) - 1)
         item = msgspec.structs.replace(item, text=item.text[:keep])
     return item

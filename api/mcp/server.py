@@ -17,8 +17,8 @@ from starlette.types import Message, Receive, Scope, Send
 from yesterlog.api.mcp import harness_mem, tools
 from yesterlog.api.mcp.calls import Caller, Profile, Reply, Tool
 from yesterlog.api.memory import Memory
-from yesterlog.api.server.problems import describe, log
-from yesterlog.api.server.work_queue import Busy, WorkQueue
+from yesterlog.api.problems import describe, log
+from yesterlog.api.work_queue import Busy, WorkQueue
 from yesterlog.events.errors import YesterlogError
 
 PROFILES = {"/mcp": tools.PROFILE, "/mcp/harness-mem": harness_mem.PROFILE}

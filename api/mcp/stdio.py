@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from yesterlog.api.server import client, control
+from yesterlog.api.ipc import client, control
 from yesterlog.events.errors import YesterlogError
 
 PATHS = {"default": "/mcp", "harness-mem": "/mcp/harness-mem"}

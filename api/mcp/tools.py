@@ -5,16 +5,16 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from yesterlog.api.context import choosing
-from yesterlog.api.context.model import Item
-from yesterlog.api.facade.episodes import Session
 from yesterlog.api.mcp import replies
 from yesterlog.api.mcp.calls import Call, Profile, Reply, Tool
 from yesterlog.api.mcp.replies import plain, quoted, scope
+from yesterlog.api.operations.sessions import Session
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.timestamps import parse_timestamp
+from yesterlog.processors.delivery import items as choosing
+from yesterlog.processors.delivery.context import Item
 
 INSTRUCTIONS = (
     "Yesterlog is this project's memory of earlier agent sessions: decisions, the user's rules,"

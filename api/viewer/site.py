@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from yesterlog.api.server.guard import bearer, refusal
+from yesterlog.api.http.guard import bearer, refusal
 from yesterlog.api.viewer.access import Access
 
 STATIC = Path(__file__).with_name("static")

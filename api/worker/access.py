@@ -3,7 +3,7 @@
 from contextvars import ContextVar
 from typing import NamedTuple
 
-from yesterlog.api.server.work_queue import Busy
+from yesterlog.api.work_queue import Busy
 from yesterlog.api.worker.tokens import Grant
 from yesterlog.events.errors import InvalidInput, NotFound, YesterlogError
 

@@ -16,18 +16,18 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from yesterlog.api.http.app import answer, explain, json_reply, read_body
+from yesterlog.api.http.guard import Guard, bearer, refusal
+from yesterlog.api.http.routes import Route
 from yesterlog.api.mcp.server import PROJECT_HEADER, Endpoints
 from yesterlog.api.memory import Memory
-from yesterlog.api.server.app import answer, explain, json_reply, read_body
-from yesterlog.api.server.guard import Guard, bearer, refusal
-from yesterlog.api.server.routes import Route
 from yesterlog.api.worker import calls
 from yesterlog.api.worker.access import Forbidden, Unavailable, Visit, visit_of
 from yesterlog.api.worker.forwarding import Forwarder
 from yesterlog.api.worker.homes import Homes
 from yesterlog.api.worker.tokens import Grant, Tokens
 from yesterlog.events.errors import InvalidInput, YesterlogError
-from yesterlog.events.stream_records import partition_of
+from yesterlog.events.kafka.records import partition_of
 
 _ADMITTED = "yesterlog.admitted"
 _THREADS = 8

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from yesterlog.api.http import arguments as takes
+from yesterlog.api.http.routes import ROUTES, Route
 from yesterlog.api.memory import Memory
-from yesterlog.api.server import arguments as takes
-from yesterlog.api.server.routes import ROUTES, Route
-from yesterlog.api.server.work_queue import WorkQueue
+from yesterlog.api.work_queue import WorkQueue
 from yesterlog.api.worker.access import NO_FOLDERS, NOTHING_PERSONAL, Forbidden, Visit, visiting
 
 R = TypeVar("R")

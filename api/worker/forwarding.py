@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from yesterlog.api.worker.access import Unavailable
-from yesterlog.events import tracing
-from yesterlog.processors.worker_stream import Stream
+from yesterlog.events.telemetry import tracing
+from yesterlog.processors.worker.stream import Stream
 
 FORWARDED = "yesterlog-forwarded"
 

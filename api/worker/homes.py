@@ -6,13 +6,13 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from yesterlog.api.server.problems import log
+from yesterlog.api.problems import log
 from yesterlog.api.settings import Settings
 from yesterlog.api.worker.memory import PartitionMemory, partition_home
-from yesterlog.events.stream_records import Record
-from yesterlog.events.stream_topic import Topic
-from yesterlog.processors.worker_partition import Partition
-from yesterlog.processors.worker_writer import SharedWriter
+from yesterlog.events.kafka.records import Record
+from yesterlog.events.kafka.topic import Topic
+from yesterlog.processors.worker.partition import Partition
+from yesterlog.processors.worker.writer import SharedWriter
 
 # Long enough to get a partition back after a restart. Erasures do not reach it meanwhile.
 _SECONDS_TO_KEEP = 3600

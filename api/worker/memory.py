@@ -8,22 +8,22 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from yesterlog.api.facade.dreaming import PolicyFile
-from yesterlog.api.facade.extracting import ExtractionStatus
-from yesterlog.api.facade.upkeep import ProjectionStatus, Status
 from yesterlog.api.memory import Memory
+from yesterlog.api.operations.dreams import PolicyFile
+from yesterlog.api.operations.extraction import ExtractionStatus
+from yesterlog.api.operations.maintenance import ProjectionStatus, Status
 from yesterlog.api.settings import Settings
 from yesterlog.api.worker.access import NOTHING_PERSONAL, Forbidden, Unavailable, visiting
 from yesterlog.api.worker.vectors import PartitionVectors
 from yesterlog.events.clock import Clock, utc_now
 from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.kafka.connection import StreamError
+from yesterlog.events.kafka.topic import Topic
 from yesterlog.events.model import PERSONAL, Draft, Event
-from yesterlog.events.projects import ProjectRef, Projects
-from yesterlog.events.stream_connection import StreamError
-from yesterlog.events.stream_topic import Topic
+from yesterlog.events.repository.projects import ProjectRef, Projects
 from yesterlog.processors.dreaming.policy import POLICY_FILE, Policy
-from yesterlog.processors.relay_rules import NOTED, objection
-from yesterlog.processors.worker_partition import (
+from yesterlog.processors.relay.rules import NOTED, objection
+from yesterlog.processors.worker.partition import (
     Partition,
     PublishingRecorder,
     Write,

@@ -17,8 +17,8 @@ from urllib.parse import urlsplit
 
 import uvicorn
 
-from yesterlog.api.server.guard import LOOPBACK
-from yesterlog.api.server.problems import Problems, describe, log
+from yesterlog.api.http.guard import LOOPBACK
+from yesterlog.api.problems import Problems, describe, log
 from yesterlog.api.settings import load_settings
 from yesterlog.api.worker.access import Unavailable
 from yesterlog.api.worker.app import WorkerApp
@@ -29,10 +29,10 @@ from yesterlog.api.worker.tokens import Tokens
 from yesterlog.api.worker.watchdog import Watchdog
 from yesterlog.events.database import make_private_folder, open_private
 from yesterlog.events.errors import StorageError
-from yesterlog.events.stream_connection import Connection, StreamError
-from yesterlog.events.stream_topic import check_topic
-from yesterlog.processors.worker_stream import Stream
-from yesterlog.processors.worker_writer import SharedWriter
+from yesterlog.events.kafka.connection import Connection, StreamError
+from yesterlog.events.kafka.topic import check_topic
+from yesterlog.processors.worker.stream import Stream
+from yesterlog.processors.worker.writer import SharedWriter
 
 _SECONDS_TO_STOP = 10
 

@@ -7,15 +7,15 @@ from collections.abc import Iterable
 
 import msgspec
 
-from yesterlog.events.admission import Admission
+from yesterlog.events.admission.admit import Admission
 from yesterlog.events.clock import utc_now
 from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.kafka.connection import Connection, StreamError
+from yesterlog.events.kafka.records import Record
+from yesterlog.events.kafka.stream import Reader, Writer
+from yesterlog.events.kafka.topic import check_topic, create_topic
 from yesterlog.events.limits import MAX_LABEL_CHARS
 from yesterlog.events.model import AwareTime
-from yesterlog.events.stream import Reader, Writer
-from yesterlog.events.stream_connection import Connection, StreamError
-from yesterlog.events.stream_records import Record
-from yesterlog.events.stream_topic import check_topic, create_topic
 
 _PREFIX = "yl_"
 _ID_CHARS = 12

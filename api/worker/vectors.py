@@ -3,8 +3,8 @@
 import time
 from typing import ClassVar
 
-from yesterlog.projections.embedder import Embedder
-from yesterlog.projections.vector_search import Vectors
+from yesterlog.projections.vector.embedder import Embedder
+from yesterlog.projections.vector.search import Vectors
 
 # Partitions embed every few seconds, which is too often to ask a hub that does not answer.
 _SECONDS_BETWEEN_DOWNLOADS = 60

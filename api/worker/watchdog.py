@@ -2,9 +2,9 @@
 
 import time
 
-from yesterlog.api.server.problems import describe
+from yesterlog.api.problems import describe
 from yesterlog.api.worker.homes import Homes
-from yesterlog.processors.worker_stream import Stream
+from yesterlog.processors.worker.stream import Stream
 
 
 class Watchdog:

@@ -14,8 +14,8 @@ from pathlib import Path
 from evals.experiments.config import Client, Model
 from evals.experiments.metering import Meter
 from evals.experiments.spending import Stopped
-from yesterlog.api.server import client as daemon
-from yesterlog.api.server import control
+from yesterlog.api.ipc import client as daemon
+from yesterlog.api.ipc import control
 
 _PROGRAMS = {"opencode": "opencode", "claude-code": "claude"}
 _TRANSCRIPTS = {

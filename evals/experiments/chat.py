@@ -9,7 +9,7 @@ from evals.experiments.config import Model, Usage, digest
 from evals.experiments.spending import Budget, Stopped
 from evals.experiments.store import Store
 from yesterlog.api.settings import ModelSettings
-from yesterlog.processors.language_model_clients import Outage, Request, complete, setup_problem
+from yesterlog.processors.llm.clients import Outage, Request, complete, setup_problem
 
 PAUSES = (2, 10, 30, 60)
 BYTES_PER_TOKEN = 4

@@ -21,7 +21,7 @@ import msgspec
 from evals.experiments.chat import BYTES_PER_TOKEN
 from evals.experiments.config import Model, Usage
 from evals.experiments.spending import Budget, Stopped
-from yesterlog.processors.language_model_clients import DEFAULT_URLS
+from yesterlog.processors.llm.clients import DEFAULT_URLS
 
 _ROUTES = {"anthropic": "/v1/messages", "openai": "/chat/completions"}
 _PASSED_ON = ("accept", "anthropic-beta", "anthropic-version", "content-type", "user-agent")

@@ -11,7 +11,7 @@ from evals.model import Benchmark, History, Turn, Unit
 from evals.systems import baselines
 from evals.systems.documents import text_of
 from evals.systems.product import PROJECT, filled_memory
-from yesterlog.api.context.quoting import inert
+from yesterlog.processors.delivery.render import inert
 
 Recollect = Callable[[str, datetime], list[Turn]]
 TOO_LONG = "the history does not fit"

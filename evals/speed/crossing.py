@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
 from evals.model import EvalError
-from yesterlog.events.log import Log
+from yesterlog.events.kafka.connection import Connection
+from yesterlog.events.kafka.records import Record
+from yesterlog.events.log.store import Log
 from yesterlog.events.recorder import Recorder
-from yesterlog.events.stream_connection import Connection
-from yesterlog.events.stream_records import Record
-from yesterlog.processors.relay import Relay
-from yesterlog.processors.relay_membership import Membership
+from yesterlog.processors.relay.membership import Membership
+from yesterlog.processors.relay.relay import Relay
 
 PROJECT = "shop"
 _QUIET = {"metrics_enabled": False}

@@ -20,7 +20,7 @@ from evals.speed.measuring import Row, in_turns, milliseconds
 from evals.speed.wheel import install_wheel
 from evals.tables import table
 from yesterlog.api import Memory
-from yesterlog.api.server import client, control
+from yesterlog.api.ipc import client, control
 
 _RULE = "We pin httpx to 0.27 because the proxy breaks on newer versions."
 _ERROR = "ModuleNotFoundError: No module named 'cart_totals'"

@@ -15,8 +15,8 @@ from evals.speed.measuring import Row, in_turns
 from evals.speed.workload import LARGE, SMALL, SMALL_STEPS, WORDS_ONLY, Workload
 from evals.systems.baselines import keywords
 from yesterlog.api import Memory, Settings
-from yesterlog.api.recall import matching, router
-from yesterlog.projections.vector import load_sqlite_vec
+from yesterlog.projections.recall import bm25, router
+from yesterlog.projections.vector.projection import load_sqlite_vec
 
 _DIMENSIONS = 384
 _WARM_UP = 5
@@ -69,7 +69,7 @@ def against_exhaustive(workload: Workload) -> Iterator[Row]:
             return [{hit.id for hit in answer.hits} for answer in asked]
 
         ours, our_hits = quality(), top_ten()
-        with patch.object(router, "DEPTH", 5000), patch.object(matching, "POSTINGS_BUDGET", 10**9):
+        with patch.object(router, "DEPTH", 5000), patch.object(bm25, "POSTINGS_BUDGET", 10**9):
             exhaustive, all_hits = quality(), top_ten()
     yield Row("SWE-ContextBench hit@5 in that store, against exhaustive", "%", ours, exhaustive)
     shared = sum(len(a & b) for a, b in zip(our_hits, all_hits, strict=True))

@@ -15,7 +15,7 @@ from evals.speed.wheel import install_wheel
 from evals.speed.workload import LARGE, SMALL_STEPS, Workload
 from evals.systems.mempalace import empty_palace
 from yesterlog.api import Memory, Settings
-from yesterlog.api.server import client, control
+from yesterlog.api.ipc import client, control
 
 _IDLE_SECONDS = 65  # long enough for every periodic job to tick
 _PEER_NOTES = 1000

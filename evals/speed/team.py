@@ -30,12 +30,12 @@ from evals.speed.crossing import (
 from evals.speed.measuring import Row, milliseconds
 from evals.tables import table
 from yesterlog.api import Memory, Settings
-from yesterlog.api.server import control
+from yesterlog.api.ipc import control
 from yesterlog.api.worker.tokens import Tokens
-from yesterlog.events.stream import Writer
-from yesterlog.events.stream_connection import Connection
-from yesterlog.events.stream_records import Record, event_record, project_of
-from yesterlog.events.stream_topic import create_topic
+from yesterlog.events.kafka.connection import Connection
+from yesterlog.events.kafka.records import Record, event_record, project_of
+from yesterlog.events.kafka.stream import Writer
+from yesterlog.events.kafka.topic import create_topic
 
 PARTITIONS = 4
 _SECONDS_TO_ARRIVE = 60

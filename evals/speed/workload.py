@@ -15,7 +15,8 @@ import numpy as np
 from evals.benchmarks import swe_contextbench
 from evals.model import History
 from yesterlog.api import Memory, Settings
-from yesterlog.projections import Step, vector
+from yesterlog.projections import Step
+from yesterlog.projections.vector import projection as vector
 
 LARGE, SMALL = "large", "small"
 SMALL_STEPS = 1000

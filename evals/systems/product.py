@@ -10,7 +10,7 @@ from typing import Literal
 from evals import files
 from evals.model import Benchmark, EvalError, History, Search, Unit
 from yesterlog.api import Memory, Settings
-from yesterlog.projections.vector_search import Vectors
+from yesterlog.projections.vector.search import Vectors
 
 PROJECT = "history"
 _HIT_FIELD = {"turn": "ref", "session": "session", "fact": "text"}

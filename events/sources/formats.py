@@ -8,10 +8,10 @@ import msgspec
 
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.limits import MAX_LINE_BYTES
-from yesterlog.events.sources.claude_code import ClaudeCode
-from yesterlog.events.sources.codex import Codex
+from yesterlog.events.sources.claude_code.reader import ClaudeCode
+from yesterlog.events.sources.codex.reader import Codex
 from yesterlog.events.sources.cursor import Cursor
-from yesterlog.events.sources.markdown_files import MarkdownFile
+from yesterlog.events.sources.markdown.reader import MarkdownFile
 from yesterlog.events.sources.native import Export, Steps
 from yesterlog.events.sources.opencode import OpenCodeDatabase, OpenCodeExport
 from yesterlog.events.sources.reader import FileReader, RowReader

@@ -13,8 +13,8 @@ from typing import IO
 
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
-from yesterlog.events.projects import ProjectRef, Projects
 from yesterlog.events.recorder import Recorder
+from yesterlog.events.repository.projects import ProjectRef, Projects
 from yesterlog.events.sources import formats, rows
 from yesterlog.events.sources.batch import Batch, Bookmark, Skip
 from yesterlog.events.sources.files import STANDARD_INPUT, File, list_files

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple, TypeVar
 
 import msgspec
 
-from yesterlog.events.admission import repair_unicode
+from yesterlog.events.admission.admit import repair_unicode
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.limits import MAX_LINE_BYTES, MAX_NESTING
 from yesterlog.events.sources.streams import CHUNK_BYTES, DamagedFile

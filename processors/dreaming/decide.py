@@ -10,11 +10,11 @@ from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.clock import to_micros
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Origin
-from yesterlog.processors.dreaming import claims
-from yesterlog.processors.dreaming.claims_parsing import parse
+from yesterlog.processors.dreaming.claims import compare
+from yesterlog.processors.dreaming.claims.parsing import parse
 from yesterlog.processors.dreaming.policy import Policy
-from yesterlog.projections.claim_keys import claim_keys
-from yesterlog.projections.ledger_rules import (
+from yesterlog.projections.ledger.claim_keys import claim_keys
+from yesterlog.projections.ledger.rules import (
     AUTHORITY,
     CONFLICT,
     EXPIRED,
@@ -23,7 +23,7 @@ from yesterlog.projections.ledger_rules import (
     Status,
 )
 
-ALGORITHM = f"1.{claims.VERSION}"
+ALGORITHM = f"1.{compare.VERSION}"
 DAY = 86_400 * 10**6
 MODEL_REASON = "a language model's verdict"
 
@@ -102,7 +102,7 @@ def dream(
 
 def _relation(older: Subject, newer: Subject, pair: Pair) -> tuple[str, str]:
     """A model only settles what the text leaves open."""
-    verdict = claims.compare(older.text, newer.text, pair.similarity)
+    verdict = compare.compare(older.text, newer.text, pair.similarity)
     if verdict.relation != "unsure" or pair.verdict in (None, "unsure"):
         return verdict.relation, verdict.reason
     same_numbers = set(_NUMBER.findall(older.text)) == set(_NUMBER.findall(newer.text))
@@ -123,7 +123,7 @@ def _subjects_differ(older: Subject, newer: Subject) -> bool:
 def _may_agree(heir: str, repeat: str) -> bool:
     """After several changes, the value may have come back already, in other words."""
     in_common = claim_keys(heir) & claim_keys(repeat)
-    return bool(in_common) and claims.compare(repeat, heir).relation != "replaces"
+    return bool(in_common) and compare.compare(repeat, heir).relation != "replaces"
 
 
 class _Sweep:
@@ -183,7 +183,7 @@ class _Sweep:
                 continue
             if latest.id != rival.id:
                 # The doubt passes to what superseded the newer memory, if that disagrees too.
-                if claims.compare(older.text, newer.text).relation in ("same", "unrelated"):
+                if compare.compare(older.text, newer.text).relation in ("same", "unrelated"):
                     continue
             elif answerable and pair.verdict is None:
                 questions.append(pair)
@@ -200,7 +200,7 @@ class _Sweep:
             return
         if older.id != pair.older and relation != "unsure":
             # Merging must not drift: the group's newest wording has the last word.
-            direct = claims.compare(older.text, newer.text).relation
+            direct = compare.compare(older.text, newer.text).relation
             if {direct, relation} == {"same", "replaces"}:
                 return
         obstacle = self._obstacle(older, newer, relation)
@@ -252,7 +252,7 @@ class _Sweep:
         if AUTHORITY.index(newer.authority) < AUTHORITY.index(heir.authority):
             self._stale_echoes.add(newer.id)
             return
-        undecided = claims.compare(heir.text, newer.text).relation in ("unsure", "unrelated")
+        undecided = compare.compare(heir.text, newer.text).relation in ("unsure", "unrelated")
         if undecided and (heir.id == retired.successor or not _may_agree(heir.text, newer.text)):
             self.add(Pair(heir.id, newer.id), "replaces", "an earlier value came back")
 

@@ -16,10 +16,10 @@ from yesterlog.processors.dreaming import evidence, inputs, runs
 from yesterlog.processors.dreaming.decide import ALGORITHM, Outcome, Pair
 from yesterlog.processors.dreaming.policy import Policy
 from yesterlog.processors.progress import Progress, no_progress
-from yesterlog.projections.ledger_view import View
+from yesterlog.projections.ledger.view import View
 
 if TYPE_CHECKING:
-    from yesterlog.processors.language_model import LanguageModel
+    from yesterlog.processors.llm.model import LanguageModel
 
 _QUESTIONS_PER_RUN = 200
 _FAILURES_THAT_END_ASKING = 3

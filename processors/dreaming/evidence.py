@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Envelope
-from yesterlog.processors.dreaming.claims import compare
+from yesterlog.processors.dreaming.claims.compare import compare
 from yesterlog.processors.dreaming.decide import Pair
 from yesterlog.processors.progress import Progress, no_progress
-from yesterlog.projections.ledger import wording
-from yesterlog.projections.ledger_candidates import Candidates
-from yesterlog.projections.ledger_rules import PINNED, UNPINNED
-from yesterlog.projections.ledger_view import Entry, View
+from yesterlog.projections.ledger.candidates import Candidates
+from yesterlog.projections.ledger.projection import wording
+from yesterlog.projections.ledger.rules import PINNED, UNPINNED
+from yesterlog.projections.ledger.view import Entry, View
 
 if TYPE_CHECKING:
     import numpy as np

@@ -8,14 +8,14 @@ import msgspec
 
 from yesterlog.events.bodies.dreams import DreamCompleted, DreamExamined
 from yesterlog.events.json_values import IN_LIST, as_list
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event, Origin, strictest
 from yesterlog.processors.dreaming import runs
 from yesterlog.processors.dreaming.decide import Finding
-from yesterlog.projections.ledger import DELIVERED
-from yesterlog.projections.ledger_records import MemoryRecord, records
-from yesterlog.projections.ledger_rules import MERGED, SUPERSEDED
-from yesterlog.projections.ledger_view import Entry, View
+from yesterlog.projections.ledger.projection import DELIVERED
+from yesterlog.projections.ledger.records import MemoryRecord, records
+from yesterlog.projections.ledger.rules import MERGED, SUPERSEDED
+from yesterlog.projections.ledger.view import Entry, View
 
 
 class Source(msgspec.Struct, frozen=True, kw_only=True):

@@ -10,9 +10,9 @@ from yesterlog.events.clock import to_micros
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.processors.dreaming.decide import DAY, Evidence, Outcome, Pair, Subject, dream
 from yesterlog.processors.dreaming.policy import Policy
-from yesterlog.projections.ledger import DELIVERED
-from yesterlog.projections.ledger_rules import AUTHORITY, PINNED
-from yesterlog.projections.ledger_view import Entry, View
+from yesterlog.projections.ledger.projection import DELIVERED
+from yesterlog.projections.ledger.rules import AUTHORITY, PINNED
+from yesterlog.projections.ledger.view import Entry, View
 
 
 def decide(

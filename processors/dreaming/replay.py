@@ -4,13 +4,13 @@ import msgspec
 
 from yesterlog.events.bodies.dreams import DreamCompleted
 from yesterlog.events.errors import NotFound
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
 from yesterlog.processors.dreaming import inputs, runs
 from yesterlog.processors.dreaming.decide import ALGORITHM
 from yesterlog.processors.dreaming.policy import Policy
-from yesterlog.projections.ledger_rules import CONFLICT
-from yesterlog.projections.ledger_view import View
+from yesterlog.projections.ledger.rules import CONFLICT
+from yesterlog.projections.ledger.view import View
 
 
 def replay(log: Log, before: View, head: Event, policy: Policy | None) -> runs.Replay:

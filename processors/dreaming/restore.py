@@ -9,8 +9,8 @@ from yesterlog.events.clock import from_micros, to_micros
 from yesterlog.events.ids import random_id
 from yesterlog.events.model import Draft
 from yesterlog.processors.dreaming.runs import draft_reverts
-from yesterlog.projections.ledger_rules import PINNED, RETIREMENTS, RETRACTED, Act
-from yesterlog.projections.ledger_view import Entry, View
+from yesterlog.projections.ledger.rules import PINNED, RETIREMENTS, RETRACTED, Act
+from yesterlog.projections.ledger.view import Entry, View
 
 _Meaning = tuple[str, str | None]
 """An act's type, and the newer memory that it names."""

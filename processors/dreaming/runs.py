@@ -12,11 +12,11 @@ from yesterlog.events.bodies.memories import DecisionReverted
 from yesterlog.events.clock import from_micros
 from yesterlog.events.errors import NotFound
 from yesterlog.events.ids import derived_id, random_id
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Event
 from yesterlog.processors.dreaming.decide import Finding, Pair
-from yesterlog.projections.ledger_rules import CONFLICT, REVERTED
-from yesterlog.projections.ledger_view import View
+from yesterlog.projections.ledger.rules import CONFLICT, REVERTED
+from yesterlog.projections.ledger.view import View
 
 RunStatus = Literal["applied", "preview", "held", "settled", "undone"]
 T = TypeVar("T")

@@ -10,13 +10,13 @@ from typing import Literal
 import msgspec
 
 from yesterlog.events.bodies.deliveries import ContextDelivered
+from yesterlog.events.bodies.maintenance import EventErased, ProjectLinked
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import SessionCompacted, Step
 from yesterlog.events.bodies.store_items import ItemWritten
 from yesterlog.events.bodies.summaries import SessionSummarized
-from yesterlog.events.bodies.upkeep import EventErased, ProjectLinked
 from yesterlog.events.ids import random_id
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Envelope, Event
 
 _TARGETS_PER_ERASURE = 1000

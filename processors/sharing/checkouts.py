@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 
 _CHECKOUTS = "share:checkouts"
 

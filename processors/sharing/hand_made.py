@@ -7,15 +7,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from yesterlog.events import git_files
 from yesterlog.events.bodies.memories import MemoryNoted, MemoryPinned, MemorySuperseded
 from yesterlog.events.clock import from_micros
 from yesterlog.events.ids import derived_id
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Envelope
+from yesterlog.events.repository import git_files
 from yesterlog.processors.sharing.records import FOLDER, MemoryFile
-from yesterlog.projections.ledger_rules import PINNED
-from yesterlog.projections.ledger_view import Entry, View
+from yesterlog.projections.ledger.rules import PINNED
+from yesterlog.projections.ledger.view import Entry, View
 
 TICK = timedelta(microseconds=1)
 

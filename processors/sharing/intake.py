@@ -6,21 +6,21 @@ from contextlib import AbstractContextManager, contextmanager
 from msgspec.structs import replace
 
 from yesterlog.events.bodies import known_bodies
+from yesterlog.events.bodies.maintenance import EventErased
 from yesterlog.events.bodies.memories import DecisionReverted, MemoryNoted, MemoryRetracted
-from yesterlog.events.bodies.upkeep import EventErased
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.erasure import selection
-from yesterlog.processors.relay_rules import DECISIONS, ERASED, NOTED, REVERTED, Sharing, objection
+from yesterlog.processors.relay.rules import DECISIONS, ERASED, NOTED, REVERTED, Sharing, objection
 from yesterlog.processors.sharing import hand_made
 from yesterlog.processors.sharing.checkouts import mark, marked
 from yesterlog.processors.sharing.folder import Contents, Folder
 from yesterlog.processors.sharing.records import DATED, DecisionFile, MemoryFile
-from yesterlog.projections.ledger_rules import MERGED, SUPERSEDED
-from yesterlog.projections.ledger_view import View
+from yesterlog.projections.ledger.rules import MERGED, SUPERSEDED
+from yesterlog.projections.ledger.view import View
 
 OpenLedger = Callable[[], AbstractContextManager[View]]
 

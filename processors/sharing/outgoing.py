@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from yesterlog.events import git_files
-from yesterlog.events.admission import Admission
+from yesterlog.events.admission.admit import Admission
 from yesterlog.events.bodies.memories import MemoryNoted
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
-from yesterlog.processors.relay_rules import DECISIONS, ERASED, NOTED, REVERTED
+from yesterlog.events.repository import git_files
+from yesterlog.processors.relay.rules import DECISIONS, ERASED, NOTED, REVERTED
 from yesterlog.processors.sharing import hand_made, records
 from yesterlog.processors.sharing.checkouts import marked, project_folders
 from yesterlog.processors.sharing.intake import Intake, stand_in_id
 from yesterlog.processors.sharing.paths import PathCleaner
 from yesterlog.processors.sharing.records import DecisionFile, Written
-from yesterlog.projections.ledger_view import View
+from yesterlog.projections.ledger.view import View
 
 
 class Outgoing:

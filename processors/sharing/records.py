@@ -15,9 +15,9 @@ from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
 from yesterlog.events.markdown import Document
 from yesterlog.events.model import PRIVACY_LEVELS, Envelope, Event, Origin
-from yesterlog.events.sources.markdown_kinds import kind_of
-from yesterlog.processors.relay_rules import DECISIONS, ERASED, REVERTED
-from yesterlog.projections.ledger_rules import CONFLICT, MERGED, SUPERSEDED
+from yesterlog.events.sources.markdown.kinds import kind_of
+from yesterlog.processors.relay.rules import DECISIONS, ERASED, REVERTED
+from yesterlog.projections.ledger.rules import CONFLICT, MERGED, SUPERSEDED
 
 FOLDER = ".yesterlog/memories"
 DECISIONS_FOLDER = "decisions"

@@ -4,8 +4,8 @@ from typing import Literal
 
 import msgspec
 
-from yesterlog.events import git_files
 from yesterlog.events.recorder import Recorder
+from yesterlog.events.repository import git_files
 from yesterlog.events.sources.batch import Skip
 from yesterlog.processors.sharing import records
 from yesterlog.processors.sharing.checkouts import mark

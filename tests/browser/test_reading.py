@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 from tests.browser import shop
 from tests.daemons import daemon_of
 from tests.support import day, files_containing, step
-from yesterlog.api.server import control
-from yesterlog.api.server.endpoint import endpoint
+from yesterlog.api.ipc import control
+from yesterlog.api.ipc.endpoint import endpoint
 
 pytestmark = pytest.mark.browser
 

@@ -13,7 +13,7 @@ if INSIDE in sys.argv:
     arguments = [argument for argument in sys.argv[1:] if argument != INSIDE]
     os.execv(sys.executable, [sys.executable, "-m", "pytest", "-m", "clients", *arguments])
 else:
-    from yesterlog.projections.embedder import Embedder
+    from yesterlog.projections.vector.embedder import Embedder
 
     Embedder(Settings().embedder, download=True)  # while there is a network
     user = ["--map-root-user"] if os.geteuid() else []

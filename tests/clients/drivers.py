@@ -13,7 +13,7 @@ from tests.clients.model_server import Move
 from tests.daemons import eventually
 from tests.support import ROOT
 from yesterlog.api.clients.codex_trust import ask_codex, hooks_known_to_codex
-from yesterlog.api.server import client
+from yesterlog.api.ipc import client
 
 PROGRAMS = ROOT / ".cache" / "clients" / "node_modules" / ".bin"
 KEY = "made-up-" + "key-4417"

@@ -8,7 +8,7 @@ from tests.clients.drivers import KEY
 from tests.daemons import eventually, step_texts
 from tests.support import files_containing, git, repository
 from yesterlog.api import Memory, Settings
-from yesterlog.api.server import control
+from yesterlog.api.ipc import control
 
 pytestmark = pytest.mark.clients
 

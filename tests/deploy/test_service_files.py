@@ -16,7 +16,7 @@ from deploy.kafka.broker import POM, fetch_jars
 from tests.support import ROOT
 from tests.team.members import eventually
 from yesterlog.api.cli.main import build_parser
-from yesterlog.api.server import control
+from yesterlog.api.ipc import control
 
 pytestmark = pytest.mark.deploy
 

@@ -7,7 +7,7 @@ from evals.fit_examples import Example, collect
 from evals.fit_models import FIXED, fit_certainty, fit_ranking
 from evals.model import Question
 from tests.support import START
-from yesterlog.api.recall.ranker import default_ranker
+from yesterlog.projections.recall.ranker import default_ranker
 
 
 def test_fitting_finds_the_signal_that_marks_the_answer():

@@ -11,7 +11,7 @@ from evals.benchmarks import BENCHMARKS
 from evals.systems.mempalace import empty_palace
 from evals.systems.product import yesterlog
 from tests.support import ROOT
-from yesterlog.projections.embedder import Embedder
+from yesterlog.projections.vector.embedder import Embedder
 
 REAL_CACHE = files.CACHE
 

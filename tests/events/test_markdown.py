@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from tests.support import START
 from yesterlog.events import markdown
-from yesterlog.events.admission import Admission
+from yesterlog.events.admission.admit import Admission
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import Draft
-from yesterlog.events.sources.markdown_rules import split_rules
+from yesterlog.events.sources.markdown.rules import split_rules
 from yesterlog.processors.sharing import records
 
 SAMPLE = "---\nauthor: No\ntags: [1.10, café]\n---\n\nIt’s naïve.\n"

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support import START, step
-from yesterlog.events.admission import Admission
+from yesterlog.events.admission.admit import Admission
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.steps import draft_step
 from yesterlog.events.timestamps import parse_timestamp

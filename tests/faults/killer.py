@@ -17,7 +17,7 @@ import apsw
 
 from tests.support import day, files_containing, step
 from yesterlog.api import Memory
-from yesterlog.events import schema
+from yesterlog.events.log import schema
 
 MARKER = "zqxjkv"
 PAIRS = 12

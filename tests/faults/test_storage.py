@@ -12,7 +12,7 @@ import pytest
 
 from tests.support import day, erasure, step
 from yesterlog.api import Memory, StorageError
-from yesterlog.events import schema
+from yesterlog.events.log import schema
 
 
 def steps_file(path, count, start=0):

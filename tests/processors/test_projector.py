@@ -8,7 +8,7 @@ import pytest
 from tests.support import day, erasure, step
 from yesterlog.api import Memory, Settings
 from yesterlog.events.bodies.sessions import Step
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors import projector
 from yesterlog.projections import digest_rows

@@ -9,14 +9,14 @@ from yesterlog.api import Memory
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.model import Event
-from yesterlog.processors.extraction.extractor import Extractor
+from yesterlog.processors.learning.extractor import Extractor
 from yesterlog.processors.reactor import Reactor
 
 # Dies inside the transaction of its third batch, after appending and before the checkpoint.
 DYING = """
 import os
 from yesterlog.api import Memory
-from yesterlog.events.log import Log
+from yesterlog.events.log.store import Log
 from yesterlog.processors import reactor
 
 reactor.BATCH_SIZE, set_state, calls = 10, Log.set_state, []

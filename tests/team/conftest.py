@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from deploy.kafka.broker import Broker
-from yesterlog.events.stream_connection import Connection
-from yesterlog.events.stream_topic import create_topic
+from yesterlog.events.kafka.connection import Connection
+from yesterlog.events.kafka.topic import create_topic
 
 
 @pytest.hookimpl(tryfirst=True)

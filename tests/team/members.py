@@ -4,7 +4,7 @@ import time
 
 from kafka import KafkaConsumer, TopicPartition
 
-from yesterlog.events.stream_records import Record
+from yesterlog.events.kafka.records import Record
 
 
 def eventually(condition, seconds=60):

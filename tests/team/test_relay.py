@@ -18,11 +18,11 @@ from deploy.team_demo import share_a_discovery
 from tests.support import files_containing, step
 from tests.team.members import eventually, ledger, on_topic, texts, whole_topic
 from yesterlog.api import Memory
-from yesterlog.api.server import control
-from yesterlog.events.stream import Reader, Writer
-from yesterlog.events.stream_connection import StreamError
-from yesterlog.events.stream_records import Record, event_record, partition_of
-from yesterlog.events.stream_topic import create_topic
+from yesterlog.api.ipc import control
+from yesterlog.events.kafka.connection import StreamError
+from yesterlog.events.kafka.records import Record, event_record, partition_of
+from yesterlog.events.kafka.stream import Reader, Writer
+from yesterlog.events.kafka.topic import create_topic
 
 SHOP = partition_of("shop", 4)
 

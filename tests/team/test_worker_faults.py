@@ -17,10 +17,10 @@ from tests.team.members import eventually, on_topic, whole_topic
 from tests.team.workers import PARTITIONS, answer, fleet_of, memories
 from yesterlog.api import Memory
 from yesterlog.api.worker.memory import partition_home
-from yesterlog.events.stream import Writer
-from yesterlog.events.stream_records import Record, partition_of
-from yesterlog.events.stream_topic import check_topic
-from yesterlog.processors.worker_stream import feed
+from yesterlog.events.kafka.records import Record, partition_of
+from yesterlog.events.kafka.stream import Writer
+from yesterlog.events.kafka.topic import check_topic
+from yesterlog.processors.worker.stream import feed
 
 PROJECTS = [project_in(number, PARTITIONS) for number in range(PARTITIONS)]
 SHOP = partition_of("shop", PARTITIONS)

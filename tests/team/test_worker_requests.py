@@ -17,9 +17,9 @@ from tests.team.workers import PARTITIONS, answer, fleet_of, memories
 from yesterlog.api import Memory
 from yesterlog.api.worker.tokens import Tokens
 from yesterlog.events.clock import utc_now
-from yesterlog.events.stream_connection import Connection
-from yesterlog.events.stream_records import partition_of
-from yesterlog.events.stream_topic import create_topic
+from yesterlog.events.kafka.connection import Connection
+from yesterlog.events.kafka.records import partition_of
+from yesterlog.events.kafka.topic import create_topic
 
 # The tests share the workers, and each has projects of its own. A partition dreams only when
 # all of it is idle, so one is kept for the test of that.

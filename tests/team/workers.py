@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from deploy.local_worker import LocalWorker, wait_until_serving
 from tests.team.members import eventually
 from yesterlog.api.worker.tokens import Tokens
-from yesterlog.events.stream_records import partition_of
+from yesterlog.events.kafka.records import partition_of
 
 PARTITIONS = 4
 

@@ -9,9 +9,9 @@ from tests.daemons import daemon_of
 from tests.scripted_model import ScriptedModel
 from tests.support import step
 from yesterlog.api import Memory
-from yesterlog.api.server import control, files
-from yesterlog.api.server.endpoint import endpoint
-from yesterlog.projections import vector
+from yesterlog.api.ipc import control, files
+from yesterlog.api.ipc.endpoint import endpoint
+from yesterlog.projections.vector import projection as vector
 
 PLUGIN = ".config/opencode/plugins/yesterlog.js"
 

@@ -13,7 +13,7 @@ from tests.support import ROOT, files_containing, repository
 from yesterlog.api.clients import config_io
 from yesterlog.api.clients.config_io import read_data
 from yesterlog.api.clients.platforms import CURSOR_EVENTS, EVENTS
-from yesterlog.api.server.endpoint import endpoint
+from yesterlog.api.ipc.endpoint import endpoint
 
 KEY = "sk-" + "dummy0123456789"
 SETTINGS, CODEX = ".claude/settings.json", ".codex/config.toml"

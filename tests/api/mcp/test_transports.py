@@ -17,12 +17,12 @@ from starlette.testclient import TestClient
 
 from tests.daemons import daemon_of
 from tests.support import FIXTURES
+from yesterlog.api.http.app import build_app
+from yesterlog.api.ipc import control, files
+from yesterlog.api.ipc.endpoint import endpoint
 from yesterlog.api.mcp.server import PROFILES
 from yesterlog.api.mcp.stdio import PATHS
-from yesterlog.api.server import control, files
-from yesterlog.api.server.app import build_app
-from yesterlog.api.server.endpoint import endpoint
-from yesterlog.api.server.work_queue import WorkQueue
+from yesterlog.api.work_queue import WorkQueue
 
 PROGRAM = [sys.executable, "-m", "yesterlog.api.cli", "mcp"]
 ADDRESS = "http://127.0.0.1:20000"

@@ -10,8 +10,8 @@ from starlette.testclient import TestClient
 
 from tests.daemons import daemon_of
 from tests.support import files_containing, repository, step
-from yesterlog.api.server.app import build_app
-from yesterlog.api.server.endpoint import endpoint
+from yesterlog.api.http.app import build_app
+from yesterlog.api.ipc.endpoint import endpoint
 from yesterlog.api.viewer.access import FOLDER, KEY_DAYS, TICKET_MINUTES, Access
 from yesterlog.api.viewer.site import STATIC
 

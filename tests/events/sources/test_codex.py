@@ -12,7 +12,7 @@ from tests.events.sources.support import (
 )
 from tests.support import day
 from yesterlog.events.bodies.sessions import SessionCompacted, Step
-from yesterlog.events.sources.codex_tools import result_of
+from yesterlog.events.sources.codex.tools import result_of
 
 FAILED = "Chunk ID: 1\nWall time: 0.1 seconds\nProcess exited with code 2\nOutput:\nno such file"
 

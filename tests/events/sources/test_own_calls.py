@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import START
-from yesterlog.events.admission import Admission
+from yesterlog.events.admission.admit import Admission
 from yesterlog.events.sources.transcript import Call, Result, Spot, tool_step
 
 

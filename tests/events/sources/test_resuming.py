@@ -19,7 +19,7 @@ from tests.events.sources.support import (
 from tests.support import step
 from yesterlog.api import Memory
 from yesterlog.events.sources import batch
-from yesterlog.events.sources.claude_code import ClaudeCode
+from yesterlog.events.sources.claude_code.reader import ClaudeCode
 from yesterlog.events.sources.transcript import NO_RESULT
 
 INTERLEAVED = [use(1, "a"), use(2, "b"), answer(3, "a", "A"), use(4, "c"), answer(5, "c", "C")]

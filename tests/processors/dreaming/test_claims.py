@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals.changed_facts import PAIRS, REPLACED, SAME, STILL_TRUE, read_pairs
-from yesterlog.processors.dreaming.claims import compare
-from yesterlog.processors.dreaming.claims_words import spellings
-from yesterlog.projections.claim_keys import MAX_CHARACTERS, claim_keys
+from yesterlog.processors.dreaming.claims.compare import compare
+from yesterlog.processors.dreaming.claims.words import spellings
+from yesterlog.projections.ledger.claim_keys import MAX_CHARACTERS, claim_keys
 
 TUNING = read_pairs(PAIRS / "tuning.txt")
 

@@ -8,7 +8,7 @@ from tests.ledger_support import Clock, current, deliver, digest, note, port, re
 from tests.support import day, erasure, step
 from yesterlog.api import InvalidInput, Memory, Settings
 from yesterlog.processors.dreaming import evidence
-from yesterlog.projections.ledger_candidates import CANDIDATES
+from yesterlog.projections.ledger.candidates import CANDIDATES
 
 NPM = "we install packages with npm"
 PNPM = "we moved from npm to pnpm"

@@ -7,7 +7,7 @@ from tests.scripted_model import ScriptedModel
 from tests.support import step
 from yesterlog.api import InvalidInput, Memory
 from yesterlog.processors import schedule
-from yesterlog.processors.dreaming import claims
+from yesterlog.processors.dreaming.claims import compare
 
 UNSURE = (
     "The {0} queue is backed by Redis.",
@@ -34,7 +34,7 @@ def model():
 
 @pytest.fixture
 def advised(home, clock, model):
-    assert claims.compare(*(text.format("mail") for text in UNSURE)).relation == "unsure"
+    assert compare.compare(*(text.format("mail") for text in UNSURE)).relation == "unsure"
     with Memory.open(home, clock=clock, settings=model.settings()) as memory:
         yield memory
 
@@ -140,7 +140,7 @@ def test_a_model_that_would_retire_most_memories_is_held_for_review(advised, clo
     ],
 )
 def test_a_model_cannot_retire_a_memory_whose_subject_differs(advised, model, texts, monkeypatch):
-    monkeypatch.setattr(claims, "SAME_TOPIC", 0)  # as if their embeddings were close
+    monkeypatch.setattr(compare, "SAME_TOPIC", 0)  # as if their embeddings were close
     remember(advised, *texts)
     assert (advised.dream(project="shop").decisions, model.calls) == ([], [])
 

@@ -4,9 +4,9 @@ import os
 
 from tests.processors.sharing.conftest import settle
 from tests.support import day, files_containing, git
-from yesterlog.events.stream_records import event_record
-from yesterlog.processors.relay_inbox import Inbox
-from yesterlog.processors.relay_outbox import Outbox
+from yesterlog.events.kafka.records import event_record
+from yesterlog.processors.relay.inbox import Inbox
+from yesterlog.processors.relay.outbox import Outbox
 
 
 def test_two_clones_add_and_merge_and_sharing_again_changes_nothing(a, b):

@@ -1,0 +1,109 @@
+"""The `import` command."""
+
+from __future__ import annotations
+
+import argparse
+import itertools
+import sys
+from pathlib import Path
+
+from yesterlog.api.cli.options import add_project, confirm, open_memory, progress_bars
+from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, warn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from yesterlog.api.memory import Memory
+    from yesterlog.api.operations.imports import ImportResult
+    from yesterlog.events.sources.batch import Skip
+
+_SKIPS_SHOWN = 100
+_EMBEDDING_SECONDS = 20
+
+
+def import_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="a file, a folder, or - for standard input (default: this machine's history)",
+    )
+    parser.add_argument("-y", "--yes", action="store_true", help="with no PATH, do not ask first")
+    add_project(parser, "each transcript's own")
+
+
+def import_command(args: argparse.Namespace) -> int:
+    from yesterlog.api.indexer import indexing_alongside
+
+    skips = itertools.count(1)
+
+    def report(skip: Skip) -> None:
+        if (number := next(skips)) <= _SKIPS_SHOWN:
+            warn(f"Skipped {skip}")
+        elif number == _SKIPS_SHOWN + 1:
+            warn("Further skipped lines are only counted.")
+
+    with open_memory() as memory:
+        paths = args.paths or _chosen_history(memory, args.yes)
+        before = _sizes(memory)
+        with progress_bars() as progress:
+            with indexing_alongside(memory.home, progress) as reading:
+                result = memory.import_paths(paths, args.project, progress=reading, on_skip=report)
+                if paths:
+                    memory.extract(progress=progress)
+            if paths:
+                memory.index(progress=progress)
+                vectors = memory.embed(seconds=_EMBEDDING_SECONDS, progress=progress)
+        if paths or args.json:
+            _say_result(result, args.json)
+        if not args.json and not args.project:
+            _say_where(memory, before)
+    if paths and vectors.missing:
+        warn(vectors.missing)
+    elif paths and vectors.remaining:
+        waiting = counted(vectors.remaining, "text")
+        warn(f"Recall works now. Vectors for {waiting} remain: `yesterlog embed` finishes them.")
+    return int(bool(result.skipped) and not result.appended and not result.duplicates)
+
+
+def _sizes(memory: Memory) -> dict[str, int]:
+    return {project.name: project.events for project in memory.projects()}
+
+
+def _say_where(memory: Memory, before: dict[str, int]) -> None:
+    """Commands look only in the current folder's project, which may have got nothing."""
+    from yesterlog.api.cli.hints import list_projects
+
+    grown = [name for name, size in _sizes(memory).items() if size > before.get(name, 0)]
+    here = {project.name for project in memory.projects(project=Path.cwd())}
+    if grown and not here.intersection(grown):
+        sys.stdout.flush()
+        warn("None belongs to this folder. Recall with --all-projects, or --project and one of:")
+        list_projects(grown)
+
+
+def _chosen_history(memory: Memory, yes: bool) -> list[Path]:
+    found = memory.find_history()
+    if not found:
+        warn("No history of Claude Code, Codex, OpenCode or Cursor was found on this machine.")
+        warn("Name a file or a folder: yesterlog import PATH")
+        return []
+    warn("Found on this machine:")
+    for history in found:
+        amount = f"{counted(len(history.paths), 'file')}, {history.size / 1e6:,.1f} MB"
+        warn(f"  {history.client:<12} {amount:<24} {history.folder}")
+    if not (yes or sys.stdin.isatty()):
+        raise UsageError("there is no terminal to ask on; add --yes to import all of this")
+    if not (yes or confirm("Import all of it?", default=True)):
+        warn("Nothing was imported.")
+        return []
+    return [path for history in found for path in history.paths]
+
+
+def _say_result(result: ImportResult, as_json: bool) -> None:
+    if result.passed_over:
+        warn(f"Passed over {counted(result.passed_over, 'file')} in no known format.")
+    if as_json:
+        say_json({key: getattr(result, key) for key in ("appended", "duplicates", "skipped")})
+    else:
+        new = counted(result.appended, "new event")
+        say(f"Imported {new}; {result.duplicates:,} already there, {result.skipped:,} skipped.")

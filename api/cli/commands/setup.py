@@ -1,0 +1,172 @@
+"""setup and doctor."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+
+from yesterlog.api.cli.options import add_project, confirm
+from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, warn
+from yesterlog.api.ipc.client import home_from_environment
+from yesterlog.api.mcp.stdio import PATHS
+from yesterlog.events.errors import InvalidInput, YesterlogError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from yesterlog.api.clients.platforms import Platform
+    from yesterlog.api.clients.wiring import Change
+
+_NAMES = "claude-code, codex, opencode or cursor"
+_COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
+
+
+def setup_arguments(parser: ArgumentParser) -> None:
+    _add_platform(parser)
+    parser.add_argument(
+        "--transport", choices=("stdio", "http"), help="of MCP (default: as it is, or stdio)"
+    )
+    parser.add_argument("--profile", choices=PATHS, help="the set of MCP tools (default: as it is)")
+    parser.add_argument("--remove", action="store_true", help="undo it; memories are kept")
+    parser.add_argument("--dry-run", action="store_true", help="only show what would change")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
+
+
+def setup_command(args: Namespace) -> int:
+    from yesterlog.api.clients import wiring
+
+    platforms, home = _platforms_to_set_up(args), Path(home_from_environment())
+    changes = _plan(args, platforms, home, preview=True)
+    due = [change for change in changes if change.action]
+    asks = bool(due) and not (args.yes or args.dry_run) and sys.stdin.isatty()
+    if not args.json:
+        _say_changes(platforms, due)
+    if asks and not confirm(f"Change {counted(len(due), 'file')}?"):
+        warn("Nothing was changed.")
+        return 1
+    if not args.dry_run:
+        # Planned anew: a running client may have saved its settings while we asked.
+        changes = _plan(args, platforms, home, preview=False)
+        wiring.apply(changes, home)
+    notes = [] if args.remove or args.dry_run else _next_steps(platforms, changes)
+    if args.json:
+        rows = [
+            {"platform": c.platform, "path": c.path, "action": c.action, "details": c.details}
+            for c in changes
+            if c.action
+        ]
+        names = [platform.name for platform in platforms]
+        say_json({"platforms": names, "changes": rows, "applied": not args.dry_run, "notes": notes})
+        return 0
+    if not due:
+        say("Nothing to remove." if args.remove else "Nothing to change.")
+    elif args.dry_run:
+        say("This was a dry run: nothing was changed.")
+    elif args.remove:
+        say(f"Removed. Your memories stay in {home}.")
+    else:
+        say("Done. It takes effect in each client's next session; `yesterlog doctor` checks it.")
+    for note in notes:
+        say((note, "yellow"))
+    return 0
+
+
+def doctor_arguments(parser: ArgumentParser) -> None:
+    _add_platform(parser)
+    add_project(parser)
+
+
+def doctor_command(args: Namespace) -> int:
+    from yesterlog.api.clients.health import check_home
+    from yesterlog.api.clients.wiring_checks import check_clients
+
+    home = Path(home_from_environment())
+    findings = [*check_clients(args.platform, home), *check_home(home, args.project)]
+    ok = all(finding.status != "fault" for finding in findings)
+    if args.json:
+        say_json({"ok": ok, "checks": findings})
+    else:
+        for finding in findings:
+            status = (finding.status.ljust(7), _COLOURS[finding.status])
+            say(status, (f"{finding.subject}:", "bold"), finding.message)
+            if finding.fix:
+                say(" " * 7, ("Fix:", "cyan"), finding.fix)
+    return 0 if ok else 1
+
+
+def _add_platform(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--platform",
+        type=_platforms,
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help=f"{_NAMES}; may be repeated (default: those that are installed)",
+    )
+
+
+def _platforms(text: str) -> list[Platform]:
+    from yesterlog.api.clients.platforms import PLATFORMS
+
+    known = PLATFORMS | {"claude": PLATFORMS["claude-code"]}
+    try:
+        return [known[name.strip().lower()] for name in text.split(",")]
+    except KeyError as error:
+        raise ArgumentTypeError(f"{error} is not {_NAMES}") from None
+
+
+def _platforms_to_set_up(args: Namespace) -> list[Platform]:
+    from yesterlog.api.clients.platforms import PLATFORMS
+
+    if args.remove and (args.transport or args.profile):
+        raise UsageError("--remove takes neither --transport nor --profile")
+    found = args.platform or [p for p in PLATFORMS.values() if args.remove or p.is_installed()]
+    if not found:
+        raise YesterlogError(f"found no coding client; name one with --platform {_NAMES}")
+    return list(dict.fromkeys(found))
+
+
+def _plan(args: Namespace, platforms: list[Platform], home: Path, preview: bool) -> list[Change]:
+    from yesterlog.api.clients import wiring
+    from yesterlog.api.clients.programs import Connection
+
+    changes = []
+    try:
+        for each in platforms:
+            connection = Connection(home)
+            if not args.remove:
+                choices = (args.transport, args.profile)
+                connection = wiring.connection_for(each, home, *choices, preview=preview)
+            changes += wiring.plan(each, connection, remove=args.remove)
+    except InvalidInput as error:
+        raise InvalidInput(f"{error}. Nothing was changed.") from error
+    return changes
+
+
+def _say_changes(platforms: list[Platform], changes: list[Change]) -> None:
+    for platform in platforms:
+        if own := [change for change in changes if change.platform == platform.name]:
+            say((platform.title, "bold"))
+        for change in own:
+            say(f"  {change.action}", (str(change.path), "cyan"))
+            for line in change.details:
+                say(f"    {line}")
+    sys.stdout.flush()
+
+
+def _next_steps(platforms: list[Platform], changes: list[Change]) -> list[str]:
+    from yesterlog.api.clients.codex_trust import HOW_TO_TRUST
+
+    notes = [
+        f"{platform.title} has the plugin {plugin}, which brings the hooks and the server itself."
+        for platform in platforms
+        if (plugin := platform.plugin())
+    ]
+    if any(c.platform == "codex" and c.path.name == "hooks.json" and c.action for c in changes):
+        notes.append(f"Codex skips hooks until you trust them. {HOW_TO_TRUST}")
+    if any("url" in (platform.server() or {}) for platform in platforms):
+        notes.append(
+            "HTTP cannot start the daemon: run `yesterlog serve --detach --idle 0`."
+            " The clients' settings now hold this home's token, so keep them out of git."
+        )
+    return notes

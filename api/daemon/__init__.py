@@ -1,0 +1,1 @@
+"""The daemon: its life cycle, its periodic jobs, and its answers to hooks."""

@@ -1,1 +1,0 @@
-"""The methods of `Memory`, one module per subject. `core` wires the parts that they share."""

@@ -1,0 +1,1 @@
+"""The HTTP API: its routes, their arguments, and the checks on every request."""

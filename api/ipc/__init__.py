@@ -1,0 +1,1 @@
+"""How other processes find, start and talk to a home's daemon. Imports little."""

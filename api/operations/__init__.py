@@ -1,0 +1,1 @@
+"""What `Memory` can do: plain functions that are given a `Home`, one module per subject."""

@@ -1,0 +1,126 @@
+"""Taking the memory elsewhere: a backup, chat trajectories, a Letta folder, or a trace."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from yesterlog.api.home import guarded
+from yesterlog.api.operations.sessions import Entry, Episodes
+from yesterlog.events.database import make_private_folder, open_private
+from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.model import PERSONAL
+from yesterlog.events.repository.projects import ProjectRef
+from yesterlog.events.telemetry import tracing
+
+
+class Trajectory(msgspec.Struct, frozen=True):
+    session: str
+    project: str
+    agent: str | None
+    messages: list[dict[str, Any]]
+
+
+class ExportedTrace(msgspec.Struct, frozen=True):
+    trace_id: str
+    spans: int
+
+
+class Exporting(Episodes):
+    @guarded
+    def backup(self, path: str | os.PathLike[str]) -> Path:
+        """Copy the log as of one instant, while others write. A folder gets a `log.db`."""
+        target = Path(path).expanduser().absolute()
+        if target.is_dir() or os.fspath(path).endswith("/"):
+            target /= "log.db"
+        if target.exists():
+            raise InvalidInput(f"{target} exists already; a backup overwrites nothing")
+        make_private_folder(target.parent)
+        partial = target.with_name(f"{target.name}.partial")
+        try:
+            os.close(open_private(partial, os.O_WRONLY | os.O_TRUNC))
+            self._log.database.connection.execute("VACUUM INTO ?", (str(partial),))
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+        return target
+
+    def trajectories(
+        self, *, project: ProjectRef = None, include_private: bool = False
+    ) -> Iterator[Trajectory]:
+        """Each session as chat messages, oldest first; of all projects unless given one."""
+        sessions = self.sessions(
+            project=project,
+            limit=None,
+            include_private=include_private,
+            all_projects=project is None,
+        )
+        for session in reversed(sessions):
+            steps = self.thread(
+                session.id, project=session.project, include_private=include_private
+            )
+            if messages := [message for step in steps for message in _messages(step)]:
+                yield Trajectory(session.id, session.project, session.agent, messages)
+
+    @guarded
+    def export_letta(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        project: ProjectRef = None,
+        include_private: bool = False,
+    ) -> list[Path]:
+        """Write current memories as a Letta Code memory folder; of all projects by default."""
+        from yesterlog.processors.export.letta import letta_files, write_folder
+        from yesterlog.projections.ledger.records import records
+
+        keys = (
+            self._log.projects() if project is None else self._projects.scope(project) | {PERSONAL}
+        )
+        with self._ledger() as view:
+            current = view.listed(keys, retired=False, include_private=include_private)
+            files = letta_files(records(view, current))
+        return write_folder(Path(folder).expanduser(), files)
+
+    @guarded
+    def export_trace(
+        self, session: str, *, project: ProjectRef = None, include_text: bool = False
+    ) -> ExportedTrace:
+        """Send a session, without its private steps, to the collector that OTEL_* names."""
+        from yesterlog.processors.export import traces
+
+        steps = [entry for entry in self.thread(session, project=project) if entry.kind == "step"]
+        if not steps:
+            raise NotFound(f"the session {session!r} has no steps")
+        keys = {step.project for step in steps}
+        if not keys <= self._projects.linked({steps[0].project}):
+            known = ", ".join(sorted(keys))
+            raise InvalidInput(f"several projects have a session {session!r}; give one of {known}")
+        ids = [step.id for step in steps]
+        events = self._log.by_ids(ids)
+        spans = traces.session_spans(
+            [events[id] for id in ids], include_text=include_text or tracing.wants_text()
+        )
+        traces.send(spans)
+        return ExportedTrace(f"{spans[0].context.trace_id:032x}", len(spans))
+
+
+def _messages(step: Entry) -> list[dict[str, Any]]:
+    if step.role != "tool":
+        return [{"role": step.role, "content": step.text}] if step.role else []
+    # Clients reuse call ids such as call_0; an event's id is unique.
+    id = f"call_{step.id}"
+    arguments = step.tool.input if step.tool else None
+    if not isinstance(arguments, dict):
+        arguments = {} if arguments is None else {"input": arguments}
+    function = {
+        "name": step.tool.name if step.tool else "tool",
+        "arguments": msgspec.json.encode(arguments).decode(),
+    }
+    call = {"id": id, "type": "function", "function": function}
+    return [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": id, "content": step.text},
+    ]

@@ -1,1 +1,0 @@
-"""The daemon: its life cycle, its socket, and the HTTP API."""

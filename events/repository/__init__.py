@@ -1,0 +1,1 @@
+"""What git knows: a folder's project, a file's place in it, and who is working."""

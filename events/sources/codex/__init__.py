@@ -1,0 +1,1 @@
+"""The reader of Codex's transcripts."""

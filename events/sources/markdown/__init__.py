@@ -1,0 +1,1 @@
+"""Memories from Markdown files, such as AGENTS.md."""

@@ -1,0 +1,170 @@
+"""Memories from Markdown: AGENTS.md and its kin, Claude Code's memory folder, Cookbook Memory."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from yesterlog.events.admission.admit import drop_private_spans
+from yesterlog.events.bodies.memories import MemoryNoted
+from yesterlog.events.errors import InvalidInput
+from yesterlog.events.ids import derived_id
+from yesterlog.events.model import PERSONAL, Draft, Origin
+from yesterlog.events.repository import git, git_files
+from yesterlog.events.sources.files import client_folders
+from yesterlog.events.sources.markdown import claude_memory
+from yesterlog.events.sources.markdown.kinds import guess_kind, kind_of
+from yesterlog.events.sources.reader import FileReader, Part
+
+if TYPE_CHECKING:
+    from yesterlog.events.markdown import Document
+
+_ENDINGS = (".md", ".markdown", ".mdc")
+_INSTRUCTIONS = re.compile(r"(?:agents?|claude|gemini)(\.local|\.override)?\.md", re.IGNORECASE)
+_FOR_PEOPLE = ("readme", "changelog", "license")
+_DATES = ("timestamp", "at", "modified", "updated", "date", "created")
+_PRIVATE_TAG = re.compile(r"`</?private>`", re.IGNORECASE)
+
+
+class MarkdownFile(FileReader):
+    NAME = "Markdown (AGENTS.md, CLAUDE.md, memory folders)"
+
+    @staticmethod
+    def recognises(path: Path, head: bytes) -> bool:
+        is_known = _INSTRUCTIONS.fullmatch(path.name) or claude_memory.holds(path)
+        return _is_markdown(path, head) and bool(is_known or _is_cookbook(path, head))
+
+    @staticmethod
+    def accepts(path: Path, head: bytes) -> bool:
+        return _is_markdown(path, head) and path.stem.lower() not in _FOR_PEOPLE
+
+    def parts(self, session: str | None) -> Iterator[Part]:
+        from yesterlog.events import markdown
+
+        assert self.source.path is not None
+        self._path = path = self.source.path
+        with path.open("rb") as file:
+            text = markdown.decode(file.read(markdown.MAX_FILE_BYTES + 1))
+        document = markdown.parse(text, lenient=True)
+        if isinstance(nested := document.fields.get("metadata"), dict):
+            document = document._replace(fields={**nested, **document.fields})
+        project = self._project(document)
+        read = self._cookbook if _is_cookbook(path, self.source.head) else self._rules
+        yield Part(project, derived_id(text), lambda: list(read(document, project)))
+
+    def _cookbook(self, document: "Document", project: str) -> Iterator[Draft]:
+        kind = document.string("type") or ""
+        text = document.text or document.string("description", "title")
+        # A contradiction is that tool's note about two memories, and not a memory.
+        if text and kind.lower() != "contradiction":
+            ref = document.string("x_item_id", "resource") or self._path.stem
+            note = MemoryNoted(text, kind_of(kind) or "fact", document.strings("tags"), ref)
+            session = document.string("x_session_id")
+            yield self._draft(
+                document, note, project, "agent", self._time(document), session=session
+            )
+
+    def _rules(self, document: "Document", project: str) -> Iterator[Draft]:
+        from yesterlog.events.sources.markdown.rules import Rule, split_rules
+
+        # Before the text is cut, since a span may cover several rules.
+        text = drop_private_spans(_PRIVATE_TAG.sub(_as_mention, document.text))
+        rules = split_rules(text, is_index=self._path.name == claude_memory.INDEX)
+        if not text and (description := document.string("description")):
+            rules = [Rule((), description)]
+        origin: Origin = "agent" if claude_memory.holds(self._path) else "user"
+        at, tags = self._time(document), document.strings("tags")
+        kind, title = kind_of(document.string("kind", "type")), document.string("name", "title")
+        place = self._place()
+        for number, rule in enumerate(rules):
+            headings = [name for name in rule.headings if not _is_title(name)]
+            context = " > ".join(filter(None, [place, *(headings or [title or ""])]))
+            said = _in_context(rule.text, context)
+            note = MemoryNoted(said, kind or guess_kind(context, rule.text), tags, self._path.name)
+            yield self._draft(document, note, project, origin, at, seq=number)
+
+    def _draft(
+        self,
+        document: "Document",
+        note: MemoryNoted,
+        project: str,
+        origin: Origin,
+        at: datetime,
+        *,
+        session: str | None = None,
+        seq: int = 0,
+    ) -> Draft:
+        words = unicodedata.normalize("NFC", " ".join(note.text.split()))
+        name = _INSTRUCTIONS.fullmatch(self._path.name)
+        privacy = ("private",) if name and name[1] else ()  # such files are kept out of git
+        return Draft(
+            id=derived_id("markdown", project, words, *privacy),
+            body=note,
+            project=project,
+            origin=origin,
+            at=at,
+            session=session,
+            seq=seq,
+            privacy_tags=(*privacy, *document.privacy_tags()),
+        )
+
+    def _project(self, document: "Document") -> str:
+        source, folder = self.source, self._path.parent
+        is_claudes = claude_memory.holds(self._path)
+        if is_claudes and document.string("type") == "user":
+            return PERSONAL
+        if source.project_is_forced:
+            return source.project()
+        if folder in client_folders():
+            return PERSONAL
+        if is_claudes and claude_memory.has_slug(folder):
+            if found := claude_memory.project_folder(folder):
+                return source.project(found)
+            # Of many projects' folders, this one is unlikely to be the current project's.
+            if source.top in folder.parent.parents:
+                raise InvalidInput("its project's folder is not known; import it with --project")
+            return source.project()
+        return source.project(str(folder) if git.find_checkout(folder) else None)
+
+    def _place(self) -> str:
+        """Instructions in a subfolder hold only there."""
+        folder = self._path.parent
+        checkout = git.find_checkout(folder) if _INSTRUCTIONS.fullmatch(self._path.name) else None
+        if not checkout or folder == checkout.top or folder.name.startswith("."):
+            return ""
+        return f"{folder.relative_to(checkout.top).as_posix()}/"
+
+    def _time(self, document: "Document") -> datetime:
+        if stated := document.time(*_DATES):
+            return stated
+        commit = git_files.last_commit(self._path)
+        return min(commit.at if commit else self.source.modified, self.source.now)
+
+
+def _in_context(text: str, context: str) -> str:
+    if not context:
+        return text
+    return f"({context})\n{text}" if "\n" in text else f"{text} ({context})"
+
+
+def _as_mention(tag: re.Match[str]) -> str:
+    """The tag in backticks is spoken of, and opens no span."""
+    return tag[0].replace("<", "&lt;")
+
+
+def _is_title(heading: str) -> bool:
+    return heading.lower().removesuffix(".md") in ("agents", "claude", "gemini", "memory")
+
+
+def _is_markdown(path: Path, head: bytes) -> bool:
+    """Shared memories are left to `share`, which keeps their ids."""
+    is_shared = "/.yesterlog/memories/" in path.as_posix()
+    return path.suffix.lower() in _ENDINGS and not head.startswith(b'{"') and not is_shared
+
+
+def _is_cookbook(path: Path, head: bytes) -> bool:
+    if head.lstrip().startswith(b"---") and re.search(rb"[\r\n]x_item_id:", head):
+        return True
+    return ".cookbook-memory" in path.parts and path.stem.lower() not in ("index", "log", "readme")

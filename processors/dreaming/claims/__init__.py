@@ -1,0 +1,1 @@
+"""Compares two memories without a language model: the same, changed, or unrelated."""

@@ -1,0 +1,1 @@
+"""Memories and sessions in other tools' formats."""

@@ -1,0 +1,99 @@
+"""What was known before a step, so that repeating it teaches nothing."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from yesterlog.events.bodies.deliveries import ContextDelivered
+from yesterlog.events.bodies.memories import MemoryNoted
+from yesterlog.events.log.store import Log
+from yesterlog.events.model import PERSONAL, Draft, Event
+from yesterlog.processors.learning.fixes import gist
+from yesterlog.processors.learning.sentences import content_words, share_of
+from yesterlog.processors.learning.sources import is_extracted
+
+_REPEATS = 0.8
+
+
+class _Text(msgspec.Struct):
+    text: str = ""
+
+
+class _Claim(NamedTuple):
+    words: frozenset[str]
+    since: int
+    """The log position from which it was known."""
+    causes: tuple[str, ...]
+
+
+class Known:
+    """Answers from the events before the step only, however far the log has grown since."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._memories: dict[str, list[_Claim]] = {}
+        self._learned: dict[str, Counter[frozenset[str]]] = {}
+
+    def add(self, draft: Draft, text: str) -> None:
+        """Take in a memory that is not in the log yet."""
+        self._load(draft.project)
+        self._memories[draft.project].append(_Claim(content_words(text), 0, draft.causes))
+        self._learned[draft.project][content_words(gist(text))] += 1
+
+    def times_learned(self, text: str, step: Event) -> int:
+        """How often these very words, or this very fix, were extracted before."""
+        self._load(step.envelope.project)
+        return self._learned[step.envelope.project][content_words(gist(text))]
+
+    def is_echo(self, text: str, step: Event) -> bool:
+        """Whether the text restates a memory, or something that was delivered to the session."""
+        words = content_words(text)
+        claims = [*self._load(step.envelope.project), *self._load(PERSONAL)]
+        known = [claim.words for claim in claims if claim.since < step.position]
+        return any(_restates(words, other) for other in (*known, *self._delivered(step)))
+
+    def was_learned_from(self, text: str, steps: Sequence[Event]) -> bool:
+        """Whether these steps gave this memory already, or one that has been forgotten."""
+        words, ids = content_words(text), {step.envelope.id for step in steps}
+        return any(
+            not claim.words or _restates(words, claim.words)
+            for claim in self._load(steps[0].envelope.project)
+            if not ids.isdisjoint(claim.causes)
+        )
+
+    def _load(self, project: str) -> list[_Claim]:
+        if project not in self._memories:
+            claims = self._memories[project] = []
+            learned = self._learned[project] = Counter()
+            for event in self._log.read(projects=[project], types=[MemoryNoted.TYPE]):
+                words, causes = content_words(_text(event)), event.envelope.causes
+                # An extracted memory is appended late, but its steps came before this one.
+                if event.envelope.replica == self._log.replica and is_extracted(event.envelope):
+                    claims.append(_Claim(words, 0, causes))
+                    learned[content_words(gist(_text(event)))] += 1
+                else:
+                    claims.append(_Claim(words, event.position, causes))
+        return self._memories[project]
+
+    def _delivered(self, step: Event) -> Iterable[frozenset[str]]:
+        session = step.envelope.session
+        if session is not None:
+            for event in self._log.read(
+                until=step.position, session=session, types=[ContextDelivered.TYPE]
+            ):
+                yield from map(content_words, _text(event).splitlines())
+
+
+def _restates(words: frozenset[str], known: frozenset[str]) -> bool:
+    return share_of(words, known) >= _REPEATS or (
+        len(known) >= 3 and share_of(known, words) >= _REPEATS
+    )
+
+
+def _text(event: Event) -> str:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(event.body or b"{}", type=_Text).text
+    return ""

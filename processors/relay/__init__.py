@@ -1,0 +1,1 @@
+"""Keeps a project in step with the team's Kafka topic."""

@@ -1,0 +1,113 @@
+"""Which events of a shared project travel, in either direction."""
+
+from collections.abc import Iterable
+
+from yesterlog.events.bodies import known_bodies, memories, sessions
+from yesterlog.events.bodies.maintenance import EventErased
+from yesterlog.events.bodies.summaries import SessionSummarized
+from yesterlog.events.ids import derived_id
+from yesterlog.events.model import PERSONAL, Envelope, Event
+from yesterlog.events.recorder import Recorder
+from yesterlog.events.repository.projects import Projects
+from yesterlog.processors.relay.bookmarks import Bookmarks
+
+NOTED = memories.MemoryNoted.TYPE
+REVERTED = memories.DecisionReverted.TYPE
+ERASED = EventErased.TYPE
+DECISIONS = frozenset(
+    body.TYPE
+    for body in (
+        memories.MemoryMerged,
+        memories.MemorySuperseded,
+        memories.MemoryExpired,
+        memories.MemoryRetracted,
+        memories.MemoryPinned,
+        memories.MemoryUnpinned,
+        memories.ConflictNoted,
+    )
+)
+STEPS = frozenset(
+    body.TYPE
+    for body in (
+        sessions.Step,
+        sessions.SessionStarted,
+        sessions.SessionEnded,
+        sessions.Checkpoint,
+        SessionSummarized,
+    )
+)
+MEMORIES = DECISIONS | {NOTED, REVERTED, ERASED}
+
+
+def objection(event: Event) -> str | None:
+    """Why no member may send or take the event, whatever else its home holds."""
+    envelope = event.envelope
+    if envelope.project == PERSONAL:
+        return "personal events are not shared"
+    if envelope.privacy != "open":
+        return "private events are not shared"
+    if envelope.type == NOTED:
+        return (
+            "memories that rest on tool output are not shared"
+            if envelope.origin == "tool"
+            else None
+        )
+    if envelope.type == ERASED:
+        return None if _is_forgetting(event) else "retention is each home's own affair"
+    if envelope.type == sessions.Step.TYPE and envelope.origin == "yesterlog":
+        return "Yesterlog's own answers are not shared, as they may quote private memories"
+    # A later release's type is kept, and skipped.
+    if envelope.type in STEPS or envelope.type in MEMORIES or envelope.type not in known_bodies():
+        return None
+    return f"{envelope.type} events are not shared"
+
+
+class Sharing:
+    """The rules as they stand for one project of one home. Make a new one for each batch."""
+
+    def __init__(self, recorder: Recorder, project: str, steps: bool) -> None:
+        self._log = recorder.log
+        self._bookmarks = Bookmarks(recorder.log, project)
+        self.keys = Projects(recorder).linked({project})
+        self.types = MEMORIES | STEPS if steps else MEMORIES
+        self.digest = derived_id(str(steps), *sorted(self.keys))
+
+    def allows(self, event: Event) -> bool:
+        envelope = event.envelope
+        if envelope.project not in self.keys or envelope.type not in self.types or objection(event):
+            return False
+        if envelope.type in DECISIONS:
+            return self._names_only_shared_memories(envelope)
+        if envelope.type == ERASED:
+            return bool(self.split(envelope.targets)[0])
+        if envelope.type == REVERTED:
+            # It may forestall a decision that this home only held, and a teammate will make.
+            return len(self.split(envelope.overrides)[1]) < len(set(envelope.overrides))
+        return True
+
+    def split(self, ids: Iterable[str]) -> tuple[list[Event], list[Event]]:
+        """Of the events that the log holds: those that are the team's, and those that are not."""
+        held = self._log.by_ids(ids)
+        on_topic = self._bookmarks.among("shared", held)
+        shared, own = [], []
+        for id, event in held.items():
+            in_project = event.envelope.project in self.keys and event.envelope.privacy == "open"
+            # Erasures and reverts name one another only in a forged chain, which could be a loop.
+            is_plain = event.envelope.type not in (ERASED, REVERTED)
+            if (id in on_topic and in_project) or (is_plain and self.allows(event)):
+                shared.append(event)
+            else:
+                own.append(event)
+        return shared, own
+
+    def _names_only_shared_memories(self, decision: Envelope) -> bool:
+        held = self._log.by_ids(decision.targets).values()
+        notes = [event for event in held if event.envelope.type == NOTED and self.allows(event)]
+        return len(notes) == len(set(decision.targets))
+
+
+def _is_forgetting(event: Event) -> bool:
+    try:
+        return event.read(EventErased).reason == "forget"
+    except ValueError:
+        return False

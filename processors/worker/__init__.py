@@ -1,0 +1,1 @@
+"""The Faust worker's side of the topic: partitions, their logs, and the producer."""

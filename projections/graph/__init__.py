@@ -1,0 +1,1 @@
+"""Files, symbols, commands and errors, linked to the events that mention them."""

@@ -1,0 +1,1 @@
+"""Each memory's status, validity and lineage."""

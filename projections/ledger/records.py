@@ -1,0 +1,90 @@
+"""A memory as callers see it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+
+from yesterlog.events.bodies.memories import MemoryKind
+from yesterlog.events.clock import from_micros
+from yesterlog.events.model import Origin, Privacy
+from yesterlog.projections.ledger.queries import rivals_in
+from yesterlog.projections.ledger.rules import Status
+from yesterlog.projections.ledger.view import Entry, View
+
+_decode_list = msgspec.json.Decoder(tuple[str, ...]).decode
+
+
+class MemoryRecord(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    text: str
+    status: Status
+    kind: MemoryKind
+    tags: tuple[str, ...]
+    pinned: bool
+    project: str
+    """Empty for a personal memory."""
+    branch: str | None
+    at: datetime
+    valid_from: datetime
+    """When the oldest of the notes merged into it was made."""
+    valid_until: datetime | None
+    origin: Origin
+    """The strongest origin among the notes merged into it."""
+    privacy: Privacy
+    session: str | None
+    agent: str | None
+    author: str | None
+    ref: str | None
+    sources: tuple[str, ...]
+    """The events that it came from. A note that cites none is its own source."""
+    evidence: int
+    """How often it was said: the first time, and each time by a user. Echoes do not count."""
+    superseded_by: str | None
+    merged_into: str | None
+    conflicts: tuple[str, ...]
+
+
+class Conflict(msgspec.Struct, frozen=True):
+    """Two current memories that may contradict each other."""
+
+    newer: MemoryRecord
+    older: MemoryRecord
+
+
+def records(view: View, entries: Sequence[Entry]) -> list[MemoryRecord]:
+    rivals = rivals_in(view, entries)
+    return [_record(view, entry, rivals.get(entry.id, ())) for entry in entries]
+
+
+def _record(view: View, entry: Entry, conflicts: tuple[str, ...]) -> MemoryRecord:
+    standing = entry.standing
+    merged = standing.status == "merged"
+    members = [entry] if merged else view.members(entry)
+    sources = (id for member in members for id in _decode_list(member.causes) or (member.id,))
+    return MemoryRecord(
+        id=entry.id,
+        text=entry.text or "",
+        status=entry.status,
+        kind=entry.kind or "fact",
+        tags=tuple(
+            dict.fromkeys(t for member in members for t in _decode_list(member.tags or "[]"))
+        ),
+        pinned=standing.pinned,
+        project=entry.project,
+        branch=entry.branch,
+        at=from_micros(entry.at),
+        valid_from=from_micros(members[0].at),
+        valid_until=None if standing.retired_at is None else from_micros(standing.retired_at),
+        origin=entry.origin if merged else standing.authority,
+        privacy=entry.privacy,
+        session=entry.session,
+        agent=entry.agent,
+        author=entry.author,
+        ref=entry.ref,
+        sources=tuple(dict.fromkeys(sources)),
+        evidence=1 + sum(member.origin == "user" for member in members[1:]),
+        superseded_by=standing.successor if standing.status == "superseded" else None,
+        merged_into=view.survivor(entry).id if merged else None,
+        conflicts=conflicts,
+    )

@@ -1,0 +1,149 @@
+"""The ledger as it stands now, as it stood at a position of the log, or as of a date."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Any
+
+import apsw
+import msgspec
+
+from yesterlog.events.bodies.memories import MemoryKind
+from yesterlog.events.clock import to_micros
+from yesterlog.events.json_values import IN_LIST, as_list
+from yesterlog.events.model import Origin, Privacy
+from yesterlog.projections.ledger.acts import END, Acts
+from yesterlog.projections.ledger.rules import Standing, Status
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """A row of the ledger. Times are in microseconds, and lists are JSON."""
+
+    position: int
+    id: str
+    project: str
+    at: int
+    recorded_at: int
+    origin: Origin
+    privacy: Privacy
+    branch: str | None
+    session: str | None
+    agent: str | None
+    author: str | None
+    causes: str
+    text: str | None
+    kind: MemoryKind | None
+    tags: str | None
+    ref: str | None
+    standing: Standing
+
+    @property
+    def status(self) -> Status:
+        return "erased" if self.text is None else self.standing.status
+
+    @property
+    def order(self) -> tuple[int, str]:
+        return self.at, self.id
+
+
+_COLUMNS = ", ".join([*Entry.__struct_fields__[:-1], *Standing._fields, "settled"])
+_OWN = len(Entry.__struct_fields__) - 1
+
+
+class View:
+    """Keeps what it has read, so it must not outlive the snapshot that it reads from."""
+
+    def __init__(
+        self, db: apsw.Connection, *, as_of: datetime | None = None, until: int | None = None
+    ) -> None:
+        self.db = db
+        self.as_of = END if as_of is None else to_micros(as_of)
+        self.until = END if until is None else until
+        self.acts = Acts(db, self.until)
+        self._entries: dict[str, Entry] = {}
+        self._earlier: dict[str, Standing] = {}
+        self._survivors: dict[str, Entry] = {}
+
+    def select(self, where: str, *values: Any) -> list[Entry]:
+        """`where` is matched against today's rows; the entries have their standing in this view."""
+        rows: list[Any] = self.db.execute(
+            f"SELECT {_COLUMNS} FROM memories WHERE {where} AND +position <= ? AND +at <= ?",
+            (*values, self.until, self.as_of),
+        ).fetchall()
+        if stale := [r[1] for r in rows if r[-1] > self.until and r[1] not in self._earlier]:
+            self._earlier |= self.acts.standings(stale)
+        entries = [self._entry(row) for row in rows]
+        self._entries.update((entry.id, entry) for entry in entries)
+        return entries
+
+    def of_projects(self, projects: Collection[str]) -> list[Entry]:
+        return self.select(f"project {IN_LIST}", as_list(projects))
+
+    def listed(
+        self, projects: Collection[str], *, retired: bool, include_private: bool
+    ) -> list[Entry]:
+        """What a list of the projects' memories shows, oldest first."""
+        return [
+            entry
+            for entry in sorted(self.of_projects(projects), key=lambda entry: entry.order)
+            if entry.status == "current" or (retired and entry.status != "erased")
+            if include_private or entry.privacy == "open"
+        ]
+
+    def changed_since(self) -> list[Entry]:
+        """The entries whose standing in this view may differ from the one that is stored."""
+        return [] if self.until == END else self.select("settled > ?", self.until)
+
+    def by_ids(self, ids: Iterable[str]) -> dict[str, Entry]:
+        wanted = set(ids)
+        if missing := [id for id in wanted if id not in self._entries]:
+            self.select(f"id {IN_LIST}", as_list(missing))
+        return {id: self._entries[id] for id in wanted if id in self._entries}
+
+    def get(self, id: str | None) -> Entry | None:
+        if id is not None and id not in self._entries:
+            self.select("id = ?", id)
+        return self._entries.get(id or "")
+
+    def members(self, entry: Entry) -> list[Entry]:
+        """What was merged into the entry, oldest first, and the entry itself."""
+        members = [entry]
+        while earlier := self.get(members[-1].standing.previous):
+            members.append(earlier)
+        return members[::-1]
+
+    def survivor(self, entry: Entry) -> Entry:
+        """The memory that the entry was merged into, in the end; or the entry itself."""
+        path = []
+        while entry.standing.status == "merged" and entry.id not in self._survivors:
+            path.append(entry.id)
+            entry = self._successor(entry)
+        survivor = self._survivors.get(entry.id, entry)
+        self._survivors.update(dict.fromkeys(path, survivor))
+        return survivor
+
+    def heir(self, entry: Entry) -> Entry:
+        """Where all merges and supersessions of the entry lead."""
+        while (entry := self.survivor(entry)).standing.status == "superseded":
+            entry = self._successor(entry)
+        return entry
+
+    def _successor(self, entry: Entry) -> Entry:
+        successor = self.get(entry.standing.successor)
+        if successor is None:
+            raise apsw.CorruptError(f"the ledger lacks the successor of {entry.id}")
+        return successor
+
+    def _entry(self, row: Any) -> Entry:
+        standing = self._earlier.get(row[1])
+        if standing is None:
+            status, retired_at, successor, previous, pinned, authority, forks, _ = row[_OWN:]
+            forks = tuple(msgspec.json.decode(forks)) if forks else ()
+            standing = Standing(
+                status, retired_at, successor, previous, bool(pinned), authority, forks
+            )
+        if standing.retired_at is not None and standing.retired_at > self.as_of:
+            standing = standing._replace(
+                status="current", retired_at=None, successor=None, forks=()
+            )
+        fields: list[Any] = [*row[:_OWN], standing]
+        return Entry(*fields)

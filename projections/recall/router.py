@@ -1,0 +1,244 @@
+"""The router: plan, gather, rank, choose and pack."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from yesterlog.projections.ledger import queries
+from yesterlog.projections.lexical.corpus import Floats, Ints, Mask
+from yesterlog.projections.lexical.documents import ORIGINS, document_of
+from yesterlog.projections.recall import browse, pack, rules
+from yesterlog.projections.recall.candidates import (
+    DEPTH,
+    Candidates,
+    gather,
+    place_in_group,
+    text_keys,
+)
+from yesterlog.projections.recall.plan import Plan, make_plan
+from yesterlog.projections.recall.ranker import Ranker
+from yesterlog.projections.recall.results import Explanation, Hit, Recall
+from yesterlog.projections.recall.rules import Finding
+from yesterlog.projections.recall.scope import Scope
+from yesterlog.projections.recall.signals import Evidence, measure
+
+_SMALLEST_POOL = 30
+_READ_PER_SESSION = 3
+_STATEMENTS_READ = 5
+_CALL_BYTES = 160
+_WIDENINGS = (1, 4, 16)
+
+
+@dataclass(frozen=True)
+class _Ranking:
+    """Rows, best first. `indexes` gives their places in the evidence, where there is any."""
+
+    rows: Ints
+    scores: Floats
+    confidence: float
+    indexes: Ints | None = None
+    evidence: Evidence | None = None
+    candidates: Candidates | None = None
+
+
+@dataclass(frozen=True)
+class Router:
+    scope: Scope
+    ranker: Ranker
+    k: int
+    by_session: bool = False
+    budget: int | None = None
+    explain: bool = False
+    _read: dict[str, Finding] = field(default_factory=dict)
+
+    def recall(self, query: str) -> Recall:
+        plan = make_plan(query, self.scope.now, by_session=self.by_session)
+        if plan.kind == "time" and not plan.text and not len(browse.happenings(self.scope, plan)):
+            plan = make_plan(
+                query, self.scope.now, by_session=self.by_session, dates=False
+            )  # "Monday" may be just a word
+        for widening in _WIDENINGS:
+            depth = widening * max(DEPTH, 2 * self.k)
+            ranking = self._rank(plan, depth)
+            pool = widening * max(_SMALLEST_POOL, 2 * self.k)
+            findings = self._choose(plan, ranking, pool)
+            if len(findings) >= self.k or len(ranking.rows) < min(pool, depth // 2):
+                break
+        return Recall(
+            hits=self._pack(ranking, findings[: self.k]),
+            confidence=round(ranking.confidence, 3),
+            explanation=self._explanation(plan, ranking) if self.explain else None,
+        )
+
+    def _rank(self, plan: Plan, depth: int) -> _Ranking:
+        scope = self.scope
+        if not scope.eligible.any() or not (plan.text or plan.period):
+            return _listed(np.empty(0, np.int64))
+        if plan.kind == "time":
+            return _listed(browse.happenings(scope, plan))
+        if not plan.terms:
+            return _listed(browse.holding(scope, plan.text, depth))
+        candidates = gather(scope, plan, depth)
+        if not len(candidates.rows):
+            return replace(_listed(candidates.rows), candidates=candidates)
+        evidence = measure(scope, plan, candidates)
+        scores, rows = self.ranker.scores(evidence, self.by_session), evidence.rows
+        confidence = self.ranker.confidence(evidence.certainty) * bool(evidence.supported.any())
+        order = np.lexsort((-rows, -scope.corpus["at"][rows], -scores))
+        order = order[evidence.supported[order] & (confidence >= self.ranker.silent_below)]
+        return _Ranking(rows[order], scores[order], confidence, order, evidence, candidates)
+
+    def _choose(self, plan: Plan, ranking: _Ranking, pool: int) -> list[Finding]:
+        self._read.clear()
+        places = np.arange(len(ranking.rows))
+        if not self.by_session:
+            places = places[self._worth_reading(ranking.rows)]
+            # However far down, a user's best statements are read, so that the rules can raise them.
+            said = self.scope.corpus["origin"][ranking.rows[places]] == ORIGINS.index("user")
+            places = np.union1d(places[:pool], places[said][:_STATEMENTS_READ])
+            return rules.without_repeats(self._in_order(plan, self._findings(ranking, places)))
+        places = places[self._places_in_session(ranking.rows) < _READ_PER_SESSION]
+        findings = self._findings(ranking, places[: 2 * pool])
+        sessions: dict[object, list[Finding]] = {}
+        for finding in findings:
+            sessions.setdefault(finding.envelope.session or finding, []).append(finding)
+        leaders = [rules.users_first(members)[0] for members in sessions.values()][: self.k]
+        # A successor from elsewhere is left out: its session may have a hit already.
+        return [f for f in self._current_first(rules.newer_first(leaders)) if f in leaders]
+
+    def _in_order(self, plan: Plan, findings: list[Finding]) -> list[Finding]:
+        findings = rules.newer_first(findings)
+        if plan.kind != "relation":  # what touched a file is for the tools to say
+            findings = rules.users_first(findings)
+        return self._current_first(findings)
+
+    def _worth_reading(self, rows: Ints) -> Mask:
+        """Of the copies of a text, only the best and the newest can become a hit."""
+        texts, newest = (
+            text_keys(self.scope.corpus, rows),
+            np.argsort(-self.scope.corpus["at"][rows], kind="stable"),
+        )
+        worth = place_in_group(texts) == 0
+        worth[newest[place_in_group(texts[newest]) == 0]] = True
+        return np.asarray(worth)
+
+    def _places_in_session(self, rows: Ints) -> Ints:
+        sessions = self.scope.corpus["session"][rows].astype(np.int64)
+        return place_in_group(sessions) * (sessions > 0)
+
+    def _findings(self, ranking: _Ranking, places: Ints) -> list[Finding]:
+        positions = self.scope.corpus["position"][ranking.rows[places]].tolist()
+        events = self.scope.log.by_positions(positions)
+        findings = []
+        for place, position in zip(places.tolist(), positions, strict=True):
+            # It may have been erased a moment ago.
+            if document := document_of(events[position]):
+                finding = Finding(events[position].envelope, document, ranking.scores[place])
+                if (evidence := ranking.evidence) and ranking.indexes is not None:
+                    index = finding.index = int(ranking.indexes[place])
+                    finding.holds = evidence.holds[index]
+                    finding.similarity = evidence.similarity[index]
+                    asked = ("in_period", "named_author")
+                    finding.asked_for = tuple(evidence.signals[name][index] for name in asked)
+                findings.append(self._read.setdefault(finding.envelope.id, finding))
+        return findings
+
+    def _current_first(self, findings: list[Finding]) -> list[Finding]:
+        scope = self.scope
+        db, as_of, until = scope.projection("ledger").db, scope.filters.as_of, scope.last_position
+        steps = [f.envelope.id for f in findings if not f.is_memory]
+        memories = [f.envelope.id for f in findings if f.is_memory]
+        successors = queries.successors(db, steps, as_of=as_of, until=until) if steps else {}
+        rivals = queries.rivals(db, memories, as_of=as_of, until=until) if memories else {}
+        self._read_by_id({*successors.values(), *(id for ids in rivals.values() for id in ids)})
+        for finding in findings:
+            finding.superseded_by = successors.get(finding.envelope.id)
+            finding.rivals = tuple(
+                i for i in rivals.get(finding.envelope.id, ()) if i in self._read
+            )
+        return rules.current_first(findings, self._read)
+
+    def _read_by_id(self, ids: set[str]) -> None:
+        """Read those of the events that the filters allow."""
+        if unread := ids - self._read.keys():
+            events = list(self.scope.log.by_ids(unread).values())
+            allowed = self.scope.allows(self.scope.corpus.rows_of([e.position for e in events]))
+            for event, shown in zip(events, allowed, strict=True):
+                if shown and (document := document_of(event)):
+                    self._read[event.envelope.id] = Finding(event.envelope, document, -math.inf)
+
+    def _pack(self, ranking: _Ranking, findings: list[Finding]) -> list[Hit]:
+        weights = {}
+        if ranking.candidates:
+            matches = ranking.candidates.matches
+            weights = {
+                t.text: w for t, w in zip(matches.terms, matches.weights.tolist(), strict=True)
+            }
+        texts = [pack.shown_text(finding.document, weights) for finding in findings]
+        sizes = pack.shares([len(text.encode()) for text in texts], self.budget)
+        hits: list[Hit] = []
+        for place, size in enumerate(sizes):
+            # What a rule moved up scores as well as that which it displaced.
+            score = float(max(finding.score for finding in findings[place:]))
+            score = score if math.isfinite(score) else float(ranking.scores[: place + 1][-1])
+            score = min(score, hits[-1].score) if hits else score
+            text = pack.excerpt(texts[place], size, weights)
+            hits.append(self._hit(ranking, findings[place], text, text != texts[place], score))
+        return hits
+
+    def _hit(self, ranking: _Ranking, finding: Finding, text: str, cut: bool, score: float) -> Hit:
+        envelope, document = finding.envelope, finding.document
+        why = None
+        if self.explain and ranking.evidence and finding.index is not None:
+            why = self.ranker.reasons(ranking.evidence, self.by_session, finding.index)
+        return Hit(
+            id=envelope.id,
+            kind="memory" if finding.is_memory else "step",
+            text=text,
+            at=envelope.at,
+            session=envelope.session,
+            ref=document.ref,
+            score=round(score, 4),
+            confidence=round(ranking.confidence * math.exp((score - ranking.scores[0]) / 4), 3),
+            project=envelope.project,
+            origin=envelope.origin,
+            role=None if finding.is_memory else document.kind,
+            memory_kind=document.memory_kind,
+            branch=envelope.branch,
+            agent=envelope.agent,
+            author=envelope.author,
+            tags=document.tags,
+            privacy=envelope.privacy,
+            tool=pack.excerpt(document.call(), _CALL_BYTES, {}) if document.tool else None,
+            failed=document.tool is not None and not document.tool.ok,
+            cut=cut,
+            sources=envelope.causes if finding.is_memory else (),
+            superseded_by=finding.superseded_by,
+            conflicts_with=finding.rivals,
+            why=why,
+        )
+
+    def _explanation(self, plan: Plan, ranking: _Ranking) -> Explanation:
+        terms = {}
+        if ranking.candidates:
+            matches = ranking.candidates.matches
+            # Counted among what may be seen, so that a count gives no private word away.
+            counts = np.bincount(matches.term, minlength=len(matches.read)).tolist()
+            terms = {
+                t.text: 0 for t, n in zip(matches.terms, matches.frequencies, strict=True) if not n
+            }
+            terms |= {matches.terms[at].text: n for at, n in zip(matches.read, counts, strict=True)}
+            terms = dict(sorted(terms.items(), key=lambda item: (item[1], item[0])))
+        return Explanation(
+            plan=plan.kind,
+            terms=terms,
+            period=(plan.period.start, plan.period.end) if plan.period else None,
+            entities=tuple(f"{entity.kind} {entity.name}" for entity in plan.entities),
+            eligible=int(self.scope.eligible.sum()),
+            candidates=ranking.candidates.sources if ranking.candidates else {},
+        )
+
+
+def _listed(rows: Ints) -> _Ranking:
+    return _Ranking(rows, 1 / np.arange(1.0, len(rows) + 1), float(len(rows) > 0))

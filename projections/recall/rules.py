@@ -1,0 +1,169 @@
+"""The rules that scores must not decide: whose word counts, what is current, what repeats."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from yesterlog.events.model import Envelope
+from yesterlog.projections.lexical.corpus import Floats
+from yesterlog.projections.lexical.documents import Document
+from yesterlog.projections.lexical.terms import terms
+
+_COMPARED_CHARS = 600
+_ALIKE = 0.5
+_SAME_MEANING = 0.08
+_WHOLE_SUBJECT = 0.7
+_SAME_SUBJECT = 0.3
+_TERMS_PER_MATCH = 5
+_SAME_POINT = 0.4
+_RESTATED = 0.7
+
+
+@dataclass(eq=False)
+class Finding:
+    """A candidate that was read from the log."""
+
+    envelope: Envelope
+    document: Document
+    score: float = 0.0
+    index: int | None = None
+    """Its place in the evidence, if it was measured."""
+    holds: Floats = field(default_factory=lambda: np.zeros(0))
+    similarity: float = float("nan")
+    asked_for: tuple[float, ...] = ()
+    """Whether it is of the period, and by the author, that the query names."""
+    superseded_by: str | None = None
+    rivals: tuple[str, ...] = ()
+
+    @cached_property
+    def held(self) -> frozenset[int]:
+        return frozenset(np.flatnonzero(self.holds).tolist())
+
+    @cached_property
+    def wording(self) -> str:
+        """Equal for texts that repeat each other."""
+        text = self.document.searched_text()
+        return text if len(text) > _COMPARED_CHARS else " ".join(text.casefold().split())
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.document.searched_text()))
+
+    @cached_property
+    def is_short_statement(self) -> bool:
+        short = len(self.wording) <= _COMPARED_CHARS
+        return short and not self.is_tool_output and not self.wording.endswith("?")
+
+    @property
+    def is_memory(self) -> bool:
+        return self.document.kind == "memory"
+
+    @property
+    def is_tool_output(self) -> bool:
+        return self.envelope.origin == "tool"
+
+
+def newer_first(findings: list[Finding]) -> list[Finding]:
+    """Findings on the same thing that match alike swap places, so that the newest leads."""
+    matching_alike: dict[object, list[list[int]]] = {}
+    for place, finding in enumerate(findings):
+        key = (finding.held, finding.asked_for, finding.envelope.origin)
+        groups = matching_alike.setdefault(key, [])
+        group = next((g for g in groups if _equally_relevant(findings[g[0]], finding)), None)
+        if group is None:
+            groups.append([place])
+        else:
+            group.append(place)
+    ordered = list(findings)
+    for group in chain.from_iterable(matching_alike.values()):
+        # The sort is stable, so findings of the same moment keep their order.
+        members = sorted((findings[place] for place in group), key=_age, reverse=True)
+        for place, member in zip(group, members, strict=True):
+            ordered[place] = member
+    return ordered
+
+
+def users_first(findings: list[Finding]) -> list[Finding]:
+    """Move what a user said ahead of tool output on the same point.
+
+    A statement that matches all that the output matches always moves. One that matches a good part
+    moves unless another such statement is ahead already.
+    """
+    said = [f for f in findings if f.envelope.origin == "user" and f.held]
+    ordered: dict[Finding, None] = {}
+    for finding in findings:
+        if finding.is_tool_output and finding.held:
+            stake = finding.holds.sum()
+            shared = [f for f in said if finding.holds @ (f.holds > 0) >= _SAME_POINT * stake]
+            whole = [f for f in shared if f.held >= finding.held]
+            ordered |= dict.fromkeys([*shared[:1], *whole])
+        ordered[finding] = None
+    return list(ordered)
+
+
+def current_first(findings: list[Finding], others: dict[str, Finding]) -> list[Finding]:
+    """Put each successor, and each newer rival, ahead of what it displaces.
+
+    `others` has those of them that may be shown, by id. One that did not match is brought in.
+    """
+    ordered: dict[Finding, None] = {}
+    for finding in findings:
+        ahead, reached = [finding], {finding}
+        for current in ahead:
+            successor = [others[current.superseded_by]] if current.superseded_by in others else []
+            rivals = [others[id] for id in current.rivals if id in others]
+            newer = [r for r in rivals if _age(r) > _age(current) and _may_displace(r, current)]
+            ahead += [other for other in (*successor, *newer) if other not in reached]
+            reached.update(ahead)
+        ordered |= dict.fromkeys([*sorted(ahead[1:], key=_age, reverse=True), finding])
+    return list(ordered)
+
+
+def without_repeats(findings: list[Finding]) -> list[Finding]:
+    """One slot for one text, and one for a memory together with the step that it was taken from."""
+    kept: list[Finding] = []
+    seen = set()
+    for finding in findings:
+        others = (f for f in kept if f.is_memory != finding.is_memory)
+        twin = next((other for other in others if _restates(finding, other)), None)
+        wording = (finding.envelope.project, finding.wording)
+        if twin is None and wording not in seen:
+            kept.append(finding)
+        elif twin and finding.is_memory and finding.held >= twin.held:
+            kept[kept.index(twin)] = finding
+        seen.add(wording)
+    return kept
+
+
+def _age(finding: Finding) -> tuple[object, ...]:
+    return finding.envelope.at, finding.envelope.seq
+
+
+def _may_displace(newer: Finding, older: Finding) -> bool:
+    return not (newer.is_tool_output and older.envelope.origin == "user")
+
+
+def _equally_relevant(a: Finding, b: Finding) -> bool:
+    """For two findings that hold the same words of the query."""
+    if not (a.is_short_statement and b.is_short_statement):
+        return a.wording == b.wording
+    apart = 0 if math.isnan(a.similarity + b.similarity) else abs(a.similarity - b.similarity)
+    if a.holds.sum() >= _WHOLE_SUBJECT and apart <= _SAME_SUBJECT:
+        # Both are about little else. The newer is often the longer, since it tells of a change.
+        shorter, longer = sorted((len(a.terms), len(b.terms)))
+        if shorter <= _TERMS_PER_MATCH * len(a.held) and longer <= 3 * shorter:
+            return True
+    return bool(
+        apart <= _SAME_MEANING and len(a.terms & b.terms) >= _ALIKE * len(a.terms | b.terms)
+    )
+
+
+def _restates(a: Finding, b: Finding) -> bool:
+    """Of a memory and a step, in either order: whether the memory says what the step does."""
+    memory, step = (a, b) if a.is_memory else (b, a)
+    if step.envelope.id in memory.envelope.causes:
+        return len(memory.terms & step.terms) >= _RESTATED * len(memory.terms)
+    return a.wording == b.wording and a.envelope.project == b.envelope.project

@@ -1,0 +1,116 @@
+import pytest
+
+from tests.processors.learning.sessions import IMPORT_ERROR, edit, fixing, learned, run, write
+from tests.support import step
+
+NO_MODULE = "ModuleNotFoundError: No module named 'yaml'"
+
+
+def test_a_fix_names_the_command_the_error_and_the_change(memory):
+    ids = memory.record(fixing())
+    (fix,) = learned(memory)
+    assert (fix.kind, fix.origin, fix.sources) == ("fix", "tool", tuple(ids))
+    for part in ("pytest tests/", "cannot import name 'Money'", "app/prices.py", "class Money:"):
+        assert part in fix.text
+
+
+def test_a_fix_is_found_by_its_error_from_another_checkout(memory):
+    (fix,) = learned(memory, fixing())
+    again = IMPORT_ERROR.replace("/home/dev/shop", "/tmp/ci/7").replace("line 3", "line 9")
+    assert memory.known_fix(again, project="shop") == fix
+    assert memory.known_fix(again, project="blog") is None
+    assert memory.known_fix(again.replace("Money", "Tax"), project="shop") is None
+    assert memory.known_fix("", project="shop") is None
+
+
+def test_a_corrected_fix_is_found_and_a_retracted_one_is_not(memory):
+    (fix,) = learned(memory, fixing())
+    better = memory.correct(fix.id, "Run `make models` first.")
+    assert memory.known_fix(IMPORT_ERROR, project="shop").id == better
+    memory.retract(better)
+    assert memory.known_fix(IMPORT_ERROR, project="shop") is None
+
+
+def test_a_users_own_fix_is_found_too(memory):
+    id = memory.remember(f"On {NO_MODULE}, install pyyaml.", kind="fix", project="shop")
+    assert memory.known_fix(f"E   {NO_MODULE}", project="shop").id == id
+
+
+def test_one_private_step_makes_the_fix_private(memory):
+    failure, change, success = fixing()
+    assert learned(memory, [failure, {**change, "privacy_tags": ["sensitive"]}, success]) == []
+    assert [fix.privacy for fix in learned(memory, include_private=True)] == ["sensitive"]
+    assert memory.known_fix(IMPORT_ERROR, project="shop") is None
+
+
+@pytest.mark.parametrize(
+    ("steps", "cure"),
+    [
+        ([run("pip install pyyaml"), run("cd /shop && make test 2>&1 | tail")], "install pyyaml"),
+        ([run("PYTHONPATH=lib make test")], "PYTHONPATH=lib make test"),
+        (
+            [
+                step(
+                    "Success",
+                    role="tool",
+                    tool={"name": "apply_patch", "input": "*** Update File: deps.txt\n+pyyaml"},
+                ),
+                step(
+                    "ok",
+                    role="tool",
+                    tool={"name": "shell", "input": {"command": ["bash", "-lc", "make test"]}},
+                ),
+            ],
+            "deps.txt: `pyyaml`",
+        ),
+    ],
+)
+def test_an_install_a_variable_or_a_patch_can_be_the_cure(memory, steps, cure):
+    (fix,) = learned(memory, [run("make test", NO_MODULE, 2), *steps])
+    assert cure in fix.text
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [run("make", NO_MODULE, 1), run("make")],
+        [run("make", NO_MODULE, 1), edit("a.py"), run("make lint")],
+        [run("make", NO_MODULE, 1), edit("a.py"), run("make", NO_MODULE, 1)],
+        [run("make", NO_MODULE, 1), edit("a.py"), run("make | tail", IMPORT_ERROR)],
+        [run("make", NO_MODULE, 1), edit("a.py"), run("make", session="s2")],
+        [run("ls a.py", "ls: a.py: No such file or directory", 2), write("a.py"), run("ls a.py")],
+        [write("t.py"), run("python t.py", NO_MODULE, 1), edit("t.py"), run("python t.py")],
+        [edit("a.go"), run("go vet", "a.go:3:1: undefined: x", 1), edit("a.go"), run("go vet")],
+    ],
+    ids=["flaky", "other", "unfixed", "piped", "elsewhere", "looking", "scratch", "slip"],
+)
+def test_what_is_no_fix(memory, steps):
+    assert learned(memory, steps) == []
+
+
+def test_an_error_that_the_passing_run_prints_too_is_not_the_one(memory):
+    noise = "AttributeError: 'NoneType' object has no attribute 'loader'"
+    steps = [
+        run("make", f"{noise}\n{NO_MODULE}", 1),
+        edit("/ci/shop/a/b/c/d.py"),
+        run("make", noise),
+    ]
+    (fix,) = learned(memory, steps)
+    assert (
+        fix.text == f"`make` failed with: {NO_MODULE}\nIt passed after changing a/b/c/d.py: `x = 2`"
+    )
+
+
+def test_each_install_on_the_way_to_a_pass_is_a_fix(memory):
+    steps = [run("make", NO_MODULE, 1), run("pip install pyyaml"), run("make", IMPORT_ERROR, 1)]
+    assert learned(memory, steps) == []
+    learned(memory, [run("pip install -e ."), run("make")])
+    assert memory.known_fix(NO_MODULE, project="shop").text.endswith("`pip install pyyaml`")
+    assert memory.known_fix(IMPORT_ERROR, project="shop").text.endswith("`pip install -e .`")
+
+
+def test_a_way_to_start_commands_is_learned_once(memory):
+    steps = [run("pytest a", NO_MODULE, 1), run("uv run pytest a")]
+    steps += [run("pytest b", IMPORT_ERROR, 1), run("uv run pytest b")]
+    (fix,) = learned(memory, steps)
+    assert fix.text.endswith("It passed as `uv run pytest a`")
