@@ -1,41 +1,191 @@
-"""The one facade. The command line, HTTP and MCP are thin layers over it."""
+"""The public face. Each method is an operation, given this memory's `Home`."""
 
-from yesterlog.api.operations.compare import Comparing
-from yesterlog.api.operations.delivery import Delivering
-from yesterlog.api.operations.diagnosing import Diagnosing
-from yesterlog.api.operations.dreams import Dreaming
-from yesterlog.api.operations.events import Reading
-from yesterlog.api.operations.export import Exporting
-from yesterlog.api.operations.imports import Importing
-from yesterlog.api.operations.items import Storing
-from yesterlog.api.operations.lineage import Lineage
-from yesterlog.api.operations.pages import Paging
-from yesterlog.api.operations.record import Recording
-from yesterlog.api.operations.salvage import Salvaging
-from yesterlog.api.operations.share import Sharing
-from yesterlog.api.operations.team import Teaming
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from yesterlog.api.home import Home
+from yesterlog.api.operations import (
+    audit,
+    capture,
+    compare,
+    delivery,
+    dreams,
+    erasure,
+    events,
+    export,
+    extraction,
+    imports,
+    items,
+    lineage,
+    maintenance,
+    memories,
+    pages,
+    recall,
+    record,
+    salvage,
+    sessions,
+    share,
+    team,
+)
+from yesterlog.api.settings import Settings, default_home, load_settings
+from yesterlog.api.spans import in_span
+from yesterlog.events.clock import Clock, utc_now
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
-class Memory(
-    Sharing,
-    Diagnosing,
-    Storing,
-    Teaming,
-    Salvaging,
-    Comparing,
-    Exporting,
-    Lineage,
-    Delivering,
-    Paging,
-    Dreaming,
-    Importing,
-    Recording,
-    Reading,
-):
-    """A user's memory: `with Memory.open() as memory: ...`.
+def _method(
+    operation: Callable[Concatenate[Home, P], R],
+) -> Callable[Concatenate["Memory", P], R]:
+    """Adds what every operation gets: a span, repair of a damaged projection, plain disk errors."""
 
-    Its bases are the parts that no other part builds on.
-    """
+    def call(memory: "Memory", /, *args: Any, **kwargs: Any) -> Any:
+        home, subject = memory._home, args[0] if args else kwargs.get("query")
+        work = functools.partial(operation, home, *args, **kwargs)
+        return in_span(operation.__name__, home.log, subject, lambda: home.run(work))
+
+    def iterate(memory: "Memory", /, *args: Any, **kwargs: Any) -> Any:
+        with memory._home.explaining_disk_errors():
+            yield from call(memory, *args, **kwargs)
+
+    method = iterate if inspect.isgeneratorfunction(operation) else call
+    return functools.update_wrapper(method, operation)
+
+
+class Memory:
+    """A user's memory: `with Memory.open() as memory: ...`. Safe to share between threads."""
+
+    def __init__(self, home: Path, settings: Settings, clock: Clock = utc_now) -> None:
+        self.home = home
+        self.settings = settings
+        self._home = Home(home, settings, clock)
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        settings: Settings | None = None,
+        clock: Clock = utc_now,
+    ) -> Self:
+        """Open a home, creating it if need be. The default is `$YESTERLOG_HOME` or ~/.yesterlog."""
+        folder = (default_home() if home is None else Path(home).expanduser()).absolute()
+        return cls(folder, settings or load_settings(folder), clock)
+
+    def close(self) -> None:
+        self._home.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    # Steps and sessions
+    record = _method(record.record)
+    import_paths = _method(imports.import_paths)
+    find_history = _method(imports.find_history)
+    event = _method(events.event)
+    events = _method(events.events)
+    show = _method(sessions.show)
+    timeline = _method(sessions.timeline)
+    thread = _method(sessions.thread)
+    checkpoint = _method(sessions.checkpoint)
+    end_session = _method(sessions.end_session)
+    sessions = _method(sessions.sessions)
+    project_key = _method(capture.project_key)
+    switch = _method(capture.switch)
+    is_on = _method(capture.is_on)
+    capture = _method(capture.capture)
+
+    # Search
+    facets = _method(recall.facets)
+    recall = _method(recall.recall)
+    projects = _method(pages.projects)
+    memory_page = _method(pages.memory_page)
+    session_page = _method(pages.session_page)
+
+    # Memories
+    remember = _method(memories.remember)
+    correct = _method(memories.correct)
+    retract = _method(memories.retract)
+    pin = _method(memories.pin)
+    unpin = _method(memories.unpin)
+    memories = _method(memories.memories)
+    history = _method(lineage.history)
+    diff = _method(lineage.diff)
+    restore = _method(lineage.restore)
+    extract = _method(extraction.extract)
+    consult_model = _method(extraction.consult_model)
+    summarize = _method(extraction.summarize)
+    last_summary = _method(extraction.last_summary)
+    known_fix = _method(extraction.known_fix)
+    extraction_status = _method(extraction.extraction_status)
+    model_status = _method(extraction.model_status)
+    dream = _method(dreams.dream)
+    dream_when_due = _method(dreams.dream_when_due)
+    replay_dream = _method(dreams.replay_dream)
+    undo = _method(dreams.undo)
+    approve = _method(dreams.approve)
+    dream_runs = _method(dreams.dream_runs)
+    dream_run = _method(dreams.dream_run)
+    conflicts = _method(dreams.conflicts)
+    dismiss_conflict = _method(dreams.dismiss_conflict)
+
+    # What agents are told
+    resume = _method(delivery.resume)
+    context_for_prompt = _method(delivery.context_for_prompt)
+    context_for_failure = _method(delivery.context_for_failure)
+    context_after_compaction = _method(delivery.context_after_compaction)
+    warm_up = _method(delivery.warm_up)
+    record_delivery = _method(audit.record_delivery)
+    audit = _method(audit.audit)
+
+    # The key-value store
+    write_items = _method(items.write_items)
+    item = _method(items.item)
+    item_namespaces = _method(items.item_namespaces)
+    item_history = _method(items.item_history)
+    restore_item = _method(items.restore_item)
+    restore_items = _method(items.restore_items)
+    items = _method(items.items)
+
+    # Erasing and copying
+    forget = _method(erasure.forget)
+    prune = _method(erasure.prune)
+    finish_erasures = _method(erasure.finish_erasures)
+    backup = _method(export.backup)
+    trajectories = _method(export.trajectories)
+    export_letta = _method(export.export_letta)
+    export_trace = _method(export.export_trace)
+    salvage = _method(salvage.salvage)
+
+    # Teams
+    stop_sharing = _method(share.stop_sharing)
+    keep_sharing = _method(share.keep_sharing)
+    share = _method(share.share)
+    team_init = _method(team.team_init)
+    team_join = _method(team.team_join)
+    team_leave = _method(team.team_leave)
+    team_sync = _method(team.team_sync)
+    team_status = _method(team.team_status)
+    keep_relaying = _method(team.keep_relaying)
+
+    # The log and its projections
+    catch_up = _method(maintenance.catch_up)
+    index = _method(maintenance.index)
+    embed = _method(maintenance.embed)
+    status = _method(maintenance.status)
+    replay = _method(maintenance.replay)
+    verify = _method(maintenance.verify)
+    missing_for_vectors = _method(maintenance.missing_for_vectors)
+    query = _method(compare.query)
+    compare = _method(compare.compare)
 
 
 # These serve the daemon, the hooks and the commands, and may change. All others stay compatible.

@@ -174,7 +174,7 @@ def signature(method: Any) -> str:
     for argument in ast.walk(definition.args):
         if isinstance(argument, ast.arg):
             argument.annotation = None
-    arguments = re.sub(r"^(self|cls),? ?", "", ast.unparse(definition.args))
+    arguments = re.sub(r"^(self|cls|home),? ?", "", ast.unparse(definition.args))
     return f"{definition.name}({arguments}) -> {ast.unparse(definition.returns).strip(chr(39))}"
 
 

@@ -218,7 +218,7 @@ def _small_histories() -> Iterator[History]:
 
 def _measured(memory: Memory, example: Example) -> Example:
     question, unit = example.question, example.unit
-    with memory._recall_scope(PROJECT, False, Filters(), question.now) as scope:
+    with memory._home.projections.recall_scope([PROJECT], Filters(), question.now) as scope:
         plan = make_plan(question.text, question.now, by_session=unit == "session")
         candidates = gather(scope, plan, DEPTH)
         if not len(candidates.rows):

@@ -43,3 +43,10 @@ def from_micros(micros: int) -> datetime:
 def require_aware(name: str, time: datetime | None) -> None:
     if time is not None and (not isinstance(time, datetime) or time.utcoffset() is None):
         raise InvalidInput(f"`{name}` must be a datetime with a time zone, not {time!r}")
+
+
+def in_local_zone(time: datetime) -> datetime:
+    """In a zone that knows its daylight saving, so that "last March" starts at its midnight."""
+    from dateutil.tz import tzlocal
+
+    return time.astimezone(tzlocal())

@@ -30,7 +30,7 @@ class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
 
-class Document(NamedTuple):
+class MarkdownFile(NamedTuple):
     fields: Mapping[str, Any]
     """The front matter, with its keys in lower case."""
     text: str
@@ -71,7 +71,7 @@ def decode(data: bytes) -> str:
     return text.lstrip("\ufeff").rstrip("\x1a")
 
 
-def parse(text: str, *, lenient: bool = False) -> Document:
+def parse(text: str, *, lenient: bool = False) -> MarkdownFile:
     """`lenient` takes a title or a description as it stands, though YAML would want quotes."""
     refuse_conflict(text)
     document = split(text, lenient=lenient)
@@ -80,16 +80,16 @@ def parse(text: str, *, lenient: bool = False) -> Document:
         inner = split(document.text, lenient=lenient) if document.fields else document
         if not inner.fields:
             break
-        document = Document({**document.fields, **inner.fields}, inner.text)
+        document = MarkdownFile({**document.fields, **inner.fields}, inner.text)
     return document
 
 
-def split(text: str, *, lenient: bool = False) -> Document:
+def split(text: str, *, lenient: bool = False) -> MarkdownFile:
     """The first block of front matter, and all that follows it, whatever that holds."""
     opening = _OPENING.match(text)
     # Without a key after it, the line is a horizontal rule.
     if not opening or not _FIRST_KEY.match(text, opening.end()):
-        return Document({}, text.strip())
+        return MarkdownFile({}, text.strip())
     closing = _CLOSING.search(text, opening.end())
     if not closing:
         raise InvalidInput("its front matter has no closing --- line")
@@ -100,7 +100,7 @@ def split(text: str, *, lenient: bool = False) -> Document:
         if not lenient:
             raise
         fields = load_fields(_PROSE_FIELD.sub(_quoted, block))
-    return Document(fields, text[closing.end() :].strip())
+    return MarkdownFile(fields, text[closing.end() :].strip())
 
 
 def refuse_conflict(text: str) -> None:

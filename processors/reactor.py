@@ -9,7 +9,7 @@ from yesterlog.events.recorder import Recorder
 from yesterlog.events.telemetry import tracing
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.processors.projector import BATCH_SIZE, is_machine_fault
-from yesterlog.projections.store import SetAside
+from yesterlog.projections.store import DeadLetter
 
 React = Callable[[Event], Iterable[Draft]]
 
@@ -18,7 +18,7 @@ _MOST_SET_ASIDE = 100
 
 class _Checkpoint(msgspec.Struct, frozen=True):
     position: int = 0
-    set_aside: tuple[SetAside, ...] = ()
+    set_aside: tuple[DeadLetter, ...] = ()
 
 
 class Reactor:
@@ -40,7 +40,7 @@ class Reactor:
         execute, position = self._log.database.connection.execute, self.position
         return sum(execute(query, (position, type)).get for type in self._types)
 
-    def set_aside(self) -> list[SetAside]:
+    def set_aside(self) -> list[DeadLetter]:
         """The latest events that it could not take. Erasing one takes it off the list."""
         listed = self._checkpoint().set_aside
         events = self._log.by_ids(item.id for item in listed)
@@ -78,7 +78,7 @@ class Reactor:
         return appended
 
     def commit(
-        self, start: int, end: int, drafts: Sequence[Draft], failures: Sequence[SetAside] = ()
+        self, start: int, end: int, drafts: Sequence[Draft], failures: Sequence[DeadLetter] = ()
     ) -> list[Event]:
         """Append the drafts and move from `start` to `end`, unless another process has."""
         with self._log.transaction():
@@ -94,8 +94,8 @@ class Reactor:
         return msgspec.json.decode(self._log.state(self._state) or b"{}", type=_Checkpoint)
 
 
-def failure(event: Event, error: Exception) -> SetAside:
-    return SetAside(event.envelope.id, event.position, type(error).__name__)
+def failure(event: Event, error: Exception) -> DeadLetter:
+    return DeadLetter(event.envelope.id, event.position, type(error).__name__)
 
 
 def append_derived(recorder: Recorder, drafts: Sequence[Draft]) -> list[Event]:

@@ -25,7 +25,7 @@ LEASE = timedelta(minutes=30)
 _STATE = "dream:schedule"
 
 
-class _State(msgspec.Struct, frozen=True):
+class _LastTurn(msgspec.Struct, frozen=True):
     since: datetime
     """When the last turn began; before any, when the schedule was first asked."""
     position: int = 0
@@ -51,7 +51,10 @@ def turn_to_dream(log: Log, clock: Callable[[], datetime]) -> Iterator[bool]:
             state = _read(log, now)
             if state.holder == holder:
                 _write(
-                    log, _State(now, position) if finished else _State(state.since, state.position)
+                    log,
+                    _LastTurn(now, position)
+                    if finished
+                    else _LastTurn(state.since, state.position),
                 )
 
 
@@ -79,15 +82,15 @@ def _take_lease(log: Log, now: datetime, holder: str) -> bool:
     return True
 
 
-def _read(log: Log, now: datetime) -> _State:
+def _read(log: Log, now: datetime) -> _LastTurn:
     saved = log.state(_STATE)
     if saved is not None:
-        return msgspec.json.decode(saved, type=_State)
+        return msgspec.json.decode(saved, type=_LastTurn)
     with log.transaction():
         if log.state(_STATE) is None:
-            _write(log, _State(now))
+            _write(log, _LastTurn(now))
     return _read(log, now)
 
 
-def _write(log: Log, state: _State) -> None:
+def _write(log: Log, state: _LastTurn) -> None:
     log.set_state(_STATE, msgspec.json.encode(state))

@@ -37,7 +37,7 @@ def remove_strays(folder: Path, in_use: Collection[Path]) -> None:
             path.unlink(missing_ok=True)
 
 
-class SetAside(msgspec.Struct, frozen=True):
+class DeadLetter(msgspec.Struct, frozen=True):
     """An event that a processor could not take. `error` is a class name, never recorded text."""
 
     id: str
@@ -72,9 +72,9 @@ class Generation:
         with self.snapshot() as db:
             return self.projection.digest(db)
 
-    def set_aside(self) -> list[SetAside]:
+    def set_aside(self) -> list[DeadLetter]:
         rows = self.db.execute("SELECT id, position, error FROM _set_aside ORDER BY position")
-        return [SetAside(*row) for row in rows]
+        return [DeadLetter(*row) for row in rows]
 
     def create(self) -> None:
         with self.database.transaction() as db:

@@ -47,7 +47,7 @@ def live(memory):
     memory.import_paths([HISTORY])
     memory.record([step("支付重试由retry_worker负责"), step("The rota.", privacy_tags=["private"])])
     bodies = (SessionStarted(), SessionCompacted(summary="A recap."), ProjectLinked(earlier="old"))
-    memory._recorder.append(
+    memory._home.recorder.append(
         Draft(id=f"{n:032}", body=body, project="shop", origin="agent", at=day(0), session="s1")
         for n, body in enumerate(bodies)
     )

@@ -37,7 +37,7 @@ def act(type, *targets, **fields):
 def deliver(memory, id, at, session="s1"):
     body = ContextDelivered("start", "what the agent was told")
     labels = {"project": "shop", "origin": "yesterlog", "session": session}
-    memory._recorder.append([Draft(id=random_id(), body=body, at=at, targets=(id,), **labels)])
+    memory._home.recorder.append([Draft(id=random_id(), body=body, at=at, targets=(id,), **labels)])
 
 
 def remember(memory, *texts, **fields):
@@ -55,7 +55,7 @@ def statuses(memory, **filters):
 
 
 def digest(memory):
-    return memory._current_ledger().digest()
+    return memory._home.projections.get("ledger").digest()
 
 
 def port(number, service="api"):

@@ -18,7 +18,7 @@ from yesterlog.api.clients.toml_text import TomlText
 Data = dict[str, Any]
 
 
-class Note(msgspec.Struct, omit_defaults=True):
+class UndoNote(msgspec.Struct, omit_defaults=True):
     """What undoing needs and the file cannot tell. It holds none of the user's settings."""
 
     created: bool = False
@@ -46,7 +46,9 @@ class SharedFile:
     def parse(self, text: str | None) -> JsonText | TomlText:
         return (TomlText if self.path.suffix == ".toml" else JsonText)(text or "")
 
-    def with_ours(self, text: str | None, note: Note | None) -> tuple[str | None, Note | None]:
+    def with_ours(
+        self, text: str | None, note: UndoNote | None
+    ) -> tuple[str | None, UndoNote | None]:
         if not self.wanted:
             return self.without_ours(text, note), None
         document = self.parse(text)
@@ -56,7 +58,7 @@ class SharedFile:
             for key, value in self.base.items():
                 document.put((key,), value)
         while spare := self._spare(document.data):
-            _delete(document, spare[-1], note or Note())
+            _delete(document, spare[-1], note or UndoNote())
         # In place, since Codex ties its trust in a hook to the hook's position.
         places = {_slot(place): place for place in self.find(document.data)}
         for slot, value in self.wanted.items():
@@ -67,10 +69,10 @@ class SharedFile:
                 document.put(place, value)
         return document.text, note
 
-    def without_ours(self, text: str | None, note: Note | None) -> str | None:
+    def without_ours(self, text: str | None, note: UndoNote | None) -> str | None:
         if "yesterlog" not in (text or ""):
             return text  # even if it does not parse
-        document, note = self.parse(text), note or Note()
+        document, note = self.parse(text), note or UndoNote()
         if not self.find(document.data):
             return text
         while places := self.find(document.data):
@@ -95,8 +97,8 @@ class SharedFile:
             if slot not in self.wanted or slot in slots[:index]
         ]
 
-    def _note(self, text: str | None, document: JsonText | TomlText) -> Note:
-        note = Note(created=text is None, blank=None if document.data else text)
+    def _note(self, text: str | None, document: JsonText | TomlText) -> UndoNote:
+        note = UndoNote(created=text is None, blank=None if document.data else text)
         if isinstance(document, JsonText):
             for place in [slot[:n] for slot in self.wanted for n in range(1, len(slot))]:
                 if value_at(document.data, place) in ({}, []):
@@ -113,15 +115,17 @@ class OwnFile:
     mark: str | None = None
     """A first line that makes the file ours, whatever follows it."""
 
-    def with_ours(self, text: str | None, note: Note | None) -> tuple[str | None, Note | None]:
+    def with_ours(
+        self, text: str | None, note: UndoNote | None
+    ) -> tuple[str | None, UndoNote | None]:
         if text is not None and not self._is_ours(text, note):
             return text, note
-        return self.wanted, Note(digest=_digest(self.wanted)) if self.wanted else None
+        return self.wanted, UndoNote(digest=_digest(self.wanted)) if self.wanted else None
 
-    def without_ours(self, text: str | None, note: Note | None) -> str | None:
+    def without_ours(self, text: str | None, note: UndoNote | None) -> str | None:
         return None if text is not None and self._is_ours(text, note) else text
 
-    def _is_ours(self, text: str, note: Note | None) -> bool:
+    def _is_ours(self, text: str, note: UndoNote | None) -> bool:
         marked = self.mark is not None and text.startswith(self.mark)
         return marked or text == self.wanted or (note is not None and note.digest == _digest(text))
 
@@ -147,7 +151,7 @@ def _slot(place: Place) -> Place:
     return (*place[: lists[0]], END) if lists else place
 
 
-def _delete(document: JsonText | TomlText, place: Place, note: Note) -> None:
+def _delete(document: JsonText | TomlText, place: Place, note: UndoNote) -> None:
     """With the containers that held nothing else, unless they were there before."""
     document.delete(place)
     if isinstance(document, TomlText):

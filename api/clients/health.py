@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from yesterlog.api.clients.findings import Finding
+from yesterlog.api.clients.findings import Diagnosis
 from yesterlog.api.clients.platforms import PLATFORMS
-from yesterlog.api.home import VECTOR
 from yesterlog.api.ipc import client, control, files
 from yesterlog.api.memory import Memory
 from yesterlog.api.operations.maintenance import Status
 from yesterlog.api.settings import SETTINGS_FILE, Settings
 from yesterlog.events.errors import InvalidInput, YesterlogError
 from yesterlog.events.repository.projects import ProjectRef
+from yesterlog.processors.live_projections import VECTOR
 
 
-def check_home(home: Path, project: ProjectRef) -> list[Finding]:
+def check_home(home: Path, project: ProjectRef) -> list[Diagnosis]:
     findings = list(_daemon(home))
     try:
         with Memory.open(home) as memory:
@@ -26,30 +26,30 @@ def check_home(home: Path, project: ProjectRef) -> list[Finding]:
             findings += [_embedding_model(memory, status), _language_model(memory, status)]
     except (YesterlogError, OSError) as error:
         fix = "Repair what it names. For a damaged log, see `yesterlog salvage --help`."
-        findings.append(Finding("fault", "home", str(error), fix))
+        findings.append(Diagnosis("fault", "home", str(error), fix))
     return findings
 
 
-def _daemon(home: Path) -> Iterator[Finding]:
+def _daemon(home: Path) -> Iterator[Diagnosis]:
     restart = "Run `yesterlog stop`, then `yesterlog serve --detach`."
     if report := client.ping(home, control.SECONDS_UNTIL_FROZEN):
         for problem in report["problems"]:
             fix = f"Remove the cause; {home / files.LOG} has more. {restart}"
-            yield Finding("fault", "daemon", f"It has a problem {problem}", fix)
+            yield Diagnosis("fault", "daemon", f"It has a problem {problem}", fix)
         if not report["problems"]:
-            yield Finding("ok", "daemon", f"Process {report['pid']} answers.")
+            yield Diagnosis("ok", "daemon", f"Process {report['pid']} answers.")
     elif (pid := files.lock_holder(home)) is not None:
-        yield Finding("fault", "daemon", f"Process {pid} does not answer.", restart)
+        yield Diagnosis("fault", "daemon", f"Process {pid} does not answer.", restart)
     elif reason := control.last_failure(home):
         fix = "Remove the cause, then run `yesterlog serve --detach`."
-        yield Finding("fault", "daemon", f"Its last start failed: {reason}", fix)
+        yield Diagnosis("fault", "daemon", f"Its last start failed: {reason}", fix)
     elif _any_client_uses_http():
         fix = "Run `yesterlog serve --detach --idle 0`, or `yesterlog setup --transport stdio`."
-        yield Finding("warning", "daemon", "Not running, and MCP over HTTP cannot start it.", fix)
+        yield Diagnosis("warning", "daemon", "Not running, and MCP over HTTP cannot start it.", fix)
     else:
-        yield Finding("ok", "daemon", "Not running; the next hook starts it.")
+        yield Diagnosis("ok", "daemon", "Not running; the next hook starts it.")
     if waiting := len(list((home / files.WAITING).glob("*"))):
-        yield Finding("warning", "daemon", f"Hook calls that wait for it: {waiting:,}.", restart)
+        yield Diagnosis("warning", "daemon", f"Hook calls that wait for it: {waiting:,}.", restart)
 
 
 def _any_client_uses_http() -> bool:
@@ -58,61 +58,63 @@ def _any_client_uses_http() -> bool:
     return False
 
 
-def _switches(memory: Memory, project: ProjectRef) -> Iterator[Finding]:
+def _switches(memory: Memory, project: ProjectRef) -> Iterator[Diagnosis]:
     if os.environ.get("YESTERLOG_HOOKS") == "off":
         message = "YESTERLOG_HOOKS=off silences the hooks of clients started from this shell."
-        yield Finding("warning", "capture", message, "Unset it.")
+        yield Diagnosis("warning", "capture", message, "Unset it.")
     if not memory.is_on(project):
         message = f"Switched off for {memory.project_key(project)}."
-        yield Finding("warning", "capture", message, "Run `yesterlog on` there.")
+        yield Diagnosis("warning", "capture", message, "Run `yesterlog on` there.")
 
 
-def _lag(status: Status) -> Iterator[Finding]:
+def _lag(status: Status) -> Iterator[Diagnosis]:
     set_aside = {name: each.set_aside for name, each in status.projections.items()}
     for name, events in (set_aside | {"extraction": status.extraction.set_aside}).items():
         if events:
             message = f"Events that {name} set aside: {len(events):,} ({events[0].error})."
             replay = f" After an upgrade, run `yesterlog replay {name}`." * (name in set_aside)
-            yield Finding("warning", "lag", message, f"`yesterlog status` lists them.{replay}")
+            yield Diagnosis("warning", "lag", message, f"`yesterlog status` lists them.{replay}")
     vectors = status.projections[VECTOR].lag if VECTOR in status.projections else 0
     if vectors:
         message = f"Texts without a vector, which only words can find: {vectors:,}."
-        yield Finding("warning", "lag", message, "Run `yesterlog embed`, or let the daemon do it.")
+        yield Diagnosis(
+            "warning", "lag", message, "Run `yesterlog embed`, or let the daemon do it."
+        )
     if steps := status.extraction.lag:
         message = f"Steps that wait for extraction: {steps:,}."
-        yield Finding("warning", "lag", message, "Run `yesterlog serve --detach`.")
+        yield Diagnosis("warning", "lag", message, "Run `yesterlog serve --detach`.")
     if not vectors and not steps:
-        yield Finding("ok", "lag", f"None. Events in the log: {status.events:,}.")
+        yield Diagnosis("ok", "lag", f"None. Events in the log: {status.events:,}.")
 
 
-def _embedding_model(memory: Memory, status: Status) -> Finding:
+def _embedding_model(memory: Memory, status: Status) -> Diagnosis:
     subject, name = "embedding model", memory.settings.embedder
     if name.lower() == "none":
-        return Finding("ok", subject, "Switched off; searching by words only.")
+        return Diagnosis("ok", subject, "Switched off; searching by words only.")
     missing = memory.missing_for_vectors()
     if missing is None:
-        return Finding("ok", subject, f"{name} loads.")
+        return Diagnosis("ok", subject, f"{name} loads.")
     fix = (
         "Run `yesterlog embed` while online. Or set `embedder` in"
         f' {memory.home / SETTINGS_FILE} to a model\'s folder, or to "none".'
     )
     # The usual model is fetched when there is first something to embed.
     is_early = not status.events and name == Settings().embedder
-    return Finding("warning" if is_early else "fault", subject, missing, fix)
+    return Diagnosis("warning" if is_early else "fault", subject, missing, fix)
 
 
-def _language_model(memory: Memory, status: Status) -> Finding:
+def _language_model(memory: Memory, status: Status) -> Diagnosis:
     subject, settings, model = "language model", memory.settings.model, status.model
     if settings is None or model is None:
-        return Finding("ok", subject, "None is configured, and none is needed.")
+        return Diagnosis("ok", subject, "None is configured, and none is needed.")
     table = f"`[model]` in {memory.home / SETTINGS_FILE}"
     if settings.api_key_env and not os.environ.get(settings.api_key_env):
         fix = "Set it where your clients start, then run `yesterlog stop`."
-        return Finding("fault", subject, f"{settings.api_key_env} is not set.", fix)
+        return Diagnosis("fault", subject, f"{settings.api_key_env} is not set.", fix)
     if model.warning:
-        return Finding("fault", subject, model.warning, f"Check the service, and {table}.")
+        return Diagnosis("fault", subject, model.warning, f"Check the service, and {table}.")
     spent = f"{model.name} has used {model.spent:,} of today's {model.cap:,} tokens."
     if model.paused:
         fix = f"Wait for tomorrow, or raise `daily_tokens` under {table}."
-        return Finding("warning", subject, spent, fix)
-    return Finding("ok", subject, spent)
+        return Diagnosis("warning", subject, spent, fix)
+    return Diagnosis("ok", subject, spent)

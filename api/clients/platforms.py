@@ -12,7 +12,7 @@ from typing import Any
 from yesterlog.api.clients.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
 from yesterlog.api.clients.config_io import read_data
 from yesterlog.api.clients.json_text import END, Place
-from yesterlog.api.clients.programs import HOOK, Connection, runs_our_hook
+from yesterlog.api.clients.programs import HOOK, Programs, runs_our_hook
 from yesterlog.api.mcp.stdio import PATHS
 
 NAME = "yesterlog"
@@ -59,7 +59,7 @@ class Platform(ABC):
         """The file that lists MCP servers."""
 
     @abstractmethod
-    def files(self, connection: Connection) -> list[ConfigFile]: ...
+    def files(self, connection: Programs) -> list[ConfigFile]: ...
 
     def is_installed(self) -> bool:
         return self.folder.is_dir() or any(map(shutil.which, self.programs))
@@ -97,7 +97,7 @@ class ClaudeCode(Platform):
         plugins = read_data(self.folder / "settings.json").get("enabledPlugins")
         return _our_plugin(plugins, bool)
 
-    def files(self, connection: Connection) -> list[ConfigFile]:
+    def files(self, connection: Programs) -> list[ConfigFile]:
         def find(data: Data) -> list[Place]:
             rules = _items(data, _ALLOW)
             return find_hooks(data) + [p for p, rule in rules if rule in (_RULE, _PLUGIN_RULE)]
@@ -126,7 +126,7 @@ class Codex(Platform):
         plugins = read_data(self.server_path).get("plugins")
         return _our_plugin(plugins, lambda entry: value_at(entry, ("enabled",)) is not False)
 
-    def files(self, connection: Connection) -> list[ConfigFile]:
+    def files(self, connection: Programs) -> list[ConfigFile]:
         events = [event for event in EVENTS if event != "PostToolUseFailure"]
         wanted = {} if self.plugin() else _grouped_hooks(connection, events)
         entry = _entry(connection, headers="http_headers")
@@ -155,7 +155,7 @@ class OpenCode(Platform):
         ours = [path for path in there if value_at(read_data(path), self.server_place)]
         return [*ours, *there, self.folder / "opencode.json"][0]
 
-    def files(self, connection: Connection) -> list[ConfigFile]:
+    def files(self, connection: Programs) -> list[ConfigFile]:
         entry = {"type": "remote", **_entry(connection), "oauth": False}
         if not connection.http:
             entry = {"type": "local", "command": connection.mcp}
@@ -187,7 +187,7 @@ class Cursor(Platform):
     def server_path(self) -> Path:
         return self.folder / "mcp.json"
 
-    def files(self, connection: Connection) -> list[ConfigFile]:
+    def files(self, connection: Programs) -> list[ConfigFile]:
         handler = {"command": shlex.join(connection.hook), "timeout": HOOK_SECONDS}
         wanted: dict[Place, Any] = {("hooks", event, END): handler for event in CURSOR_EVENTS}
         # Cursor does not start its servers in the project's folder.
@@ -227,7 +227,7 @@ def _items(data: Data, place: Place) -> list[tuple[Place, Any]]:
     return [((*place, n), item) for n, item in enumerate(items if isinstance(items, list) else [])]
 
 
-def _grouped_hooks(connection: Connection, events: Iterable[str]) -> dict[Place, Any]:
+def _grouped_hooks(connection: Programs, events: Iterable[str]) -> dict[Place, Any]:
     def group(event: str) -> Data:
         seconds = 3 if event == "SessionEnd" else HOOK_SECONDS  # the most that Codex allows there
         command = shlex.join(connection.hook)
@@ -236,7 +236,7 @@ def _grouped_hooks(connection: Connection, events: Iterable[str]) -> dict[Place,
     return {("hooks", event, END): group(event) for event in events}
 
 
-def _entry(connection: Connection, headers: str = "headers") -> Data:
+def _entry(connection: Programs, headers: str = "headers") -> Data:
     if http := connection.http:
         return {"url": http.url + PATHS[connection.profile], headers: http.headers}
     program, *arguments = connection.mcp

@@ -18,7 +18,7 @@ _LONGEST_SHEBANG = 120
 
 
 @dataclass(frozen=True)
-class Connection:
+class Programs:
     """How a client is to reach a home."""
 
     home: Path

@@ -11,11 +11,11 @@ from typing import Any
 import msgspec
 
 from yesterlog.api.clients import config_io
-from yesterlog.api.clients.config_files import ConfigFile, Data, Note, SharedFile
+from yesterlog.api.clients.config_files import ConfigFile, Data, SharedFile, UndoNote
 from yesterlog.api.clients.config_io import BOM
 from yesterlog.api.clients.json_text import END, Place
 from yesterlog.api.clients.platforms import Platform
-from yesterlog.api.clients.programs import Connection
+from yesterlog.api.clients.programs import Programs
 from yesterlog.api.ipc import files
 from yesterlog.api.ipc.endpoint import Endpoint, endpoint
 from yesterlog.api.mcp.stdio import PATHS
@@ -31,19 +31,19 @@ _TOKEN_PREFIX = "Bearer "
 class Receipt(msgspec.Struct):
     """Kept in the home. Without it `--remove` still works, but may leave empty files."""
 
-    files: dict[str, Note] = {}
+    files: dict[str, UndoNote] = {}
     folders: list[str] = []
     """Those that `setup` made."""
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     platform: str
     path: Path
     before: str | None
     after: str | None
     mode: int | None
-    note: Note | None
+    note: UndoNote | None
     details: list[str]
     """Our entries only, without the token: the file may hold the user's keys."""
 
@@ -61,17 +61,17 @@ def connection_for(
     profile: str | None = None,
     *,
     preview: bool = False,
-) -> Connection:
+) -> Programs:
     """What is not given stays as the client has it. A preview does not choose port and token."""
     entry = platform.server() or {}
     profile = profile or _profile_of(entry)
     if (transport or ("http" if "url" in entry else "stdio")) == "http":
         http = Endpoint(0, "") if preview and not _has_endpoint(home) else endpoint(home)
-        return Connection(home, http, profile)
-    return Connection(home, None, profile, (*_VARIABLES, *_key_variable(home)))
+        return Programs(home, http, profile)
+    return Programs(home, None, profile, (*_VARIABLES, *_key_variable(home)))
 
 
-def plan(platform: Platform, connection: Connection, *, remove: bool = False) -> list[Change]:
+def plan(platform: Platform, connection: Programs, *, remove: bool = False) -> list[FileChange]:
     """One for each of the client's files, changed or not. Writes nothing."""
     notes = _load_receipt(connection.home).files
     return [
@@ -80,7 +80,7 @@ def plan(platform: Platform, connection: Connection, *, remove: bool = False) ->
     ]
 
 
-def apply(changes: list[Change], home: Path) -> None:
+def apply(changes: list[FileChange], home: Path) -> None:
     receipt = _load_receipt(home)
     due = [change for change in changes if change.action]
     for change in due:
@@ -104,7 +104,9 @@ def apply(changes: list[Change], home: Path) -> None:
         undo.pop_all()
 
 
-def _change(platform: Platform, file: ConfigFile, note: Note | None, remove: bool) -> Change:
+def _change(
+    platform: Platform, file: ConfigFile, note: UndoNote | None, remove: bool
+) -> FileChange:
     before, mode = config_io.read(file.path), config_io.mode_of(file.path)
     text = before and before.removeprefix(BOM)
     if note and note.mode:
@@ -119,10 +121,10 @@ def _change(platform: Platform, file: ConfigFile, note: Note | None, remove: boo
         if isinstance(file, SharedFile) and (after != text or not remove):
             old, new = file.entries(text), file.entries(after)
     if mode and mode & 0o077 and _TOKEN_PREFIX in str(new):
-        note, mode = msgspec.structs.replace(note or Note(), mode=mode), mode & 0o700
+        note, mode = msgspec.structs.replace(note or UndoNote(), mode=mode), mode & 0o700
     if after is not None and before and before.startswith(BOM):
         after = BOM + after
-    return Change(platform.name, file.path, before, after, mode, note, _details(old, new))
+    return FileChange(platform.name, file.path, before, after, mode, note, _details(old, new))
 
 
 def _details(old: dict[Place, Any], new: dict[Place, Any]) -> list[str]:

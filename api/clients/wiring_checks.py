@@ -9,17 +9,17 @@ from typing import Any
 
 from yesterlog.api.clients import codex_trust, config_io, programs, wiring
 from yesterlog.api.clients.config_files import SharedFile, value_at
-from yesterlog.api.clients.findings import Finding
+from yesterlog.api.clients.findings import Diagnosis
 from yesterlog.api.clients.json_text import Place
 from yesterlog.api.clients.platforms import PLATFORMS, ClaudeCode, Codex, OpenCode, Platform
-from yesterlog.api.clients.programs import Connection
+from yesterlog.api.clients.programs import Programs
 from yesterlog.events.errors import InvalidInput
 
 Command = tuple[dict[str, str], list[str]]
 """Its variables, and its words."""
 
 
-def check_clients(named: Sequence[Platform], home: Path) -> list[Finding]:
+def check_clients(named: Sequence[Platform], home: Path) -> list[Diagnosis]:
     """A client that is not set up is a fault only if it was named, or if none is set up."""
     findings, idle = [], []
     platforms = list(dict.fromkeys(named)) or [p for p in PLATFORMS.values() if p.is_installed()]
@@ -30,39 +30,41 @@ def check_clients(named: Sequence[Platform], home: Path) -> list[Finding]:
             else:
                 idle.append(platform)
         except (InvalidInput, OSError) as error:
-            findings.append(Finding("fault", platform.name, str(error), "Repair that file."))
+            findings.append(Diagnosis("fault", platform.name, str(error), "Repair that file."))
     is_fault = bool(named) or len(idle) == len(platforms)
     for each in idle:
         message = f"{each.title} is not set up."
-        findings.append(Finding("fault" if is_fault else "warning", each.name, message, _run(each)))
+        findings.append(
+            Diagnosis("fault" if is_fault else "warning", each.name, message, _run(each))
+        )
     if not platforms:
         fix = "Install one, then run `yesterlog setup`."
-        findings.append(Finding("warning", "clients", "No coding client was found.", fix))
+        findings.append(Diagnosis("warning", "clients", "No coding client was found.", fix))
     return findings
 
 
 def _is_set_up(platform: Platform, home: Path) -> bool:
     platform.server()  # a file that does not parse is the better thing to report
-    removal = wiring.plan(platform, Connection(home), remove=True)
+    removal = wiring.plan(platform, Programs(home), remove=True)
     return bool(platform.plugin()) or any(change.action for change in removal)
 
 
-def _check(platform: Platform, home: Path) -> list[Finding]:
+def _check(platform: Platform, home: Path) -> list[Diagnosis]:
     connection = wiring.connection_for(platform, home, preview=True)
     found = list(_check_wiring(platform, connection))
     if isinstance(platform, ClaudeCode):
         settings = platform.folder / "settings.json"
         if config_io.read_data(settings).get("disableAllHooks"):
             fix = f"Remove `disableAllHooks` from {settings}."
-            found.append(Finding("fault", platform.name, "All hooks are switched off.", fix))
+            found.append(Diagnosis("fault", platform.name, "All hooks are switched off.", fix))
     if not found:
         way = f"the plugin {platform.plugin()}" if platform.plugin() else "`yesterlog setup`"
         transport = "HTTP" if connection.http else "stdio"
-        found.append(Finding("ok", platform.name, f"Set up by {way}, with MCP over {transport}."))
+        found.append(Diagnosis("ok", platform.name, f"Set up by {way}, with MCP over {transport}."))
     return [*found, _check_trust(platform)] if isinstance(platform, Codex) else found
 
 
-def _check_wiring(platform: Platform, connection: Connection) -> Iterator[Finding]:
+def _check_wiring(platform: Platform, connection: Programs) -> Iterator[Diagnosis]:
     files = [file for file in platform.files(connection) if isinstance(file, SharedFile)]
     have: dict[Place, Any] = {}
     for file in files:
@@ -72,11 +74,11 @@ def _check_wiring(platform: Platform, connection: Connection) -> Iterator[Findin
     else:
         faults = [*_missing(platform, files, have), *_unusable(platform, connection, have)]
         problems = [(fault, _run(platform)) for fault in dict.fromkeys(faults)]
-    yield from (Finding("fault", platform.name, message, fix) for message, fix in problems)
+    yield from (Diagnosis("fault", platform.name, message, fix) for message, fix in problems)
     stale = [str(change.path) for change in wiring.plan(platform, connection) if change.action]
     if stale and not problems:
         message = f"`yesterlog setup` would change {', '.join(stale)}."
-        yield Finding("warning", platform.name, message, _run(platform))
+        yield Diagnosis("warning", platform.name, message, _run(platform))
 
 
 def _plugin_problems(platform: Platform, have: dict[Place, Any]) -> Iterator[tuple[str, str]]:
@@ -98,7 +100,7 @@ def _missing(platform: Platform, files: list[SharedFile], have: dict[Place, Any]
         yield f"{platform.plugin_path} is missing."
 
 
-def _unusable(platform: Platform, connection: Connection, have: dict[Place, Any]) -> Iterator[str]:
+def _unusable(platform: Platform, connection: Programs, have: dict[Place, Any]) -> Iterator[str]:
     server = platform.server() or {}
     if server.get("enabled") is False:
         yield "The MCP server is disabled."
@@ -134,26 +136,26 @@ def _words(value: object) -> list[str]:
     return [str(word) for word in (value if isinstance(value, list) else [value]) if word]
 
 
-def _check_trust(codex: Codex) -> Finding:
+def _check_trust(codex: Codex) -> Diagnosis:
     subject, fix = "codex hook trust", codex_trust.HOW_TO_TRUST
     if value_at(config_io.read_data(codex.server_path), ("features", "hooks")) is False:
         fix = f"Remove `hooks = false` under `[features]` in {codex.server_path}."
-        return Finding("fault", subject, "Codex has hooks switched off.", fix)
+        return Diagnosis("fault", subject, "Codex has hooks switched off.", fix)
     hooks = codex_trust.hooks_known_to_codex()
     if hooks is None:
         if not codex_trust.ever_approved(codex.folder):
-            return Finding("fault", subject, "Our hooks were never trusted, so none runs.", fix)
+            return Diagnosis("fault", subject, "Our hooks were never trusted, so none runs.", fix)
         message = "`codex app-server` gives no answer, so trust could not be confirmed."
-        return Finding("warning", subject, message, fix)
+        return Diagnosis("warning", subject, message, fix)
     if not hooks:
         fix = f"{_run(codex)} Then start `codex` and look at `/hooks`: one bad entry spoils a file."
-        return Finding("fault", subject, "Codex does not load our hooks.", fix)
+        return Diagnosis("fault", subject, "Codex does not load our hooks.", fix)
     runs = ("trusted", "managed")
     skipped = [h for h in hooks if h.get("trustStatus") not in runs or h.get("enabled") is False]
     if skipped:
         message = f"Codex silently skips {len(skipped)} of our {len(hooks)} hooks."
-        return Finding("fault", subject, message, fix)
-    return Finding("ok", subject, f"Codex trusts our {len(hooks)} hooks.")
+        return Diagnosis("fault", subject, message, fix)
+    return Diagnosis("ok", subject, f"Codex trusts our {len(hooks)} hooks.")
 
 
 def _run(platform: Platform) -> str:

@@ -202,7 +202,7 @@ class Daemon:
 
     def _serve_http(self, listener: socket.socket) -> None:
         with listener, self._problems.watching("serving HTTP"):
-            from yesterlog.api.http.app import build_app, serve_app
+            from yesterlog.api.daemon.app import build_app, serve_app
 
             token = self._endpoint.token
             app = build_app(self._memory, token, queue=self._queue, on_use=self._note_route_use)

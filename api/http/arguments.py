@@ -51,7 +51,7 @@ class Timeline(Show, frozen=True, kw_only=True):
     after: Offset = 5
 
 
-class Record(InProject, frozen=True, kw_only=True):
+class RecordSteps(InProject, frozen=True, kw_only=True):
     steps: list[NativeStep]
 
 

@@ -18,14 +18,14 @@ _REFUSALS = {
 }
 
 
-class Refusal(msgspec.Struct):
+class ErrorReply(msgspec.Struct):
     error: str
 
 
 @cache
 def describe_api() -> dict[str, Any]:
     routes = ROUTES.values()
-    shapes = [Refusal, *(route.arguments for route in routes), *map(_result, routes)]
+    shapes = [ErrorReply, *(route.arguments for route in routes), *map(_result, routes)]
     references, schemas = msgspec.json.schema_components(
         shapes, ref_template="#/components/schemas/{name}"
     )
@@ -55,7 +55,7 @@ def _result(route: Route) -> Any:
 def _operation(route: Route, schema_of: dict[Any, Any], schemas: dict[str, Any]) -> dict[str, Any]:
     responses = {"200": {"description": "Done.", **_content(schema_of[_result(route)])}}
     for status, meaning in _REFUSALS.items():
-        responses[status] = {"description": meaning, **_content(schema_of[Refusal])}
+        responses[status] = {"description": meaning, **_content(schema_of[ErrorReply])}
     operation = {"operationId": route.name, "summary": route.summary, "responses": responses}
     arguments = schema_of[route.arguments]
     if route.method == "POST":

@@ -8,15 +8,15 @@ import msgspec
 
 from yesterlog.api.http import arguments as takes
 from yesterlog.api.memory import Memory
-from yesterlog.api.operations.audit import Delivery
 from yesterlog.api.operations.erasure import Forgetting
 from yesterlog.api.operations.maintenance import Status
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
-from yesterlog.api.operations.sessions import Entry, Session
 from yesterlog.events.errors import InvalidInput
 from yesterlog.processors.delivery.context import Context
+from yesterlog.processors.delivery.deliveries import Delivery
 from yesterlog.processors.dreaming.history import History
 from yesterlog.processors.dreaming.runs import DreamRun
+from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.ledger.records import Conflict, MemoryRecord
 from yesterlog.projections.recall.results import Facets, Recall
 
@@ -81,7 +81,7 @@ def _names_a_project(step: dict[str, Any]) -> bool:
 ROUTES = {
     route.name: route
     for route in (
-        Route("POST", "record", Memory.record, takes.Record, list[str], "ids"),
+        Route("POST", "record", Memory.record, takes.RecordSteps, list[str], "ids"),
         Route("POST", "recall", Memory.recall, takes.Search, Recall),
         Route("POST", "facets", Memory.facets, takes.CountMatches, Facets),
         Route("GET", "show", Memory.show, takes.Show, Entry),

@@ -100,7 +100,7 @@ def _start(home: Home, idle_minutes: float) -> None:
         # The daemon serves every later session, so it must not continue this one's trace.
         environment = {name: value for name, value in os.environ.items() if name != "TRACEPARENT"}
         daemon = subprocess.Popen(
-            [sys.executable, "-P", "-m", "yesterlog.api.daemon", str(idle_minutes)],
+            [sys.executable, "-P", "-m", "yesterlog.api.server", str(idle_minutes)],
             cwd=home,
             env=environment | {"YESTERLOG_HOME": os.path.abspath(home)},
             stdin=subprocess.DEVNULL,

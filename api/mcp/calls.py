@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from yesterlog.api.memory import Memory
-from yesterlog.api.operations.sessions import Entry
 from yesterlog.events.clock import utc_now
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.telemetry.tracing import continuing
 from yesterlog.processors.delivery.context import Context, Item
+from yesterlog.projections.episodic.entries import Entry
 
 Gate = Callable[[str | Path | None, bool], Memory]
 """Given a project and whether the call writes, the memory to use; or it raises a YesterlogError.
@@ -35,7 +35,7 @@ class Caller(NamedTuple):
     traceparent: str | None = None
 
 
-class Reply(NamedTuple):
+class ToolReply(NamedTuple):
     text: str
     structured: dict[str, Any] | None = None
     """Claude Code shows the model this instead of the text."""
@@ -43,11 +43,11 @@ class Reply(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tool:
+class McpTool:
     name: str
     description: str
     arguments: type[msgspec.Struct]
-    run: Callable[["Call", Any], Reply]
+    run: Callable[["ToolCall", Any], ToolReply]
     writes: bool = False
     always_load: bool = False
     """Claude Code hides other tools behind a search of its own."""
@@ -68,23 +68,23 @@ class Tool:
 
 class Profile(NamedTuple):
     instructions: str
-    tools: list[Tool]
-    failure: Callable[[str], Reply]
+    tools: list[McpTool]
+    failure: Callable[[str], ToolReply]
 
-    def call(self, name: str, given: Mapping[str, Any], caller: Caller) -> Reply:
+    def call(self, name: str, given: Mapping[str, Any], caller: Caller) -> ToolReply:
         tool = next((tool for tool in self.tools if tool.name == name), None)
         if tool is None:
             known = ", ".join(tool.name for tool in self.tools)
             raise InvalidInput(f"no tool is named {name[:80]!r}; there are {known}")
         arguments = tool.parse(given)
         with continuing(caller.traceparent):
-            return tool.run(Call(tool, caller, getattr(arguments, "project", "")), arguments)
+            return tool.run(ToolCall(tool, caller, getattr(arguments, "project", "")), arguments)
 
 
-class Call:
+class ToolCall:
     """What a tool works with. It holds a memory only once the gate has let it in."""
 
-    def __init__(self, tool: Tool, caller: Caller, named: str) -> None:
+    def __init__(self, tool: McpTool, caller: Caller, named: str) -> None:
         self._tool = tool
         self._caller = caller
         self.agent = caller.agent

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import msgspec
 
-from yesterlog.api.mcp.calls import Call, Reply
-from yesterlog.api.operations.sessions import Entry
+from yesterlog.api.mcp.calls import ToolCall, ToolReply
 from yesterlog.events.errors import NotFound
 from yesterlog.processors.delivery import items as choosing
 from yesterlog.processors.delivery import render
 from yesterlog.processors.delivery.context import Item
+from yesterlog.projections.episodic.entries import Entry
 from yesterlog.projections.recall.results import Hit
 
 ROOM_BYTES = render.MAX_BYTES - 500
@@ -23,22 +23,22 @@ def scope(project: str, *details: str, private: bool | None = None) -> str:
     return render.inert(" ".join(f"Scope: {'; '.join(filter(None, parts))}.".split()))
 
 
-def plain(*lines: str) -> Reply:
-    return Reply("\n".join(filter(None, lines)))
+def plain(*lines: str) -> ToolReply:
+    return ToolReply("\n".join(filter(None, lines)))
 
 
-def failure(message: str) -> Reply:
-    return Reply(f"Error: {render.inert(message)}", failed=True)
+def failure(message: str) -> ToolReply:
+    return ToolReply(f"Error: {render.inert(message)}", failed=True)
 
 
 def quoted(
-    call: Call,
+    call: ToolCall,
     scope: str,
     items: Sequence[Item],
     *notes: str,
     query: str | None = None,
     project: str = "",
-) -> Reply:
+) -> ToolReply:
     """Also records the delivery."""
     block, shown = render.pack(items, render.MAX_BYTES)
     left_out = len(items) - len(shown)
@@ -62,7 +62,7 @@ def hit_item(hit: Hit, chars: int) -> Item:
     )
 
 
-def entry_item(call: Call, entry: Entry, reason: str) -> Item:
+def entry_item(call: ToolCall, entry: Entry, reason: str) -> Item:
     """In full."""
     item = choosing.entry_item(entry, reason)
     labels = [*item.labels, *(["failed"] if entry.tool and not entry.tool.ok else [])]
@@ -99,7 +99,7 @@ def shorten(text: str, chars: int) -> str:
     return text if len(text) <= chars else f"{text[:chars].rstrip()} […]"
 
 
-def _standing(call: Call, entry: Entry) -> list[str]:
+def _standing(call: ToolCall, entry: Entry) -> list[str]:
     memory = call.memory.history(entry.id).memory
     if successor := memory.superseded_by or memory.merged_into:
         return [f"{memory.status}, see {successor[:10]}"]

@@ -14,8 +14,9 @@ from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
-from yesterlog.api.mcp import harness_mem, tools
-from yesterlog.api.mcp.calls import Caller, Profile, Reply, Tool
+from yesterlog.api.mcp import tools
+from yesterlog.api.mcp.calls import Caller, McpTool, Profile, ToolReply
+from yesterlog.api.mcp.harness_mem import tools as harness_mem
 from yesterlog.api.memory import Memory
 from yesterlog.api.problems import describe, log
 from yesterlog.api.work_queue import Busy, WorkQueue
@@ -85,7 +86,7 @@ class Endpoints:
         params: types.CallToolRequestParams,
         request: Request,
         meta: Mapping[str, Any],
-    ) -> Reply:
+    ) -> ToolReply:
         client = _text(meta.get(types.CLIENT_INFO_META_KEY), "name")
         caller = Caller(
             gate=lambda project, writes: self._gate(request, project, writes),
@@ -126,7 +127,7 @@ def endpoints_of(memory: Memory, queue: WorkQueue) -> Endpoints:
     return Endpoints(lambda request, project, writes: memory, queue)
 
 
-def declared(tool: Tool) -> types.Tool:
+def declared(tool: McpTool) -> types.Tool:
     """The tool as clients are told of it."""
     # Codex asks for approval unless a tool is read-only, or neither destructive nor open-world.
     hints = types.ToolAnnotations(

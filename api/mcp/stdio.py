@@ -22,7 +22,7 @@ _PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
 Message = dict[str, Any]
 
 
-class Relay:
+class StdioProxy:
     def __init__(self, home: str, profile: str, project: str | None) -> None:
         self._home = home
         self._connection = {

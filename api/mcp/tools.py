@@ -6,15 +6,15 @@ import msgspec
 from msgspec import Meta
 
 from yesterlog.api.mcp import replies
-from yesterlog.api.mcp.calls import Call, Profile, Reply, Tool
+from yesterlog.api.mcp.calls import McpTool, Profile, ToolCall, ToolReply
 from yesterlog.api.mcp.replies import plain, quoted, scope
-from yesterlog.api.operations.sessions import Session
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.timestamps import parse_timestamp
 from yesterlog.processors.delivery import items as choosing
 from yesterlog.processors.delivery.context import Item
+from yesterlog.projections.episodic.entries import Session
 
 INSTRUCTIONS = (
     "Yesterlog is this project's memory of earlier agent sessions: decisions, the user's rules,"
@@ -36,11 +36,11 @@ Count = Annotated[int, Meta(ge=1, le=30)]
 Window = Annotated[int, Meta(ge=0, le=20)]
 
 
-class Arguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
+class ToolArguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     project: Annotated[str, Meta(description="Name or absolute path; omit for this one")] = ""
 
 
-class Search(Arguments, kw_only=True):
+class SearchArguments(ToolArguments, kw_only=True):
     query: Annotated[str, Meta(description="Words, a question, an identifier or an error")]
     limit: Count = 8
     kind: Literal["", "memory", "user", "assistant", "tool", "checkpoint"] = ""
@@ -50,48 +50,48 @@ class Search(Arguments, kw_only=True):
     include_private: bool = False
 
 
-class Timeline(Arguments, kw_only=True):
+class TimelineArguments(ToolArguments, kw_only=True):
     id: Id
     before: Window = 4
     after: Window = 4
     include_private: bool = False
 
 
-class Get(Arguments, kw_only=True):
+class GetArguments(ToolArguments, kw_only=True):
     ids: Annotated[list[str], Meta(min_length=1, max_length=10)]
     offset: Annotated[int, Meta(ge=0, description="Characters to skip")] = 0
     include_private: bool = False
 
 
-class Sessions(Arguments, kw_only=True):
+class SessionsArguments(ToolArguments, kw_only=True):
     limit: Count = 10
 
 
-class Remember(Arguments, kw_only=True):
+class RememberArguments(ToolArguments, kw_only=True):
     text: Annotated[str, Meta(description="One statement that stands alone, with its reason")]
     kind: MemoryKind = "fact"
     sources: Annotated[list[str], Meta(description="Ids that it rests on")] = []
     personal: Annotated[bool, Meta(description="True in all of the user's projects")] = False
 
 
-class Correct(Arguments, kw_only=True):
+class CorrectArguments(ToolArguments, kw_only=True):
     id: Id
     text: Annotated[str, Meta(description="What is true now")] = ""
     retract: Annotated[bool, Meta(description="Withdraw it, with nothing in its place")] = False
 
 
-class Pin(Arguments, kw_only=True):
+class PinArguments(ToolArguments, kw_only=True):
     id: Id
 
 
-class Checkpoint(Arguments, kw_only=True):
+class CheckpointArguments(ToolArguments, kw_only=True):
     title: str = ""
     text: Annotated[str, Meta(description="Done, failed, and next")] = ""
     finalize: Annotated[bool, Meta(description="Also end and summarise the session")] = False
     session: Annotated[str, Meta(description="Omit for this one")] = ""
 
 
-def search(call: Call, given: Search) -> Reply:
+def search(call: ToolCall, given: SearchArguments) -> ToolReply:
     found = call.memory.recall(
         given.query,
         project=call.key,
@@ -111,7 +111,7 @@ def search(call: Call, given: Search) -> Reply:
     return quoted(call, where, items, *notes, query=given.query)
 
 
-def timeline(call: Call, given: Timeline) -> Reply:
+def timeline(call: ToolCall, given: TimelineArguments) -> ToolReply:
     private = given.include_private
     centre = call.entry(given.id, include_private=private)
     entries = call.memory.timeline(
@@ -129,7 +129,7 @@ def timeline(call: Call, given: Timeline) -> Reply:
     return quoted(call, where, items, project=centre.project)
 
 
-def get(call: Call, given: Get) -> Reply:
+def get(call: ToolCall, given: GetArguments) -> ToolReply:
     ids = list(dict.fromkeys(given.ids))
     items, notes, projects = [], [], []
     for id in ids:
@@ -151,7 +151,7 @@ def get(call: Call, given: Get) -> Reply:
     return quoted(call, where, items, *notes, project=named[0] if named else "")
 
 
-def resume(call: Call, given: Arguments) -> Reply:
+def resume(call: ToolCall, given: ToolArguments) -> ToolReply:
     context = call.memory.resume(project=call.key, session=call.session)
     where = scope(call.key, "personal memories", private=False)
     reply = plain(where, context.text or "Nothing is known about this project yet.")
@@ -159,7 +159,7 @@ def resume(call: Call, given: Arguments) -> Reply:
     return reply
 
 
-def sessions(call: Call, given: Sessions) -> Reply:
+def sessions(call: ToolCall, given: SessionsArguments) -> ToolReply:
     found = call.memory.sessions(project=call.key, limit=given.limit)
     items = [item for session in found if (item := _opening(call, session))]
     advice = "`timeline` reads on from an id; `search` takes a session."
@@ -167,7 +167,7 @@ def sessions(call: Call, given: Sessions) -> Reply:
     return quoted(call, where, items, advice if items else "No session is recorded yet.")
 
 
-def remember(call: Call, given: Remember) -> Reply:
+def remember(call: ToolCall, given: RememberArguments) -> ToolReply:
     if given.personal:
         call.admit(PERSONAL)
     id = call.memory.remember(
@@ -183,7 +183,7 @@ def remember(call: Call, given: Remember) -> Reply:
     return plain(scope(PERSONAL if given.personal else call.key), f"Remembered as id {id[:10]}.")
 
 
-def correct(call: Call, given: Correct) -> Reply:
+def correct(call: ToolCall, given: CorrectArguments) -> ToolReply:
     if bool(given.text.strip()) == given.retract:
         raise InvalidInput("give either `text` or `retract`")
     old = call.entry(given.id)
@@ -196,13 +196,13 @@ def correct(call: Call, given: Correct) -> Reply:
     return plain(scope(old.project), f"Replaced id {old.id[:10]} with id {id[:10]}.")
 
 
-def pin(call: Call, given: Pin) -> Reply:
+def pin(call: ToolCall, given: PinArguments) -> ToolReply:
     entry = call.entry(given.id)
     call.memory.pin(entry.id, origin="agent")
     return plain(scope(entry.project), f"Pinned id {entry.id[:10]}. Only the user can unpin it.")
 
 
-def checkpoint(call: Call, given: Checkpoint) -> Reply:
+def checkpoint(call: ToolCall, given: CheckpointArguments) -> ToolReply:
     session = given.session or call.session
     where = scope(call.key, f"session {session or 'not known'}")
     if given.finalize and not (session and call.memory.thread(session, project=call.key, limit=1)):
@@ -220,7 +220,7 @@ def checkpoint(call: Call, given: Checkpoint) -> Reply:
     return quoted(call, where, items, saved, "The session is ended and summarised.")
 
 
-def _opening(call: Call, session: Session) -> Item | None:
+def _opening(call: ToolCall, session: Session) -> Item | None:
     """A session is shown as its first prompt, so that erasing the prompt reaches the delivery."""
     entries = call.memory.thread(session.id, project=session.project, limit=10)
     first = next((entry for entry in entries if entry.role == "user"), next(iter(entries), None))
@@ -237,58 +237,65 @@ def _opening(call: Call, session: Session) -> Item | None:
 PROFILE = Profile(
     INSTRUCTIONS,
     [
-        Tool(
+        McpTool(
             "search",
             "Search the memory of earlier sessions: decisions, rules, fixes, commands, what was"
             " said. Start here. Gives short hits with ids. Understands dates such as 'last week'.",
-            Search,
+            SearchArguments,
             search,
             always_load=True,
         ),
-        Tool(
+        McpTool(
             "timeline",
             "The steps before and after a hit, shortened: what led to it and what came of it.",
-            Timeline,
+            TimelineArguments,
             timeline,
             always_load=True,
         ),
-        Tool("get", "The full text of the hits that matter.", Get, get, always_load=True),
-        Tool(
+        McpTool(
+            "get", "The full text of the hits that matter.", GetArguments, get, always_load=True
+        ),
+        McpTool(
             "resume",
             "Where the work stands: pinned rules, the last session, open work, the best memories."
             " Not needed if this session began with a yesterlog-memory block.",
-            Arguments,
+            ToolArguments,
             resume,
         ),
-        Tool("sessions", "List recent sessions, each by its first prompt.", Sessions, sessions),
-        Tool(
+        McpTool(
+            "sessions",
+            "List recent sessions, each by its first prompt.",
+            SessionsArguments,
+            sessions,
+        ),
+        McpTool(
             "remember",
             "Keep a decision, rule, fix or fact for later sessions. Not for secrets, or for what"
             " the code already says.",
-            Remember,
+            RememberArguments,
             remember,
             writes=True,
             always_load=True,
         ),
-        Tool(
+        McpTool(
             "correct",
             "Replace or withdraw a memory that is wrong or outdated. The old one stays in history.",
-            Correct,
+            CorrectArguments,
             correct,
             writes=True,
         ),
-        Tool(
+        McpTool(
             "pin",
             "Put a memory first in every session and protect it. Only when the user asks.",
-            Pin,
+            PinArguments,
             pin,
             writes=True,
         ),
-        Tool(
+        McpTool(
             "checkpoint",
             "Save the state of the work, to survive compaction and reach the next session; or"
             " finalize the session.",
-            Checkpoint,
+            CheckpointArguments,
             checkpoint,
             writes=True,
         ),

@@ -2,16 +2,17 @@
 
 import tempfile
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import apsw
 import msgspec
 
-from yesterlog.api.home import guarded
+from yesterlog.api.home import Home
 from yesterlog.api.operations.arguments import strings
-from yesterlog.api.operations.maintenance import Upkeep
-from yesterlog.api.operations.recall import Recalling
+from yesterlog.api.operations.maintenance import embed
+from yesterlog.api.operations.recall import recall
 from yesterlog.api.settings import Settings
 from yesterlog.events.bodies.deliveries import ContextDelivered
 from yesterlog.events.database import make_private_folder
@@ -30,69 +31,63 @@ class Comparison(msgspec.Struct, frozen=True):
     variant: list[Hit]
 
 
-class Comparing(Upkeep, Recalling):
-    @guarded
-    def query(self, projection: str, sql: str, *values: Any) -> list[dict[str, Any]]:
-        """Run a read-only query on a projection. The built-in ones' tables may change."""
-        db = self._current([projection])[projection].db
-        db.pragma("query_only", True)
-        try:
-            cursor = db.execute(sql, values)
-            return [
-                dict(zip((c[0] for c in cursor.get_description()), r, strict=True)) for r in cursor
-            ]
-        except (apsw.SQLError, apsw.ReadOnlyError, apsw.BindingsError) as error:
-            raise InvalidInput(f"the query failed: {error}") from error
-        finally:
-            db.pragma("query_only", False)
+def query(home: Home, projection: str, sql: str, *values: Any) -> list[dict[str, Any]]:
+    """Run a read-only query on a projection. The built-in ones' tables may change."""
+    db = home.projections.get(projection).db
+    db.pragma("query_only", True)
+    try:
+        cursor = db.execute(sql, values)
+        return [dict(zip((c[0] for c in cursor.get_description()), r, strict=True)) for r in cursor]
+    except (apsw.SQLError, apsw.ReadOnlyError, apsw.BindingsError) as error:
+        raise InvalidInput(f"the query failed: {error}") from error
+    finally:
+        db.pragma("query_only", False)
 
-    @guarded
-    def compare(
-        self,
-        settings: Settings,
-        queries: Iterable[str] | None = None,
-        *,
-        project: ProjectRef = None,
-        k: int = 5,
-        progress: Progress = no_progress,
-    ) -> list[Comparison]:
-        """Replay the log into scratch projections under other settings, and ask both.
 
-        Without `queries`, it asks the latest that agents asked. Nothing live changes.
-        """
-        if queries is None:
-            asked = self._asked(project)
-        else:
-            asked = [(query, project) for query in strings("queries", queries)]
-        if not asked:
-            raise InvalidInput("there are no queries to compare: agents asked none, so give some")
-        self.embed(workers=None, progress=progress)
-        make_private_folder(self._projections_folder)
-        with (
-            tempfile.TemporaryDirectory(prefix="variant-", dir=self._projections_folder) as scratch,
-            type(self)(self.home, settings, self._clock) as variant,
-        ):
-            variant._projections_folder = Path(scratch)
-            if missing := variant.embed(workers=None, progress=progress).missing:
-                raise InvalidInput(f"the variant cannot be built. {missing}")
-            now, comparisons = self._clock(), []
-            for query, scope in asked:
-                live, other = (
-                    m.recall(query, project=scope, k=k, now=now).hits for m in (self, variant)
-                )
-                changed = [hit.id for hit in live] != [hit.id for hit in other]
-                comparisons.append(Comparison(query, changed, live, other))
-                progress("Comparing", len(comparisons), len(asked))
-        return comparisons
+def compare(
+    home: Home,
+    settings: Settings,
+    queries: Iterable[str] | None = None,
+    *,
+    project: ProjectRef = None,
+    k: int = 5,
+    progress: Progress = no_progress,
+) -> list[Comparison]:
+    """Replay the log into scratch projections under other settings, and ask both.
 
-    def _asked(self, project: ProjectRef) -> list[tuple[str, ProjectRef]]:
-        scope = None if project is None else self._projects.scope(project)
-        asked: dict[tuple[str, ProjectRef], None] = {}
-        for event in self._log.read(
-            types=[ContextDelivered.TYPE], projects=scope, newest_first=True
-        ):
-            if event.body and event.envelope.project and (q := event.read(ContextDelivered).query):
-                asked[q, event.envelope.project] = None
-            if len(asked) == _RECORDED_QUERIES:
-                break
-        return list(asked)
+    Without `queries`, it asks the latest that agents asked. Nothing live changes.
+    """
+    if queries is None:
+        asked = _asked(home, project)
+    else:
+        asked = [(query, project) for query in strings("queries", queries)]
+    if not asked:
+        raise InvalidInput("there are no queries to compare: agents asked none, so give some")
+    embed(home, workers=None, progress=progress)
+    make_private_folder(home.projections.folder)
+    with (
+        tempfile.TemporaryDirectory(prefix="variant-", dir=home.projections.folder) as scratch,
+        closing(Home(home.path, settings, home.clock, Path(scratch))) as variant,
+    ):
+        if missing := embed(variant, workers=None, progress=progress).missing:
+            raise InvalidInput(f"the variant cannot be built. {missing}")
+        now, comparisons = home.clock(), []
+        for query, scope in asked:
+            live, other = (
+                recall(one, query, project=scope, k=k, now=now).hits for one in (home, variant)
+            )
+            changed = [hit.id for hit in live] != [hit.id for hit in other]
+            comparisons.append(Comparison(query, changed, live, other))
+            progress("Comparing", len(comparisons), len(asked))
+    return comparisons
+
+
+def _asked(home: Home, project: ProjectRef) -> list[tuple[str, ProjectRef]]:
+    scope = None if project is None else home.projects.scope(project)
+    asked: dict[tuple[str, ProjectRef], None] = {}
+    for event in home.log.read(types=[ContextDelivered.TYPE], projects=scope, newest_first=True):
+        if event.body and event.envelope.project and (q := event.read(ContextDelivered).query):
+            asked[q, event.envelope.project] = None
+        if len(asked) == _RECORDED_QUERIES:
+            break
+    return list(asked)

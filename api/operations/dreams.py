@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from yesterlog.api.home import guarded
-from yesterlog.api.operations.extraction import Extracting
+from yesterlog.api.home import Home
 from yesterlog.events.bodies.dreams import DreamCompleted
 from yesterlog.events.clock import require_aware
 from yesterlog.events.errors import InvalidInput, NotFound
@@ -30,189 +29,189 @@ if TYPE_CHECKING:
 PolicyFile = str | os.PathLike[str] | None
 
 
-class Dreaming(Extracting):
-    @guarded
-    def dream(
-        self,
-        *,
-        project: ProjectRef = None,
-        dry_run: bool = False,
-        now: datetime | None = None,
-        policy: PolicyFile = None,
-        reexamine: bool = False,
-        progress: Progress = no_progress,
-    ) -> DreamRun:
-        """Merge, supersede and expire the project's memories, and the personal ones.
+def dream(
+    home: Home,
+    *,
+    project: ProjectRef = None,
+    dry_run: bool = False,
+    now: datetime | None = None,
+    policy: PolicyFile = None,
+    reexamine: bool = False,
+    progress: Progress = no_progress,
+) -> DreamRun:
+    """Merge, supersede and expire the project's memories, and the personal ones.
 
-        Only memories that are new since the last dream are examined, unless `reexamine`.
-        A dry run appends nothing and asks no language model.
-        """
-        from yesterlog.processors.dreaming.dreamer import Request
+    Only memories that are new since the last dream are examined, unless `reexamine`.
+    A dry run appends nothing and asks no language model.
+    """
+    from yesterlog.processors.dreaming.dreamer import DreamRequest
 
-        require_aware("now", now)
-        rules = self._policy(policy)
-        key = self._projects.key(project) if dry_run else self._projects.claim(project)
-        if not dry_run:
-            self.extract(progress=progress)
-            self.consult_model(progress=progress)
-        self._current(["ledger"], progress)
-        dreamer = self._dreamer(progress)
-        request = Request(key, rules, now or self._clock(), dry_run=dry_run, reexamine=reexamine)
-        run = dreamer.run(request)
-        assert run is not None
-        personal = dreamer.run(request._replace(project=PERSONAL, only_if_needed=True))
-        return msgspec.structs.replace(run, personal=personal)
+    require_aware("now", now)
+    rules = _policy(home, policy)
+    key = home.projects.key(project) if dry_run else home.projects.claim(project)
+    if not dry_run:
+        home.extraction.extract(progress=progress)
+        home.extraction.consult_model(progress=progress)
+    home.projections.current(["ledger"], progress)
+    dreamer = _dreamer(home, progress)
+    request = DreamRequest(key, rules, now or home.clock(), dry_run=dry_run, reexamine=reexamine)
+    run = dreamer.run(request)
+    assert run is not None
+    personal = dreamer.run(request._replace(project=PERSONAL, only_if_needed=True))
+    return msgspec.structs.replace(run, personal=personal)
 
-    @guarded
-    def dream_when_due(self) -> list[DreamRun]:
-        """Dream, unattended, over each project that needs it, if agents are idle.
 
-        Any number of processes may call this as often as they like.
-        """
-        from yesterlog.processors import schedule
-        from yesterlog.processors.dreaming.dreamer import Request
+def dream_when_due(home: Home) -> list[DreamRun]:
+    """Dream, unattended, over each project that needs it, if agents are idle.
 
-        with schedule.turn_to_dream(self._log, self._clock) as due:
-            if not due:
-                return []
-            policy, now = self._policy(None), self._clock()
-            self.extract()
-            with self._ledger() as view:
-                keys = view.db.execute("SELECT DISTINCT project FROM memories")
-                projects = {view.acts.family(key): key for (key,) in keys}.values()
-            dreamer = self._dreamer()
-            made = [
-                dreamer.run(Request(key, policy, now, unattended=True, only_if_needed=True))
-                for key in projects
-            ]
-        return [run for run in made if run is not None]
+    Any number of processes may call this as often as they like.
+    """
+    from yesterlog.processors import schedule
+    from yesterlog.processors.dreaming.dreamer import DreamRequest
 
-    @guarded
-    def replay_dream(self, id: str, *, policy: PolicyFile = None) -> Replay:
-        """Recompute a run from the log, under its own policy or another. Appends nothing."""
-        from yesterlog.processors.dreaming import replay, runs
+    with schedule.turn_to_dream(home.log, home.clock) as due:
+        if not due:
+            return []
+        policy, now = _policy(home, None), home.clock()
+        home.extraction.extract()
+        with home.projections.ledger() as view:
+            keys = view.db.execute("SELECT DISTINCT project FROM memories")
+            projects = {view.acts.family(key): key for (key,) in keys}.values()
+        dreamer = _dreamer(home)
+        made = [
+            dreamer.run(DreamRequest(key, policy, now, unattended=True, only_if_needed=True))
+            for key in projects
+        ]
+    return [run for run in made if run is not None]
 
-        head = runs.find_run(self._log, id)
-        other = None if policy is None else self._policy(policy)
-        with self._ledger(until=head.position - 1) as before:
-            return replay.replay(self._log, before, head, other)
 
-    @guarded
-    def undo(self, id: str) -> DreamRun:
-        """Revert a run's decisions, or reject those of a held run. They are not made again."""
-        from yesterlog.processors.dreaming import runs
+def replay_dream(home: Home, id: str, *, policy: PolicyFile = None) -> Replay:
+    """Recompute a run from the log, under its own policy or another. Appends nothing."""
+    from yesterlog.processors.dreaming import replay, runs
 
-        head = runs.find_run(self._log, id)
-        record = runs.read_record(self._log, head)
-        with self._changing_ledger() as view:
-            status = runs.status_of(view, head)
-            if status == "settled":
-                raise InvalidInput(f"a later run applied the held run {id}; undo that one")
-            if status == "undone":
-                return runs.describe_run(view, head, [], status)
-            # A revert holds only within its project, and a key may have been unlinked since.
-            events = self._log.by_ids(record.finding_ids)
-            by_project = defaultdict(list)
-            for target in (head.envelope.id, *record.finding_ids):
-                by_project[events.get(target, head).envelope.project].append(target)
-            for key, ids in by_project.items():
-                self._recorder.append(runs.draft_reverts(key, ids, self._clock()))
-            return runs.describe_run(view, head, record.findings, "undone")
+    head = runs.find_run(home.log, id)
+    other = None if policy is None else _policy(home, policy)
+    with home.projections.ledger(until=head.position - 1) as before:
+        return replay.replay(home.log, before, head, other)
 
-    @guarded
-    def approve(self, id: str) -> DreamRun:
-        """Apply a held run, as a new run. What was pinned or corrected meanwhile is respected."""
-        from yesterlog.processors.dreaming import runs
 
-        head = runs.find_run(self._log, id)
-        dreamer = self._dreamer()
-        with self._changing_ledger() as view:
-            if (status := runs.status_of(view, head)) != "held":
-                raise InvalidInput(f"the run {id} is not waiting for review: it is {status}")
-            run = dreamer.approve(view, head)
-        assert run is not None
-        return run
+def undo(home: Home, id: str) -> DreamRun:
+    """Revert a run's decisions, or reject those of a held run. They are not made again."""
+    from yesterlog.processors.dreaming import runs
 
-    @guarded
-    def dream_runs(
-        self, *, project: ProjectRef = None, held: bool = False, limit: int = 20, offset: int = 0
-    ) -> list[DreamRun]:
-        """The project's runs and the personal ones, newest first; with `held`, those that wait."""
-        from yesterlog.processors.dreaming import runs
+    head = runs.find_run(home.log, id)
+    record = runs.read_record(home.log, head)
+    with home.projections.changing_ledger() as view:
+        status = runs.status_of(view, head)
+        if status == "settled":
+            raise InvalidInput(f"a later run applied the held run {id}; undo that one")
+        if status == "undone":
+            return runs.describe_run(view, head, [], status)
+        # A revert holds only within its project, and a key may have been unlinked since.
+        events = home.log.by_ids(record.finding_ids)
+        by_project = defaultdict(list)
+        for target in (head.envelope.id, *record.finding_ids):
+            by_project[events.get(target, head).envelope.project].append(target)
+        for key, ids in by_project.items():
+            home.recorder.append(runs.draft_reverts(key, ids, home.clock()))
+        return runs.describe_run(view, head, record.findings, "undone")
 
-        _require_not_negative(limit=limit, offset=offset)
-        projects = self._projects.scope(project) | {PERSONAL}
-        heads = self._log.read(types=[DreamCompleted.TYPE], newest_first=True)
-        with self._ledger() as view:
-            found = ((h, runs.status_of(view, h)) for h in heads if h.envelope.project in projects)
-            wanted = ((head, status) for head, status in found if status == "held" or not held)
-            return [
-                runs.describe_run(view, head, runs.read_record(self._log, head).findings, status)
-                for head, status in islice(wanted, offset, offset + limit)
-            ]
 
-    @guarded
-    def dream_run(self, id: str) -> DreamRun:
-        """One run, with its decisions."""
-        from yesterlog.processors.dreaming import runs
+def approve(home: Home, id: str) -> DreamRun:
+    """Apply a held run, as a new run. What was pinned or corrected meanwhile is respected."""
+    from yesterlog.processors.dreaming import runs
 
-        head = runs.find_run(self._log, id)
-        findings = runs.read_record(self._log, head).findings
-        with self._ledger() as view:
-            return runs.describe_run(view, head, findings, runs.status_of(view, head))
+    head = runs.find_run(home.log, id)
+    dreamer = _dreamer(home)
+    with home.projections.changing_ledger() as view:
+        if (status := runs.status_of(view, head)) != "held":
+            raise InvalidInput(f"the run {id} is not waiting for review: it is {status}")
+        run = dreamer.approve(view, head)
+    assert run is not None
+    return run
 
-    @guarded
-    def conflicts(
-        self,
-        *,
-        project: ProjectRef = None,
-        include_private: bool = False,
-        limit: int | None = None,
-        offset: int = 0,
-    ) -> list[Conflict]:
-        """Pairs of current memories that may contradict each other, newest first."""
-        _require_not_negative(limit=limit or 0, offset=offset)
-        with self._ledger() as view:
-            pairs = queries.conflicts(view, self._projects.scope(project) | {PERSONAL})
-            shown = [p for p in pairs if include_private or p[0].privacy == p[1].privacy == "open"]
-            sides = records(view, [entry for pair in shown[offset:][:limit] for entry in pair])
-            return [Conflict(*pair) for pair in zip(sides[::2], sides[1::2], strict=True)]
 
-    @guarded
-    def dismiss_conflict(self, id: str, other: str) -> None:
-        """Say that two memories in a possible conflict are both true."""
-        from yesterlog.processors.dreaming import runs
+def dream_runs(
+    home: Home, *, project: ProjectRef = None, held: bool = False, limit: int = 20, offset: int = 0
+) -> list[DreamRun]:
+    """The project's runs and the personal ones, newest first; with `held`, those that wait."""
+    from yesterlog.processors.dreaming import runs
 
-        with self._changing_ledger() as view:
-            sides = [view.survivor(self._entry(view, one)) for one in (id, other)]
-            first, second = ({member.id for member in view.members(side)} for side in sides)
-            noted = [
-                act.id
-                for act in view.acts.between(first, CONFLICT)
-                if {act.target, act.other} & (second - first)
-            ]
-            if not noted:
-                raise NotFound(f"no dream has noted a conflict between {id} and {other}")
-            self._recorder.append(runs.draft_reverts(sides[0].project, noted, self._clock()))
+    _require_not_negative(limit=limit, offset=offset)
+    projects = home.projects.scope(project) | {PERSONAL}
+    heads = home.log.read(types=[DreamCompleted.TYPE], newest_first=True)
+    with home.projections.ledger() as view:
+        found = ((h, runs.status_of(view, h)) for h in heads if h.envelope.project in projects)
+        wanted = ((head, status) for head, status in found if status == "held" or not held)
+        return [
+            runs.describe_run(view, head, runs.read_record(home.log, head).findings, status)
+            for head, status in islice(wanted, offset, offset + limit)
+        ]
 
-    def _policy(self, file: PolicyFile) -> Policy:
-        from yesterlog.processors.dreaming.policy import POLICY_FILE, Policy, load_policy
 
-        if file is None and not (self.home / POLICY_FILE).exists():
-            return Policy()
-        return load_policy(self.home / POLICY_FILE if file is None else file)
+def dream_run(home: Home, id: str) -> DreamRun:
+    """One run, with its decisions."""
+    from yesterlog.processors.dreaming import runs
 
-    def _dreamer(self, progress: Progress = no_progress) -> Dreamer:
-        from yesterlog.processors.dreaming.dreamer import Dreamer
+    head = runs.find_run(home.log, id)
+    findings = runs.read_record(home.log, head).findings
+    with home.projections.ledger() as view:
+        return runs.describe_run(view, head, findings, runs.status_of(view, head))
 
-        return Dreamer(
-            recorder=self._recorder,
-            ledger=self._ledger,
-            embed=lambda texts: self._vectors.embed(texts),
-            embedder=self.settings.embedder,
-            model=self._language_model,
-            progress=progress,
-        )
+
+def conflicts(
+    home: Home,
+    *,
+    project: ProjectRef = None,
+    include_private: bool = False,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[Conflict]:
+    """Pairs of current memories that may contradict each other, newest first."""
+    _require_not_negative(limit=limit or 0, offset=offset)
+    with home.projections.ledger() as view:
+        pairs = queries.conflicts(view, home.projects.scope(project) | {PERSONAL})
+        shown = [p for p in pairs if include_private or p[0].privacy == p[1].privacy == "open"]
+        sides = records(view, [entry for pair in shown[offset:][:limit] for entry in pair])
+        return [Conflict(*pair) for pair in zip(sides[::2], sides[1::2], strict=True)]
+
+
+def dismiss_conflict(home: Home, id: str, other: str) -> None:
+    """Say that two memories in a possible conflict are both true."""
+    from yesterlog.processors.dreaming import runs
+
+    with home.projections.changing_ledger() as view:
+        sides = [view.survivor(queries.find_memory(home.log, view, one)) for one in (id, other)]
+        first, second = ({member.id for member in view.members(side)} for side in sides)
+        noted = [
+            act.id
+            for act in view.acts.between(first, CONFLICT)
+            if {act.target, act.other} & (second - first)
+        ]
+        if not noted:
+            raise NotFound(f"no dream has noted a conflict between {id} and {other}")
+        home.recorder.append(runs.draft_reverts(sides[0].project, noted, home.clock()))
+
+
+def _policy(home: Home, file: PolicyFile) -> Policy:
+    from yesterlog.processors.dreaming.policy import Policy, load_policy
+
+    if file is None and not home.policy_file.exists():
+        return Policy()
+    return load_policy(home.policy_file if file is None else file)
+
+
+def _dreamer(home: Home, progress: Progress = no_progress) -> Dreamer:
+    from yesterlog.processors.dreaming.dreamer import Dreamer
+
+    return Dreamer(
+        recorder=home.recorder,
+        ledger=home.projections.ledger,
+        embed=lambda texts: home.projections.vectors.embed(texts),
+        embedder=home.settings.embedder,
+        model=home.model,
+        progress=progress,
+    )
 
 
 def _require_not_negative(**numbers: int) -> None:

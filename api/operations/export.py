@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 
-from yesterlog.api.home import guarded
-from yesterlog.api.operations.sessions import Entry, Episodes
+from yesterlog.api.home import Home
+from yesterlog.api.operations.sessions import sessions, thread
 from yesterlog.events.database import make_private_folder, open_private
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.events.telemetry import tracing
+from yesterlog.projections.episodic.entries import Entry
 
 
 class Trajectory(msgspec.Struct, frozen=True):
@@ -28,83 +29,81 @@ class ExportedTrace(msgspec.Struct, frozen=True):
     spans: int
 
 
-class Exporting(Episodes):
-    @guarded
-    def backup(self, path: str | os.PathLike[str]) -> Path:
-        """Copy the log as of one instant, while others write. A folder gets a `log.db`."""
-        target = Path(path).expanduser().absolute()
-        if target.is_dir() or os.fspath(path).endswith("/"):
-            target /= "log.db"
-        if target.exists():
-            raise InvalidInput(f"{target} exists already; a backup overwrites nothing")
-        make_private_folder(target.parent)
-        partial = target.with_name(f"{target.name}.partial")
-        try:
-            os.close(open_private(partial, os.O_WRONLY | os.O_TRUNC))
-            self._log.database.connection.execute("VACUUM INTO ?", (str(partial),))
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
-        return target
+def backup(home: Home, path: str | os.PathLike[str]) -> Path:
+    """Copy the log as of one instant, while others write. A folder gets a `log.db`."""
+    target = Path(path).expanduser().absolute()
+    if target.is_dir() or os.fspath(path).endswith("/"):
+        target /= "log.db"
+    if target.exists():
+        raise InvalidInput(f"{target} exists already; a backup overwrites nothing")
+    make_private_folder(target.parent)
+    partial = target.with_name(f"{target.name}.partial")
+    try:
+        os.close(open_private(partial, os.O_WRONLY | os.O_TRUNC))
+        home.log.database.connection.execute("VACUUM INTO ?", (str(partial),))
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+    return target
 
-    def trajectories(
-        self, *, project: ProjectRef = None, include_private: bool = False
-    ) -> Iterator[Trajectory]:
-        """Each session as chat messages, oldest first; of all projects unless given one."""
-        sessions = self.sessions(
+
+def trajectories(
+    home: Home, *, project: ProjectRef = None, include_private: bool = False
+) -> Iterator[Trajectory]:
+    """Each session as chat messages, oldest first; of all projects unless given one."""
+    found = home.run(
+        lambda: sessions(
+            home,
             project=project,
             limit=None,
             include_private=include_private,
             all_projects=project is None,
         )
-        for session in reversed(sessions):
-            steps = self.thread(
-                session.id, project=session.project, include_private=include_private
-            )
-            if messages := [message for step in steps for message in _messages(step)]:
-                yield Trajectory(session.id, session.project, session.agent, messages)
+    )
+    for session in reversed(found):
+        steps = thread(home, session.id, project=session.project, include_private=include_private)
+        if messages := [message for step in steps for message in _messages(step)]:
+            yield Trajectory(session.id, session.project, session.agent, messages)
 
-    @guarded
-    def export_letta(
-        self,
-        folder: str | os.PathLike[str],
-        *,
-        project: ProjectRef = None,
-        include_private: bool = False,
-    ) -> list[Path]:
-        """Write current memories as a Letta Code memory folder; of all projects by default."""
-        from yesterlog.processors.export.letta import letta_files, write_folder
-        from yesterlog.projections.ledger.records import records
 
-        keys = (
-            self._log.projects() if project is None else self._projects.scope(project) | {PERSONAL}
-        )
-        with self._ledger() as view:
-            current = view.listed(keys, retired=False, include_private=include_private)
-            files = letta_files(records(view, current))
-        return write_folder(Path(folder).expanduser(), files)
+def export_letta(
+    home: Home,
+    folder: str | os.PathLike[str],
+    *,
+    project: ProjectRef = None,
+    include_private: bool = False,
+) -> list[Path]:
+    """Write current memories as a Letta Code memory folder; of all projects by default."""
+    from yesterlog.processors.export.letta import letta_files, write_folder
+    from yesterlog.projections.ledger.records import records
 
-    @guarded
-    def export_trace(
-        self, session: str, *, project: ProjectRef = None, include_text: bool = False
-    ) -> ExportedTrace:
-        """Send a session, without its private steps, to the collector that OTEL_* names."""
-        from yesterlog.processors.export import traces
+    keys = home.log.projects() if project is None else home.projects.scope(project) | {PERSONAL}
+    with home.projections.ledger() as view:
+        current = view.listed(keys, retired=False, include_private=include_private)
+        files = letta_files(records(view, current))
+    return write_folder(Path(folder).expanduser(), files)
 
-        steps = [entry for entry in self.thread(session, project=project) if entry.kind == "step"]
-        if not steps:
-            raise NotFound(f"the session {session!r} has no steps")
-        keys = {step.project for step in steps}
-        if not keys <= self._projects.linked({steps[0].project}):
-            known = ", ".join(sorted(keys))
-            raise InvalidInput(f"several projects have a session {session!r}; give one of {known}")
-        ids = [step.id for step in steps]
-        events = self._log.by_ids(ids)
-        spans = traces.session_spans(
-            [events[id] for id in ids], include_text=include_text or tracing.wants_text()
-        )
-        traces.send(spans)
-        return ExportedTrace(f"{spans[0].context.trace_id:032x}", len(spans))
+
+def export_trace(
+    home: Home, session: str, *, project: ProjectRef = None, include_text: bool = False
+) -> ExportedTrace:
+    """Send a session, without its private steps, to the collector that OTEL_* names."""
+    from yesterlog.processors.export import traces
+
+    steps = [entry for entry in thread(home, session, project=project) if entry.kind == "step"]
+    if not steps:
+        raise NotFound(f"the session {session!r} has no steps")
+    keys = {step.project for step in steps}
+    if not keys <= home.projects.linked({steps[0].project}):
+        known = ", ".join(sorted(keys))
+        raise InvalidInput(f"several projects have a session {session!r}; give one of {known}")
+    ids = [step.id for step in steps]
+    events = home.log.by_ids(ids)
+    spans = traces.session_spans(
+        [events[id] for id in ids], include_text=include_text or tracing.wants_text()
+    )
+    traces.send(spans)
+    return ExportedTrace(f"{spans[0].context.trace_id:032x}", len(spans))
 
 
 def _messages(step: Entry) -> list[dict[str, Any]]:

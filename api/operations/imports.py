@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from yesterlog.api.home import Core, guarded
+from yesterlog.api.home import Home
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from yesterlog.events.sources.batch import Skip
-    from yesterlog.events.sources.files import History
+    from yesterlog.events.sources.files import ClientHistory
 
 PathName = str | os.PathLike[str]
 _FAILURES_SHOWN = 5
@@ -29,48 +29,47 @@ class ImportResult(msgspec.Struct, frozen=True):
     """Files inside a folder that are in no known format."""
 
 
-class Importing(Core):
-    @guarded
-    def import_paths(
-        self,
-        paths: Iterable[PathName] | PathName,
-        project: ProjectRef = None,
-        *,
-        session: str | None = None,
-        progress: Progress = no_progress,
-        on_skip: "Callable[[Skip], None] | None" = None,
-    ) -> ImportResult:
-        """Append what is new in these files and folders; `-` is standard input.
+def import_paths(
+    home: Home,
+    paths: Iterable[PathName] | PathName,
+    project: ProjectRef = None,
+    *,
+    session: str | None = None,
+    progress: Progress = no_progress,
+    on_skip: "Callable[[Skip], None] | None" = None,
+) -> ImportResult:
+    """Append what is new in these files and folders; `-` is standard input.
 
-        `project` takes the place of each transcript's own. `session` picks one session, with its
-        subagents, out of a database that holds many. A named file that cannot be read raises
-        InvalidInput, once the other files are in.
-        """
-        from yesterlog.events.sources.importer import Importer
+    `project` takes the place of each transcript's own. `session` picks one session, with its
+    subagents, out of a database that holds many. A named file that cannot be read raises
+    InvalidInput, once the other files are in.
+    """
+    from yesterlog.events.sources.importer import Importer
 
-        if isinstance(project, str):
-            self._projects.key(project)  # refuses an empty name once, not on every line
-        importer = Importer(
-            self._recorder,
-            self._projects,
-            project=project,
-            session=session,
-            progress=progress,
-            on_skip=on_skip or (lambda skip: None),
-        )
-        importer.run([paths] if isinstance(paths, str | os.PathLike) else paths)
-        batch, failures = importer.batch, importer.failures
-        if failures:
-            lines = failures[:_FAILURES_SHOWN]
-            if len(failures) > _FAILURES_SHOWN:
-                lines.append(f"{len(failures) - _FAILURES_SHOWN:,} more files could not be read.")
-            if importer.files_read:
-                lines.append(f"The other files were imported: {batch.appended:,} new events.")
-            raise InvalidInput("\n".join(lines))
-        return ImportResult(batch.appended, batch.duplicates, batch.skipped, importer.passed_over)
+    if isinstance(project, str):
+        home.projects.key(project)  # refuses an empty name once, not on every line
+    importer = Importer(
+        home.recorder,
+        home.projects,
+        project=project,
+        session=session,
+        progress=progress,
+        on_skip=on_skip or (lambda skip: None),
+    )
+    importer.run([paths] if isinstance(paths, str | os.PathLike) else paths)
+    batch, failures = importer.batch, importer.failures
+    if failures:
+        lines = failures[:_FAILURES_SHOWN]
+        if len(failures) > _FAILURES_SHOWN:
+            lines.append(f"{len(failures) - _FAILURES_SHOWN:,} more files could not be read.")
+        if importer.files_read:
+            lines.append(f"The other files were imported: {batch.appended:,} new events.")
+        raise InvalidInput("\n".join(lines))
+    return ImportResult(batch.appended, batch.duplicates, batch.skipped, importer.passed_over)
 
-    def find_history(self) -> "list[History]":
-        """The transcripts that coding clients keep on this machine. None of them is opened."""
-        from yesterlog.events.sources.files import find_history
 
-        return find_history()
+def find_history(home: Home) -> "list[ClientHistory]":
+    """The transcripts that coding clients keep on this machine. None of them is opened."""
+    from yesterlog.events.sources.files import find_history
+
+    return find_history()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from yesterlog.api.home import Core, guarded
+from yesterlog.api.home import Home
 from yesterlog.events.admission.admit import repair_unicode
 from yesterlog.events.bodies.store_items import ItemWritten
 from yesterlog.events.clock import from_micros, require_aware, to_micros
@@ -47,142 +47,150 @@ class StoredItem(msgspec.Struct, frozen=True, kw_only=True):
     updated_at: datetime
 
 
-class Storing(Core):
-    @guarded
-    def write_items(self, changes: Iterable[ItemChange], *, project: ProjectRef = None) -> None:
-        """Put and delete items, all or none. What admission would cut is refused."""
-        latest = {_address(change.namespace, change.key): change for change in changes}
-        self._write_items(self._projects.claim(project), [(c, ()) for c in latest.values()])
+def write_items(home: Home, changes: Iterable[ItemChange], *, project: ProjectRef = None) -> None:
+    """Put and delete items, all or none. What admission would cut is refused."""
+    latest = {_address(change.namespace, change.key): change for change in changes}
+    _write_items(home, home.projects.claim(project), [(c, ()) for c in latest.values()])
 
-    @guarded
-    def item(
-        self, namespace: Sequence[str], key: str, *, project: ProjectRef = None
-    ) -> StoredItem | None:
-        """The item as it is now, if there is one."""
-        found = self._standing(project, namespace, key).values()
-        return next(iter(self._read_items(found)), None)
 
-    @guarded
-    def items(
-        self,
-        namespace: Sequence[str] = (),
-        *,
-        project: ProjectRef = None,
-        limit: int | None = None,
-        offset: int = 0,
-    ) -> list[StoredItem]:
-        """The items at or below a namespace, in the order in which they were created."""
-        found = self._standing(project, namespace).values()
-        ordered = sorted(found, key=lambda version: (version.created_at, version.address))
-        return self._read_items(ordered[offset:][:limit])
+def item(
+    home: Home, namespace: Sequence[str], key: str, *, project: ProjectRef = None
+) -> StoredItem | None:
+    """The item as it is now, if there is one."""
+    found = _standing(home, project, namespace, key).values()
+    return next(iter(_read_items(home, found)), None)
 
-    @guarded
-    def item_namespaces(self, *, project: ProjectRef = None) -> list[tuple[str, ...]]:
-        """The namespaces that hold an item, sorted."""
-        return sorted({namespace for namespace, _ in self._standing(project, ())})
 
-    @guarded
-    def item_history(
-        self, namespace: Sequence[str], key: str, *, project: ProjectRef = None
-    ) -> list[StoredItem]:
-        """Every version that was not erased, oldest first."""
-        return self._read_items(self._item_versions(project, namespace, key, None))
+def items(
+    home: Home,
+    namespace: Sequence[str] = (),
+    *,
+    project: ProjectRef = None,
+    limit: int | None = None,
+    offset: int = 0,
+) -> list[StoredItem]:
+    """The items at or below a namespace, in the order in which they were created."""
+    found = _standing(home, project, namespace).values()
+    ordered = sorted(found, key=lambda version: (version.created_at, version.address))
+    return _read_items(home, ordered[offset:][:limit])
 
-    @guarded
-    def restore_item(self, id: str) -> None:
-        """Make an earlier version the current one, by writing it again."""
-        event = self._log.find(id)
-        if event.envelope.type != ItemWritten.TYPE or event.body is None:
-            raise NotFound(f"{id} is not a version of an item, or it was erased")
-        self._write_items(event.envelope.project, [_again(_stored(event))])
 
-    @guarded
-    def restore_items(
-        self, at: datetime, namespace: Sequence[str] = (), *, project: ProjectRef = None
-    ) -> int:
-        """Bring all items at or below a namespace back to a time. Returns how many changed."""
-        require_aware("at", at)
-        key = self._projects.claim(project)
-        with self._log.transaction():
-            then = self._standing(key, namespace, at=to_micros(at))
-            newer = self._standing(key, namespace).keys() - then.keys()
-            changes = [_again(item) for item in self._read_items(then.values())]
-            changes += [(ItemChange(*address, None), ()) for address in sorted(newer)]
-            return self._write_items(key, changes)
+def item_namespaces(home: Home, *, project: ProjectRef = None) -> list[tuple[str, ...]]:
+    """The namespaces that hold an item, sorted."""
+    return sorted({namespace for namespace, _ in _standing(home, project, ())})
 
-    def _write_items(
-        self, project: str, changes: Sequence[tuple[ItemChange, tuple[str, ...]]]
-    ) -> int:
-        """Each change comes with the events that it copies, so that erasure follows it."""
-        self._current(["items"])  # most of the catching up, before other writers have to wait
-        with self._log.transaction():
-            events, now = [], to_micros(self._clock())
-            for number, (change, causes) in enumerate(changes):
-                if draft := self._next_version(project, change, causes, now + number):
-                    events.append(self._admit_whole(draft))
-            return len(self._recorder.append(events))
 
-    def _next_version(
-        self, project: str, change: ItemChange, causes: tuple[str, ...], now: int
-    ) -> Draft | None:
-        """None if there is nothing to delete or to restore."""
-        heads = self._item_versions(project, change.namespace, change.key, _NOW)
-        current = next(iter(self._read_items(v for v in heads[-1:] if not v.deleted)), None)
-        value = None if change.value is None else _as_json(change.value, "value", 0)
-        if not isinstance(value, dict | None):
-            raise InvalidInput("an item's value must be a mapping")
-        if (causes or value is None) and value == (current and current.value):
-            return None
-        at = from_micros(max([now, *(version.at + 1 for version in heads)]))
-        created_at = current.created_at if current else at
-        return Draft(
-            id=random_id(),
-            body=ItemWritten(tuple(change.namespace), change.key, value, created_at, change.fields),
-            project=project,
-            origin="agent",
-            at=at,
-            causes=causes,
-            overrides=tuple(version.id for version in heads),
-        )
+def item_history(
+    home: Home, namespace: Sequence[str], key: str, *, project: ProjectRef = None
+) -> list[StoredItem]:
+    """Every version that was not erased, oldest first."""
+    return _read_items(home, _item_versions(home, project, namespace, key, None))
 
-    def _admit_whole(self, draft: Draft) -> Event:
-        given = draft.body
-        assert isinstance(given, ItemWritten)
-        name = f"the item {self._recorder.admission.clean_text(given.key)[:80]!r}"
-        if (size := len(encode_json(given))) > MAX_BODY_BYTES:
-            raise InvalidInput(f"{name} has {size:,} bytes; the most is {MAX_BODY_BYTES:,}")
-        event = self._recorder.admit(draft)
-        assert event is not None  # only a privacy tag stops a draft, and it has none
-        kept = event.read(ItemWritten)
-        if (kept.namespace, kept.key) != (given.namespace, given.key):
-            raise InvalidInput(f"{name} has a key or namespace that is too long or holds a secret")
-        if kept.value != given.value:
-            if any(_losses(given.value, kept.value)):
-                raise InvalidInput(
-                    f"{name} would be cut: a text may have {MAX_TEXT_BYTES:,} bytes, and no long"
-                    " run of base64, no unclosed <private> and no secret as a field's name"
-                )
-            warnings.warn(f"{name} is stored without its secrets or <private> spans", stacklevel=2)
-        return event
 
-    def _item_versions(
-        self, project: ProjectRef, namespace: Sequence[str], key: str | None, at: int | None
-    ) -> list[Version]:
-        _require_labels(namespace, key)
-        db = self._current(["items"])["items"].db
-        return versions(db, self._projects.scope(project), namespace, key, standing_at=at)
+def restore_item(home: Home, id: str) -> None:
+    """Make an earlier version the current one, by writing it again."""
+    event = home.log.find(id)
+    if event.envelope.type != ItemWritten.TYPE or event.body is None:
+        raise NotFound(f"{id} is not a version of an item, or it was erased")
+    _write_items(home, event.envelope.project, [_again(_stored(event))])
 
-    def _standing(
-        self, project: ProjectRef, namespace: Sequence[str], key: str | None = None, at: int = _NOW
-    ) -> dict[Address, Version]:
-        """Of versions that two homes wrote without knowing of each other, the later stands."""
-        latest = {v.address: v for v in self._item_versions(project, namespace, key, at)}
-        return {address: version for address, version in latest.items() if not version.deleted}
 
-    def _read_items(self, found: Iterable[Version]) -> list[StoredItem]:
-        ids = [version.id for version in found]
-        events = self._log.by_ids(ids)
-        return [_stored(events[id]) for id in ids if events[id].body is not None]
+def restore_items(
+    home: Home, at: datetime, namespace: Sequence[str] = (), *, project: ProjectRef = None
+) -> int:
+    """Bring all items at or below a namespace back to a time. Returns how many changed."""
+    require_aware("at", at)
+    key = home.projects.claim(project)
+    with home.log.transaction():
+        then = _standing(home, key, namespace, at=to_micros(at))
+        newer = _standing(home, key, namespace).keys() - then.keys()
+        changes = [_again(item) for item in _read_items(home, then.values())]
+        changes += [(ItemChange(*address, None), ()) for address in sorted(newer)]
+        return _write_items(home, key, changes)
+
+
+def _write_items(
+    home: Home, project: str, changes: Sequence[tuple[ItemChange, tuple[str, ...]]]
+) -> int:
+    """Each change comes with the events that it copies, so that erasure follows it."""
+    home.projections.get("items")  # most of the catching up, before other writers have to wait
+    with home.log.transaction():
+        events, now = [], to_micros(home.clock())
+        for number, (change, causes) in enumerate(changes):
+            if draft := _next_version(home, project, change, causes, now + number):
+                events.append(_admit_whole(home, draft))
+        return len(home.recorder.append(events))
+
+
+def _next_version(
+    home: Home, project: str, change: ItemChange, causes: tuple[str, ...], now: int
+) -> Draft | None:
+    """None if there is nothing to delete or to restore."""
+    heads = _item_versions(home, project, change.namespace, change.key, _NOW)
+    current = next(iter(_read_items(home, (v for v in heads[-1:] if not v.deleted))), None)
+    value = None if change.value is None else _as_json(change.value, "value", 0)
+    if not isinstance(value, dict | None):
+        raise InvalidInput("an item's value must be a mapping")
+    if (causes or value is None) and value == (current and current.value):
+        return None
+    at = from_micros(max([now, *(version.at + 1 for version in heads)]))
+    created_at = current.created_at if current else at
+    return Draft(
+        id=random_id(),
+        body=ItemWritten(tuple(change.namespace), change.key, value, created_at, change.fields),
+        project=project,
+        origin="agent",
+        at=at,
+        causes=causes,
+        overrides=tuple(version.id for version in heads),
+    )
+
+
+def _admit_whole(home: Home, draft: Draft) -> Event:
+    given = draft.body
+    assert isinstance(given, ItemWritten)
+    name = f"the item {home.recorder.admission.clean_text(given.key)[:80]!r}"
+    if (size := len(encode_json(given))) > MAX_BODY_BYTES:
+        raise InvalidInput(f"{name} has {size:,} bytes; the most is {MAX_BODY_BYTES:,}")
+    event = home.recorder.admit(draft)
+    assert event is not None  # only a privacy tag stops a draft, and it has none
+    kept = event.read(ItemWritten)
+    if (kept.namespace, kept.key) != (given.namespace, given.key):
+        raise InvalidInput(f"{name} has a key or namespace that is too long or holds a secret")
+    if kept.value != given.value:
+        if any(_losses(given.value, kept.value)):
+            raise InvalidInput(
+                f"{name} would be cut: a text may have {MAX_TEXT_BYTES:,} bytes, and no long"
+                " run of base64, no unclosed <private> and no secret as a field's name"
+            )
+        warnings.warn(f"{name} is stored without its secrets or <private> spans", stacklevel=2)
+    return event
+
+
+def _item_versions(
+    home: Home, project: ProjectRef, namespace: Sequence[str], key: str | None, at: int | None
+) -> list[Version]:
+    _require_labels(namespace, key)
+    db = home.projections.get("items").db
+    return versions(db, home.projects.scope(project), namespace, key, standing_at=at)
+
+
+def _standing(
+    home: Home,
+    project: ProjectRef,
+    namespace: Sequence[str],
+    key: str | None = None,
+    at: int = _NOW,
+) -> dict[Address, Version]:
+    """Of versions that two homes wrote without knowing of each other, the later stands."""
+    latest = {v.address: v for v in _item_versions(home, project, namespace, key, at)}
+    return {address: version for address, version in latest.items() if not version.deleted}
+
+
+def _read_items(home: Home, found: Iterable[Version]) -> list[StoredItem]:
+    ids = [version.id for version in found]
+    events = home.log.by_ids(ids)
+    return [_stored(events[id]) for id in ids if events[id].body is not None]
 
 
 def _stored(event: Event) -> StoredItem:

@@ -7,16 +7,17 @@ from collections.abc import Iterable
 
 import msgspec
 
-from yesterlog.api.home import VECTOR, guarded
+from yesterlog.api.home import Home
 from yesterlog.api.operations.arguments import strings
-from yesterlog.api.operations.extraction import Extracting, ExtractionStatus
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.log.chain import Break
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors import projector
+from yesterlog.processors.learning.extraction import ExtractionStatus
+from yesterlog.processors.live_projections import VECTOR
 from yesterlog.processors.llm.model import ModelStatus
 from yesterlog.processors.progress import Progress, no_progress
-from yesterlog.projections.store import Generation, SetAside
+from yesterlog.projections.store import DeadLetter, Generation
 
 _MOST_WORKERS = 4
 
@@ -33,7 +34,7 @@ class ProjectionStatus(msgspec.Struct, frozen=True):
     lag: int
     """Events not yet applied; for the vectors, also texts not yet embedded."""
     digest: str | None
-    set_aside: list[SetAside]
+    set_aside: list[DeadLetter]
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -58,118 +59,130 @@ class Verification(msgspec.Struct, frozen=True):
     """The projections that are not what a replay of the log gives."""
 
 
-class Upkeep(Extracting):
-    @guarded
-    def catch_up(self, *, vectors: bool = True, progress: Progress = no_progress) -> None:
-        """Extract memories from new steps, and bring every projection up to date."""
-        self.extract(progress=progress)
-        self.index(progress=progress)
-        if vectors:
-            self.embed(workers=None, progress=progress)
+def catch_up(home: Home, *, vectors: bool = True, progress: Progress = no_progress) -> None:
+    """Extract memories from new steps, and bring every projection up to date."""
+    home.extraction.extract(progress=progress)
+    index(home, progress=progress)
+    if vectors:
+        embed(home, workers=None, progress=progress)
 
-    @guarded
-    def index(self, *, progress: Progress = no_progress) -> None:
-        """Bring every projection up to date, but append nothing and embed nothing."""
-        self._current(self._projection_names(), progress)
 
-    @guarded
-    def embed(
-        self,
-        *,
-        seconds: float | None = None,
-        workers: int | None = 1,
-        progress: Progress = no_progress,
-    ) -> Embedding:
-        """Embed queued texts, newest first, downloading the model if need be.
+def index(home: Home, *, progress: Progress = no_progress) -> None:
+    """Bring every projection up to date, but append nothing and embed nothing."""
+    home.projections.current(home.projections.names(), progress)
 
-        Stops after about `seconds`, if given. `workers` is the number of cores to use; None
-        takes what the machine has.
-        """
-        if not self._vectors.enabled:
-            return Embedding(0, 0, self._vectors.missing)
-        return self._fill(self._current([VECTOR])[VECTOR], seconds, workers, progress)
 
-    @guarded
-    def status(self, project: ProjectRef = None, *, digests: bool = True) -> Status:
-        """Catch up all but the vectors, and report. Digests read each projection whole."""
-        projects = self._log.projects()
-        if project is not None:
-            scope = self._projects.scope(project)
-            projects = {key: count for key, count in projects.items() if key in scope}
-        live = self._current(self._projection_names())
-        head, model = self._log.head(), self.model_status()
-        return Status(
-            home=str(self.home),
-            events=sum(projects.values()),
-            head=self._hash_at(head),
-            projects=projects,
-            projections={name: self._status_of(live[name], head, digests) for name in live},
-            extraction=self.extraction_status(),
-            model=model,
-            problems=[model.warning] if model and model.cause and model.warning else [],
-        )
+def embed(
+    home: Home,
+    *,
+    seconds: float | None = None,
+    workers: int | None = 1,
+    progress: Progress = no_progress,
+) -> Embedding:
+    """Embed queued texts, newest first, downloading the model if need be.
 
-    @guarded
-    def replay(
-        self, names: Iterable[str] = (), *, progress: Progress = no_progress
-    ) -> dict[str, ProjectionStatus]:
-        """Rebuild these projections (default: all) from the log, while the old ones serve."""
-        names = strings("names", names)
-        stores = {name: self._store(name) for name in names or self._projection_names()}
+    Stops after about `seconds`, if given. `workers` is the number of cores to use; None
+    takes what the machine has.
+    """
+    if not home.projections.vectors.enabled:
+        return Embedding(0, 0, home.projections.vectors.missing)
+    return _fill(home, home.projections.get(VECTOR), seconds, workers, progress)
 
-        def fill(generation: Generation) -> None:
-            self._fill(generation, None, None, progress)
 
-        for name, store in stores.items():
-            finish = fill if name == VECTOR else None
-            projector.rebuild(self._log, store, progress=progress, finish=finish)
-        head = self._log.head()
-        return {name: self._status_of(store.live(), head, True) for name, store in stores.items()}
+def status(home: Home, project: ProjectRef = None, *, digests: bool = True) -> Status:
+    """Catch up all but the vectors, and report. Digests read each projection whole."""
+    projects = home.log.projects()
+    if project is not None:
+        scope = home.projects.scope(project)
+        projects = {key: count for key, count in projects.items() if key in scope}
+    live = home.projections.current(home.projections.names())
+    head, model = home.log.head(), home.extraction.model_status()
+    return Status(
+        home=str(home.path),
+        events=sum(projects.values()),
+        head=_hash_at(home, head),
+        projects=projects,
+        projections={name: _status_of(home, live[name], head, digests) for name in live},
+        extraction=home.extraction.status(),
+        model=model,
+        problems=[model.warning] if model and model.cause and model.warning else [],
+    )
 
-    @guarded
-    def verify(self, *, head: str | None = None, progress: Progress = no_progress) -> Verification:
-        """Check the hash chain, and each projection against a fresh replay.
 
-        `head` is a hash that `status` or `verify` gave earlier; the log must still contain it.
-        """
-        # An empty one, as from an unset variable, would otherwise check nothing and pass.
-        if head is not None and not re.fullmatch("[0-9a-f]{64}", head.strip().lower()):
-            raise InvalidInput(f"{head!r} is not a head hash, which has 64 hexadecimal digits")
-        events = self._log.head()
-        broken = self._log.find_break(head)
-        differing = [
-            name
-            for name in ([] if broken else self._projection_names())
-            if not projector.matches_log(self._log, self._store(name), progress)
-        ]
-        ok = not broken and not differing
-        return Verification(ok, events, self._hash_at(events), broken, differing)
+def replay(
+    home: Home, names: Iterable[str] = (), *, progress: Progress = no_progress
+) -> dict[str, ProjectionStatus]:
+    """Rebuild these projections (default: all) from the log, while the old ones serve."""
+    names = strings("names", names)
+    stores = {name: home.projections.store(name) for name in names or home.projections.names()}
 
-    def _fill(
-        self, generation: Generation, seconds: float | None, workers: int | None, progress: Progress
-    ) -> Embedding:
-        vectors, embedded = self._vectors, 0
-        workers = workers or min(os.cpu_count() or 1, _MOST_WORKERS)
-        done, total = vectors.coverage(generation)
-        if total and vectors.download():
-            started = time.monotonic()
-            while taken := vectors.fill(generation, self._log, workers):
-                embedded += taken
-                done, total = vectors.coverage(generation)
-                progress("Embedding", done, total)
-                if seconds is not None and time.monotonic() - started >= seconds:
-                    break
-        return Embedding(embedded, total - done, vectors.missing if total > done else None)
+    def fill(generation: Generation) -> None:
+        _fill(home, generation, None, None, progress)
 
-    def _status_of(self, generation: Generation, head: int, digests: bool) -> ProjectionStatus:
-        position = generation.position
-        lag = max(0, head - position)
-        if generation.projection.name == VECTOR:
-            done, total = self._vectors.coverage(generation)
-            lag += total - done
-        digest = generation.digest() if digests else None
-        return ProjectionStatus(position, lag, digest, generation.set_aside())
+    for name, store in stores.items():
+        finish = fill if name == VECTOR else None
+        projector.rebuild(home.log, store, progress=progress, finish=finish)
+    head = home.log.head()
+    return {name: _status_of(home, store.live(), head, True) for name, store in stores.items()}
 
-    def _hash_at(self, position: int) -> str | None:
-        hash = self._log.hash_at(position)
-        return hash.hex() if hash else None
+
+def verify(
+    home: Home, *, head: str | None = None, progress: Progress = no_progress
+) -> Verification:
+    """Check the hash chain, and each projection against a fresh replay.
+
+    `head` is a hash that `status` or `verify` gave earlier; the log must still contain it.
+    """
+    # An empty one, as from an unset variable, would otherwise check nothing and pass.
+    if head is not None and not re.fullmatch("[0-9a-f]{64}", head.strip().lower()):
+        raise InvalidInput(f"{head!r} is not a head hash, which has 64 hexadecimal digits")
+    events = home.log.head()
+    broken = home.log.find_break(head)
+    differing = [
+        name
+        for name in ([] if broken else home.projections.names())
+        if not projector.matches_log(home.log, home.projections.store(name), progress)
+    ]
+    ok = not broken and not differing
+    return Verification(ok, events, _hash_at(home, events), broken, differing)
+
+
+def missing_for_vectors(home: Home) -> str | None:
+    """One line on why search by meaning cannot work, or None. Downloads nothing."""
+    return home.projections.vectors.missing
+
+
+def _fill(
+    home: Home,
+    generation: Generation,
+    seconds: float | None,
+    workers: int | None,
+    progress: Progress,
+) -> Embedding:
+    vectors, embedded = home.projections.vectors, 0
+    workers = workers or min(os.cpu_count() or 1, _MOST_WORKERS)
+    done, total = vectors.coverage(generation)
+    if total and vectors.download():
+        started = time.monotonic()
+        while taken := vectors.fill(generation, home.log, workers):
+            embedded += taken
+            done, total = vectors.coverage(generation)
+            progress("Embedding", done, total)
+            if seconds is not None and time.monotonic() - started >= seconds:
+                break
+    return Embedding(embedded, total - done, vectors.missing if total > done else None)
+
+
+def _status_of(home: Home, generation: Generation, head: int, digests: bool) -> ProjectionStatus:
+    position = generation.position
+    lag = max(0, head - position)
+    if generation.projection.name == VECTOR:
+        done, total = home.projections.vectors.coverage(generation)
+        lag += total - done
+    digest = generation.digest() if digests else None
+    return ProjectionStatus(position, lag, digest, generation.set_aside())
+
+
+def _hash_at(home: Home, position: int) -> str | None:
+    hash = home.log.hash_at(position)
+    return hash.hex() if hash else None

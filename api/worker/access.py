@@ -15,7 +15,7 @@ class Forbidden(YesterlogError):
     """The token is valid, but not for this."""
 
 
-class Unavailable(Busy):
+class NotReady(Busy):
     """Another try, in a moment, may succeed."""
 
 

@@ -16,13 +16,13 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from yesterlog.api.http.app import answer, explain, json_reply, read_body
+from yesterlog.api.http.endpoints import answer, explain, json_reply, read_body
 from yesterlog.api.http.guard import Guard, bearer, refusal
 from yesterlog.api.http.routes import Route
 from yesterlog.api.mcp.server import PROJECT_HEADER, Endpoints
 from yesterlog.api.memory import Memory
 from yesterlog.api.worker import calls
-from yesterlog.api.worker.access import Forbidden, Unavailable, Visit, visit_of
+from yesterlog.api.worker.access import Forbidden, NotReady, Visit, visit_of
 from yesterlog.api.worker.forwarding import Forwarder
 from yesterlog.api.worker.homes import Homes
 from yesterlog.api.worker.tokens import Grant, Tokens
@@ -122,7 +122,7 @@ class WorkerApp:
 
     def _grant(self, request: Request) -> Grant:
         if not self._tokens.current:
-            raise Unavailable("tokens cannot be checked while Kafka is out of reach")
+            raise NotReady("tokens cannot be checked while Kafka is out of reach")
         token = bearer(request.headers)
         grant = self._tokens.grant_of(token) if token else None
         if grant is None:
@@ -138,7 +138,7 @@ class WorkerApp:
         number = self._partition(visit)
         memory = self._homes.serving().get(number)
         if memory is None and number in self._homes.owned:
-            raise Unavailable("the project's worker is catching up with the topic")
+            raise NotReady("the project's worker is catching up with the topic")
         return memory
 
 

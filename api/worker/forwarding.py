@@ -8,7 +8,7 @@ import aiohttp
 from starlette.requests import Request
 from starlette.responses import Response
 
-from yesterlog.api.worker.access import Unavailable
+from yesterlog.api.worker.access import NotReady
 from yesterlog.events.telemetry import tracing
 from yesterlog.processors.worker.stream import Stream
 
@@ -40,7 +40,7 @@ class Forwarder:
         owner = self._stream.owner(partition)
         # One hop at most: two workers may each think, for a moment, that the other owns it.
         if owner is None or FORWARDED in request.headers:
-            raise Unavailable("the project is moving to another worker")
+            raise NotReady("the project is moving to another worker")
         with tracing.continuing(request.headers.get("traceparent")), tracing.span("forward"):
             sending = asyncio.create_task(self._send(owner, request, body))
             try:
@@ -49,7 +49,7 @@ class Forwarder:
                     await asyncio.wait([sending], timeout=1)
                 return await asyncio.wait_for(sending, 0)
             except (aiohttp.ClientError, TimeoutError) as error:
-                raise Unavailable("the project's worker did not answer") from error
+                raise NotReady("the project's worker did not answer") from error
             finally:
                 sending.cancel()
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from yesterlog.api.problems import log
 from yesterlog.api.settings import Settings
-from yesterlog.api.worker.memory import PartitionMemory, partition_home
+from yesterlog.api.worker.home import partition_home
+from yesterlog.api.worker.memory import PartitionMemory
 from yesterlog.events.kafka.records import Record
 from yesterlog.events.kafka.topic import Topic
 from yesterlog.processors.worker.partition import Partition

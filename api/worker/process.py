@@ -20,7 +20,7 @@ import uvicorn
 from yesterlog.api.http.guard import LOOPBACK
 from yesterlog.api.problems import Problems, describe, log
 from yesterlog.api.settings import load_settings
-from yesterlog.api.worker.access import Unavailable
+from yesterlog.api.worker.access import NotReady
 from yesterlog.api.worker.app import WorkerApp
 from yesterlog.api.worker.forwarding import Forwarder
 from yesterlog.api.worker.homes import Homes
@@ -134,7 +134,7 @@ class Worker:
         """An outage gets one line in the log; only a fault gets its traceback."""
         try:
             yield
-        except (StreamError, Unavailable) as error:
+        except (StreamError, NotReady) as error:
             self._problems.report(task, str(error))
         except Exception as error:
             self._problems.report(task, describe(error), error)

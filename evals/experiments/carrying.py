@@ -15,7 +15,7 @@ from evals.experiments.config import Cell, Options
 from evals.model import Turn
 from evals.systems.product import default_vectors
 from yesterlog.api import Memory, Settings
-from yesterlog.api.operations.sessions import Entry
+from yesterlog.projections.episodic.entries import Entry
 
 # The daemon dreams by itself when it is idle. Under this policy that changes nothing.
 _NO_DREAMING = "merge = false\nsupersede = false\nretention_days = {}\nuser_retention_days = {}\n"

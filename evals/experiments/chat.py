@@ -9,7 +9,7 @@ from evals.experiments.config import Model, Usage, digest
 from evals.experiments.spending import Budget, Stopped
 from evals.experiments.store import Store
 from yesterlog.api.settings import ModelSettings
-from yesterlog.processors.llm.clients import Outage, Request, complete, setup_problem
+from yesterlog.processors.llm.clients import ModelRequest, Outage, complete, setup_problem
 
 PAUSES = (2, 10, 30, 60)
 BYTES_PER_TOKEN = 4
@@ -34,11 +34,11 @@ class Chat:
     def ask(self, model: Model, task: str, instructions: str, prompt: str) -> Call:
         name = f"calls/{digest(task, model.identity, instructions, prompt)}"
         if (call := self._store.read(name, Call)) is None:
-            call = self._insist(model, Request(instructions, prompt, model.reply_tokens))
+            call = self._insist(model, ModelRequest(instructions, prompt, model.reply_tokens))
             self._store.write(name, call)
         return call
 
-    def _insist(self, model: Model, request: Request) -> Call:
+    def _insist(self, model: Model, request: ModelRequest) -> Call:
         require_ready(model)
         importlib.import_module(model.api)  # or the first call would be timed with it
         pauses = iter(PAUSES)
@@ -52,7 +52,7 @@ class Chat:
                     raise Stopped(f"{model.name}: {outage}") from outage
                 time.sleep(pause)
 
-    def _send(self, model: Model, request: Request) -> Call:
+    def _send(self, model: Model, request: ModelRequest) -> Call:
         size = len(f"{request.instructions}{request.data}".encode())
         booked = self._budget.book(model, size, request.most_tokens)
         start = time.perf_counter()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evals.experiments.issues import Span
 from evals.experiments.marking import harmonic_mean
-from yesterlog.api.operations.sessions import Entry
+from yesterlog.projections.episodic.entries import Entry
 
 Line = tuple[str, int]
 

@@ -80,7 +80,7 @@ class Workload:
 def _make_up_vectors(memory: Memory) -> None:
     """Random vectors cost as much to search as real ones, which would take hours to compute."""
     memory.embed(seconds=0)
-    generation, dice = memory._current(["vector"])["vector"], np.random.default_rng(0)
+    generation, dice = memory._home.projections.get("vector"), np.random.default_rng(0)
     with generation.database.transaction() as db:
         dimensions = db.execute("SELECT length(vector) FROM vectors LIMIT 1").get
         for (position,) in list(db.execute("SELECT position FROM texts WHERE pending")):

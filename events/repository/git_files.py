@@ -7,12 +7,12 @@ from typing import NamedTuple
 from yesterlog.events.repository.git import output
 
 
-class Change(NamedTuple):
+class LastCommit(NamedTuple):
     at: datetime
     author: str
 
 
-def last_commit(path: Path) -> Change | None:
+def last_commit(path: Path) -> LastCommit | None:
     """None if the file is not committed as it stands. Every clone gives the same answer."""
     options = ("--no-optional-locks", "--literal-pathspecs")
     if output(path.parent, *options, "status", "--porcelain", "--ignored", "--", path.name):
@@ -21,7 +21,7 @@ def last_commit(path: Path) -> Change | None:
     seconds, _, author = output(path.parent, *options, *log).partition(" ")
     if not seconds.isdecimal() or len(seconds) > 10:
         return None
-    return Change(datetime.fromtimestamp(int(seconds), UTC), author)
+    return LastCommit(datetime.fromtimestamp(int(seconds), UTC), author)
 
 
 def user_name(folder: Path) -> str | None:

@@ -29,7 +29,7 @@ class Skip(msgspec.Struct, frozen=True):
         )
 
 
-class Bookmark(msgspec.Struct, frozen=True):
+class ImportCheckpoint(msgspec.Struct, frozen=True):
     place: Place = START
     events: int = 0
     """How many events came from the text before `place`."""
@@ -41,7 +41,7 @@ class Batch:
         self.appended = self.duplicates = self.skipped = 0
         self._recorder, self._log, self._on_skip = recorder, recorder.log, on_skip
         self._items: list[tuple[Item, str, int]] = []
-        self._bookmarks: dict[str, Bookmark] = {}
+        self._bookmarks: dict[str, ImportCheckpoint] = {}
         self._bytes = 0
 
     def add(self, item: Item, path: str, line: int) -> None:
@@ -51,13 +51,13 @@ class Batch:
         self.skipped += 1
         self._on_skip(Skip(path, line, reason))
 
-    def bookmark(self, name: str) -> Bookmark:
+    def bookmark(self, name: str) -> ImportCheckpoint:
         try:
-            return msgspec.json.decode(self._log.state(name) or b"{}", type=Bookmark)
+            return msgspec.json.decode(self._log.state(name) or b"{}", type=ImportCheckpoint)
         except msgspec.DecodeError:
-            return Bookmark()
+            return ImportCheckpoint()
 
-    def set_bookmark(self, name: str, bookmark: Bookmark) -> None:
+    def set_bookmark(self, name: str, bookmark: ImportCheckpoint) -> None:
         """Everything that comes from before the bookmark must have been added."""
         self._bookmarks[name] = bookmark
 

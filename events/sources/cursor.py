@@ -25,7 +25,7 @@ from yesterlog.events.timestamps import parse_timestamp
 _NOT_IN_SLUG = re.compile(r"[^A-Za-z0-9]+")
 
 
-class _Block(msgspec.Struct):
+class _CursorBlock(msgspec.Struct):
     type: str = ""
     text: str | None = None
     id: str | None = None
@@ -33,19 +33,19 @@ class _Block(msgspec.Struct):
     input: Any = None
 
 
-class _Message(msgspec.Struct):
-    content: str | list[_Block] = ""
+class _CursorMessage(msgspec.Struct):
+    content: str | list[_CursorBlock] = ""
 
 
-class _Row(msgspec.Struct):
+class _CursorRow(msgspec.Struct):
     role: str = ""
-    message: _Message | str | None = None
+    message: _CursorMessage | str | None = None
 
 
-_DECODER = msgspec.json.Decoder(_Row)
+_DECODER = msgspec.json.Decoder(_CursorRow)
 
 
-class Cursor(RowReader):
+class CursorReader(RowReader):
     NAME = "Cursor"
 
     def __init__(self, source: Source, memo: str = "") -> None:
@@ -67,12 +67,12 @@ class Cursor(RowReader):
             return
         entry = decode(row, _DECODER)
         role = entry.role.strip().lower()
-        if not isinstance(entry.message, _Message) or role in ("system", "tool"):
+        if not isinstance(entry.message, _CursorMessage) or role in ("system", "tool"):
             return
         if role not in ("user", "assistant"):
             raise InvalidInput(f"`role` must be user or assistant, not {entry.role[:20]!r}")
         content = entry.message.content
-        blocks = [_Block("text", content)] if isinstance(content, str) else content
+        blocks = [_CursorBlock("text", content)] if isinstance(content, str) else content
         text = "\n".join(block.text for block in blocks if block.type == "text" and block.text)
         if role == "user" and (stated := inside("timestamp", text)):
             with suppress(InvalidInput):

@@ -28,7 +28,7 @@ class File(NamedTuple):
         return self.top is None
 
 
-class History(msgspec.Struct, frozen=True):
+class ClientHistory(msgspec.Struct, frozen=True):
     """One client's history on this machine."""
 
     client: str
@@ -51,7 +51,7 @@ def list_files(paths: Iterable[str | os.PathLike[str]], *, home: Path) -> list[F
     return list(files.values())
 
 
-def find_history() -> list[History]:
+def find_history() -> list[ClientHistory]:
     home = Path.home()
     claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude") / "projects"
     data = _folder("XDG_DATA_HOME", home / ".local" / "share")
@@ -66,7 +66,7 @@ def find_history() -> list[History]:
         paths = sorted(p for pattern in patterns for p in folder.glob(pattern) if p.is_file())
         if paths:
             size = sum(path.stat().st_size for path in paths)
-            found.append(History(client, folder, tuple(paths), size))
+            found.append(ClientHistory(client, folder, tuple(paths), size))
     return found
 
 

@@ -8,23 +8,23 @@ import msgspec
 
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.limits import MAX_LINE_BYTES
-from yesterlog.events.sources.claude_code.reader import ClaudeCode
-from yesterlog.events.sources.codex.reader import Codex
-from yesterlog.events.sources.cursor import Cursor
-from yesterlog.events.sources.markdown.reader import MarkdownFile
+from yesterlog.events.sources.claude_code.reader import ClaudeCodeReader
+from yesterlog.events.sources.codex.reader import CodexReader
+from yesterlog.events.sources.cursor import CursorReader
+from yesterlog.events.sources.markdown.reader import MarkdownReader
 from yesterlog.events.sources.native import Export, Steps
 from yesterlog.events.sources.opencode import OpenCodeDatabase, OpenCodeExport
 from yesterlog.events.sources.reader import FileReader, RowReader
 from yesterlog.events.sources.rows import Row, decode
 
 # In each table, the first reader that recognises a file gets it.
-FILE_READERS: tuple[type[FileReader], ...] = (OpenCodeDatabase, MarkdownFile)
+FILE_READERS: tuple[type[FileReader], ...] = (OpenCodeDatabase, MarkdownReader)
 ROW_READERS: tuple[type[RowReader], ...] = (
     Export,
     Steps,
-    Codex,
-    ClaudeCode,
-    Cursor,
+    CodexReader,
+    ClaudeCodeReader,
+    CursorReader,
     OpenCodeExport,
 )
 

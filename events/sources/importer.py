@@ -16,7 +16,7 @@ from yesterlog.events.ids import derived_id
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.repository.projects import ProjectRef, Projects
 from yesterlog.events.sources import formats, rows
-from yesterlog.events.sources.batch import Batch, Bookmark, Skip
+from yesterlog.events.sources.batch import Batch, ImportCheckpoint, Skip
 from yesterlog.events.sources.files import STANDARD_INPUT, File, list_files
 from yesterlog.events.sources.formats import UnknownFormat
 from yesterlog.events.sources.reader import FileReader, Item, RowReader, Source
@@ -97,7 +97,9 @@ class Importer:
             scope = "" if found.reader.FROM_CLIENT else repr(self._forced or Path.cwd())
             name = _bookmark_name(file.path, scope) if file.path else None
             if not (name and self._resume(file, name, found.reader, source)):
-                self._read_rows(file, name, found.reader(source), found.rows, Bookmark(), raw)
+                self._read_rows(
+                    file, name, found.reader(source), found.rows, ImportCheckpoint(), raw
+                )
         return True
 
     def _resume(self, file: File, name: str, kind: type[RowReader], source: Source) -> bool:
@@ -119,14 +121,14 @@ class Importer:
         name: str | None,
         reader: RowReader,
         rest: Iterator[rows.Row],
-        start: Bookmark,
+        start: ImportCheckpoint,
         raw: IO[bytes],
     ) -> None:
         batch, events, row = self.batch, start.events, None
 
         def mark(place: rows.Place | None) -> None:
             if name and place and reader.settled:
-                batch.set_bookmark(name, Bookmark(place, events, reader.memo))
+                batch.set_bookmark(name, ImportCheckpoint(place, events, reader.memo))
 
         for row in rest:
             items, problem = _read_row(reader, row)
@@ -165,7 +167,7 @@ class Importer:
                 if batch.is_full_after(len(getattr(item.body, "text", ""))):
                     batch.commit()
             if sound:
-                batch.set_bookmark(name, Bookmark(events=events, memo=part.version))
+                batch.set_bookmark(name, ImportCheckpoint(events=events, memo=part.version))
 
     def _source(self, file: File, head: bytes) -> Source:
         now = self._recorder.clock()
@@ -191,7 +193,7 @@ class Importer:
 
 @contextmanager
 def _rows_after(
-    file: File, bookmark: Bookmark
+    file: File, bookmark: ImportCheckpoint
 ) -> Iterator[tuple[Iterator[rows.Row] | None, IO[bytes]]]:
     """The rows are None if the file has changed before the bookmark."""
     with _open(file) as raw:
@@ -200,7 +202,7 @@ def _rows_after(
         yield rows.lines(text, bookmark.place) if unchanged else None, raw
 
 
-def _needs_earlier_rows(file: File, reader: RowReader, bookmark: Bookmark) -> bool:
+def _needs_earlier_rows(file: File, reader: RowReader, bookmark: ImportCheckpoint) -> bool:
     """A trial run over the new rows: a late result needs its call from further back."""
     if file.size == bookmark.place.offset:
         return False

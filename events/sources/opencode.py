@@ -80,14 +80,14 @@ class _Info(msgspec.Struct):
     summary: Any = None
 
 
-class _Message(msgspec.Struct):
+class _OpenCodeMessage(msgspec.Struct):
     info: _Info
     parts: list[_Part] = []
 
 
 class _Export(msgspec.Struct):
     info: _Session
-    messages: list[_Message]
+    messages: list[_OpenCodeMessage]
 
 
 _EXPORT = msgspec.json.Decoder(_Export)
@@ -162,10 +162,10 @@ def _connect(path: Path) -> apsw.Connection:
     return database
 
 
-def _messages(rows: Iterable[Any], problems: list[str]) -> Iterator[_Message]:
+def _messages(rows: Iterable[Any], problems: list[str]) -> Iterator[_OpenCodeMessage]:
     for (id, info), group in groupby(rows, key=lambda row: row[:2]):
         try:
-            message = _Message(decode(Row(0, 0, info), _INFO), [])
+            message = _OpenCodeMessage(decode(Row(0, 0, info), _INFO), [])
         except InvalidInput as error:
             problems.append(f"message {id}: {error}")
             continue
@@ -178,7 +178,7 @@ def _messages(rows: Iterable[Any], problems: list[str]) -> Iterator[_Message]:
 
 
 def _read_session(
-    source: Source, session: _Session, messages: Iterable[_Message]
+    source: Source, session: _Session, messages: Iterable[_OpenCodeMessage]
 ) -> Iterator[Draft]:
     created = session.time and session.time.created
     at = parse_timestamp(created) if created else source.modified

@@ -10,7 +10,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,7 +22,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExporter
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
-from yesterlog.events.telemetry.tracing import Attributes
+Attributes = Mapping[str, str | int | float]
 
 _SECONDS_TO_FLUSH_AT_EXIT = 0.5
 # Shorter than the exporter's first back-off, so it gives a dead collector a single try.

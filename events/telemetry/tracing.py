@@ -3,7 +3,7 @@
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -14,9 +14,7 @@ from yesterlog.events.model import Event
 if TYPE_CHECKING:
     from opentelemetry.trace import Span
 
-    from yesterlog.events.telemetry.sdk import Telemetry
-
-Attributes = Mapping[str, str | int | float]
+    from yesterlog.events.telemetry.sdk import Attributes, Telemetry
 
 _SWITCHES = re.compile(
     r"OTEL_(EXPORTER_OTLP_(TRACES_|METRICS_)?ENDPOINT|(TRACES|METRICS)_EXPORTER)"
@@ -64,7 +62,7 @@ def current_traceparent() -> str | None:
 
 
 @contextmanager
-def span(name: str, attributes: Attributes | None = None) -> Iterator["Span | None"]:
+def span(name: str, attributes: "Attributes | None" = None) -> Iterator["Span | None"]:
     """None when tracing is off. Attributes must hold no recorded text unless `wants_text`."""
     if active := telemetry():
         with active.span(name, attributes) as current:

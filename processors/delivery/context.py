@@ -4,6 +4,9 @@ from datetime import datetime
 
 import msgspec
 
+from yesterlog.events.errors import InvalidInput
+from yesterlog.events.repository.projects import ProjectRef
+
 
 class Item(msgspec.Struct, frozen=True, kw_only=True):
     """One thing that an agent is told. It is delivered whole or not at all."""
@@ -31,3 +34,15 @@ class Context(msgspec.Struct, frozen=True, kw_only=True):
     """Exactly what the agent reads. Empty when there is nothing to say."""
     items: tuple[Item, ...] = ()
     query: str | None = None
+
+
+class Recipient(msgspec.Struct, frozen=True):
+    """Who context is for, and how many tokens it may take."""
+
+    project: ProjectRef
+    session: str | None
+    budget: int
+
+    def __post_init__(self) -> None:
+        if self.budget < 1:
+            raise InvalidInput(f"`budget` must be a number of tokens above 0, not {self.budget}")

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from yesterlog.api.operations.sessions import Entry
 from yesterlog.processors.delivery.context import Item
+from yesterlog.projections.episodic.entries import Entry
 from yesterlog.projections.ledger.records import MemoryRecord
 from yesterlog.projections.recall.results import Hit
 

@@ -31,7 +31,7 @@ _QUESTION = re.compile(r"^\W*(?:what|which|why|how|where|when|who|remind)\b|[?ï¼
 _NARRATION = re.compile(r"\b(?:I['â€™](?:m|ll)|let me)\b", re.I)
 
 
-class Subject:
+class PromptTopic:
     """What a prompt is about."""
 
     def __init__(self, prompt: str, now: datetime) -> None:

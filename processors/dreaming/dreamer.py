@@ -26,7 +26,7 @@ _FAILURES_THAT_END_ASKING = 3
 _MAX_POSTPONED = 2000
 
 
-class Bookmark(msgspec.Struct, frozen=True):
+class DreamCheckpoint(msgspec.Struct, frozen=True):
     """How far a project has been dreamt over. It commits with the run."""
 
     position: int = 0
@@ -35,7 +35,7 @@ class Bookmark(msgspec.Struct, frozen=True):
     held: tuple[str, ...] = ()
 
 
-class Request(NamedTuple):
+class DreamRequest(NamedTuple):
     project: str
     policy: Policy
     now: datetime
@@ -63,7 +63,7 @@ class Dreamer:
     model: "LanguageModel | None" = None
     progress: Progress = no_progress
 
-    def run(self, request: Request) -> runs.DreamRun | None:
+    def run(self, request: DreamRequest) -> runs.DreamRun | None:
         gathered = self._gather(request)
         if request.dry_run:
             with self.ledger() as view:
@@ -75,10 +75,12 @@ class Dreamer:
     def approve(self, view: View, held: Event) -> runs.DreamRun | None:
         """Decide again from a held run's evidence. The caller holds the log's lock."""
         body = held.read(DreamCompleted)
-        request = Request(held.envelope.project, msgspec.convert(body.policy, Policy), body.now)
+        request = DreamRequest(
+            held.envelope.project, msgspec.convert(body.policy, Policy), body.now
+        )
         return self._conclude(view, request, _Gathered([], body.examined), [held])
 
-    def _gather(self, request: Request) -> _Gathered:
+    def _gather(self, request: DreamRequest) -> _Gathered:
         position = self.recorder.log.head()
         with self.ledger() as view:
             projects = view.acts.keys(request.project)
@@ -95,7 +97,7 @@ class Dreamer:
         return _Gathered(_distinct([*pairs, *answered]), len(fresh), position, postponed)
 
     def _ask(
-        self, model: "LanguageModel", request: Request, pairs: Sequence[Pair]
+        self, model: "LanguageModel", request: DreamRequest, pairs: Sequence[Pair]
     ) -> tuple[list[Pair], tuple[Pair, ...]]:
         with self.ledger() as view:
             outcome = inputs.decide(view, request.project, pairs, request.policy, request.now)
@@ -117,7 +119,7 @@ class Dreamer:
         return answered, tuple(postponed[:_MAX_POSTPONED])
 
     def _conclude(
-        self, view: View, request: Request, gathered: _Gathered, waiting: Sequence[Event]
+        self, view: View, request: DreamRequest, gathered: _Gathered, waiting: Sequence[Event]
     ) -> runs.DreamRun | None:
         """An explicit run takes over the held runs that are `waiting`."""
         taken = () if request.unattended else waiting
@@ -160,21 +162,23 @@ class Dreamer:
         self._move_bookmark(view, request.project, gathered, [head.id] if held else [])
         return runs.describe_run(view, head, findings, "held" if held else "applied")
 
-    def _needs_review(self, view: View, request: Request, outcome: Outcome) -> bool:
+    def _needs_review(self, view: View, request: DreamRequest, outcome: Outcome) -> bool:
         current = inputs.count_current(view, request.project) if outcome.decisions else 0
         return request.policy.needs_review(len(outcome.decisions), current)
 
-    def _held(self, view: View, request: Request) -> list[Event]:
+    def _held(self, view: View, request: DreamRequest) -> list[Event]:
         heads = self.recorder.log.by_ids(self._bookmark(view, request.project).held).values()
         return [head for head in heads if runs.status_of(view, head) == "held"]
 
-    def _bookmark(self, view: View, project: str) -> Bookmark:
+    def _bookmark(self, view: View, project: str) -> DreamCheckpoint:
         saved = self.recorder.log.state(_bookmark_name(view, project))
-        return Bookmark() if saved is None else msgspec.json.decode(saved, type=Bookmark)
+        return (
+            DreamCheckpoint() if saved is None else msgspec.json.decode(saved, type=DreamCheckpoint)
+        )
 
     def _move_bookmark(self, view: View, project: str, done: _Gathered, held: list[str]) -> None:
         before = self._bookmark(view, project)
-        after = Bookmark(
+        after = DreamCheckpoint(
             max(before.position, done.position),
             before.postponed if done.postponed is None else done.postponed,
             (*before.held, *held),

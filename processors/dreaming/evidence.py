@@ -8,10 +8,10 @@ from yesterlog.events.model import Envelope
 from yesterlog.processors.dreaming.claims.compare import compare
 from yesterlog.processors.dreaming.decide import Pair
 from yesterlog.processors.progress import Progress, no_progress
-from yesterlog.projections.ledger.candidates import Candidates
+from yesterlog.projections.ledger.candidates import RelatedMemories
 from yesterlog.projections.ledger.projection import wording
 from yesterlog.projections.ledger.rules import PINNED, UNPINNED
-from yesterlog.projections.ledger.view import Entry, View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,7 +24,7 @@ _BATCH = 200
 _COMPARABLE = ("current", "merged", "superseded")
 
 
-def unexamined(view: View, projects: Collection[str], after: int) -> list[Entry]:
+def unexamined(view: View, projects: Collection[str], after: int) -> list[LedgerEntry]:
     """The memories noted after a position of the log, or unpinned, or brought back by a pin."""
     listed = as_list(projects)
     touched = view.db.execute(
@@ -37,8 +37,8 @@ def unexamined(view: View, projects: Collection[str], after: int) -> list[Entry]
 
 
 def pairs_to_examine(
-    view: View, projects: Collection[str], fresh: Sequence[Entry]
-) -> list[tuple[Entry, Entry]]:
+    view: View, projects: Collection[str], fresh: Sequence[LedgerEntry]
+) -> list[tuple[LedgerEntry, LedgerEntry]]:
     """The pairs of the fresh memories, and of the old ones among which a late arrival falls.
 
     A late note gives an old one a new successor, which an old repeat of that one then replaces.
@@ -52,10 +52,10 @@ def pairs_to_examine(
 
 
 def candidate_pairs(
-    view: View, projects: Collection[str], entries: Sequence[Entry]
-) -> list[tuple[Entry, Entry]]:
+    view: View, projects: Collection[str], entries: Sequence[LedgerEntry]
+) -> list[tuple[LedgerEntry, LedgerEntry]]:
     """Each entry with the few memories that are most like it, as (older, newer)."""
-    index = Candidates(view.db, projects)
+    index = RelatedMemories(view.db, projects)
     near = [index.of(entry) for entry in entries]
     wanted = as_list({position for positions in near for position in positions})
     found = {entry.position: entry for entry in view.select(f"position {IN_LIST}", wanted)}
@@ -69,7 +69,7 @@ def candidate_pairs(
 
 
 def related(
-    pairs: Sequence[tuple[Entry, Entry]], embed: Embed, progress: Progress = no_progress
+    pairs: Sequence[tuple[LedgerEntry, LedgerEntry]], embed: Embed, progress: Progress = no_progress
 ) -> list[Pair]:
     """The pairs that are not plainly unrelated. No policy could decide anything from the rest."""
     kept = []

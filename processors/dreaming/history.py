@@ -15,10 +15,10 @@ from yesterlog.processors.dreaming.decide import Finding
 from yesterlog.projections.ledger.projection import DELIVERED
 from yesterlog.projections.ledger.records import MemoryRecord, records
 from yesterlog.projections.ledger.rules import MERGED, SUPERSEDED
-from yesterlog.projections.ledger.view import Entry, View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 
-class Source(msgspec.Struct, frozen=True, kw_only=True):
+class MemorySource(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     type: str
     at: datetime
@@ -28,7 +28,7 @@ class Source(msgspec.Struct, frozen=True, kw_only=True):
     """None if it was erased, has no text, or is more private than the memory."""
 
 
-class Change(msgspec.Struct, frozen=True, kw_only=True):
+class MemoryChange(msgspec.Struct, frozen=True, kw_only=True):
     """A decision, pin, retraction or possible conflict."""
 
     id: str
@@ -44,7 +44,7 @@ class Change(msgspec.Struct, frozen=True, kw_only=True):
     similarity: float | None
 
 
-class Delivery(msgspec.Struct, frozen=True, kw_only=True):
+class MemoryDelivery(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     memory: str
     at: datetime
@@ -56,16 +56,16 @@ class History(msgspec.Struct, frozen=True, kw_only=True):
     memory: MemoryRecord
     lineage: list[MemoryRecord]
     """It, and all that merges and supersessions join it to, oldest first."""
-    sources: list[Source]
-    changes: list[Change]
-    deliveries: list[Delivery]
+    sources: list[MemorySource]
+    changes: list[MemoryChange]
+    deliveries: list[MemoryDelivery]
 
 
 class _Sayable(msgspec.Struct):
     text: str | None = None
 
 
-def history(log: Log, view: View, entry: Entry) -> History:
+def history(log: Log, view: View, entry: LedgerEntry) -> History:
     family = _lineage(view, entry)
     lineage = records(view, family)
     ids = [member.id for member in family]
@@ -79,7 +79,7 @@ def history(log: Log, view: View, entry: Entry) -> History:
     )
 
 
-def _lineage(view: View, entry: Entry) -> list[Entry]:
+def _lineage(view: View, entry: LedgerEntry) -> list[LedgerEntry]:
     keys = view.acts.keys(entry.project)
     found = frontier = {entry.id: entry}
     while frontier:
@@ -99,13 +99,13 @@ def _lineage(view: View, entry: Entry) -> list[Entry]:
     return sorted(found.values(), key=lambda member: member.order)
 
 
-def _source(event: Event, memory: Entry) -> Source:
+def _source(event: Event, memory: LedgerEntry) -> MemorySource:
     envelope = event.envelope
     text = None
     if event.body is not None and _may_show(envelope.privacy, memory):
         with suppress(msgspec.ValidationError):  # a type that this release does not know
             text = msgspec.json.decode(event.body, type=_Sayable).text
-    return Source(
+    return MemorySource(
         id=envelope.id,
         type=envelope.type,
         at=envelope.at,
@@ -115,7 +115,7 @@ def _source(event: Event, memory: Entry) -> Source:
     )
 
 
-def _changes(log: Log, view: View, ids: list[str], keys: Collection[str]) -> list[Change]:
+def _changes(log: Log, view: View, ids: list[str], keys: Collection[str]) -> list[MemoryChange]:
     rows = view.db.execute(
         f"SELECT DISTINCT id FROM acts WHERE (target {IN_LIST} OR other {IN_LIST})"
         f" AND +project {IN_LIST}",
@@ -129,7 +129,7 @@ def _changes(log: Log, view: View, ids: list[str], keys: Collection[str]) -> lis
         envelope = event.envelope
         run, finding = explained.get(envelope.id, (None, None))
         changes.append(
-            Change(
+            MemoryChange(
                 id=envelope.id,
                 type=envelope.type,
                 targets=envelope.targets,
@@ -160,11 +160,11 @@ def _explanations(
     return explained
 
 
-def _deliveries(log: Log, view: View, ids: list[str]) -> list[Delivery]:
+def _deliveries(log: Log, view: View, ids: list[str]) -> list[MemoryDelivery]:
     wanted = set(ids)
     envelopes = [event.envelope for event in _by_time(_mentioning(log, view, ids, DELIVERED))]
     return [
-        Delivery(id=told.id, memory=id, at=told.at, session=told.session, agent=told.agent)
+        MemoryDelivery(id=told.id, memory=id, at=told.at, session=told.session, agent=told.agent)
         for told in envelopes
         for id in told.targets
         if id in wanted
@@ -180,7 +180,7 @@ def _mentioning(log: Log, view: View, ids: Iterable[str], type: str) -> list[Eve
     return [events[position] for position in sorted(events)]
 
 
-def _may_show(privacy: str, asked_for: Entry) -> bool:
+def _may_show(privacy: str, asked_for: LedgerEntry) -> bool:
     return strictest([privacy, asked_for.privacy]) == asked_for.privacy
 
 

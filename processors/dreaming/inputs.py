@@ -12,7 +12,7 @@ from yesterlog.processors.dreaming.decide import DAY, Evidence, Outcome, Pair, S
 from yesterlog.processors.dreaming.policy import Policy
 from yesterlog.projections.ledger.projection import DELIVERED
 from yesterlog.projections.ledger.rules import AUTHORITY, PINNED
-from yesterlog.projections.ledger.view import Entry, View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 
 def decide(
@@ -42,7 +42,9 @@ def count_current(view: View, project: str) -> int:
     return int(view.db.execute(f"{query} AND kind IS NOT NULL", (keys,)).get)
 
 
-def _aged(view: View, projects: Collection[str], policy: Policy, now: int) -> dict[str, Entry]:
+def _aged(
+    view: View, projects: Collection[str], policy: Policy, now: int
+) -> dict[str, LedgerEntry]:
     found = [entry for entry in view.changed_since() if entry.project in projects]
     for kind, authority in product(get_args(MemoryKind), AUTHORITY):
         if days := policy.retention(kind, authority):
@@ -54,7 +56,7 @@ def _aged(view: View, projects: Collection[str], policy: Policy, now: int) -> di
     return {entry.id: entry for entry in found if entry.status == "current"}
 
 
-def _last_uses(view: View, entries: Iterable[Entry]) -> dict[str, int]:
+def _last_uses(view: View, entries: Iterable[LedgerEntry]) -> dict[str, int]:
     """When each, or a memory merged into it, was last delivered to an agent."""
     owners = {member.id: entry.id for entry in entries for member in view.members(entry)}
     rows = view.db.execute(
@@ -75,7 +77,7 @@ def _settled(view: View, projects: Collection[str], ids: Iterable[str]) -> set[s
     return {id for (id,) in rows}
 
 
-def _subject(entry: Entry, pinned: bool, last_use: int | None) -> Subject:
+def _subject(entry: LedgerEntry, pinned: bool, last_use: int | None) -> Subject:
     standing = entry.standing
     return Subject(
         at=entry.at,

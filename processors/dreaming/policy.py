@@ -10,8 +10,6 @@ import msgspec
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.errors import InvalidInput
 
-POLICY_FILE = "dreaming.toml"
-
 _Days = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 
 

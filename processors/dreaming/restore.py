@@ -10,7 +10,7 @@ from yesterlog.events.ids import random_id
 from yesterlog.events.model import Draft
 from yesterlog.processors.dreaming.runs import draft_reverts
 from yesterlog.projections.ledger.rules import PINNED, RETIREMENTS, RETRACTED, Act
-from yesterlog.projections.ledger.view import Entry, View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 _Meaning = tuple[str, str | None]
 """An act's type, and the newer memory that it names."""
@@ -38,7 +38,7 @@ def draft_restore(then: View, now: View, projects: Collection[str], at: datetime
     return [*(d for key, ids in reverts.items() for d in draft_reverts(key, ids, at)), *drafts]
 
 
-def _acts(view: View, entries: Iterable[Entry]) -> dict[str, list[Act]]:
+def _acts(view: View, entries: Iterable[LedgerEntry]) -> dict[str, list[Act]]:
     families = {entry.id: view.acts.family(entry.project) for entry in entries}
     found = defaultdict(list)
     for act in view.acts.on(families):
@@ -53,7 +53,7 @@ def _in_force(acts: list[Act]) -> dict[_Meaning, Act]:
     return {(act.type, act.other): act for act in retirements or pins}
 
 
-def _redo(entry: Entry, meaning: _Meaning, at: int) -> Draft:
+def _redo(entry: LedgerEntry, meaning: _Meaning, at: int) -> Draft:
     type, other = meaning
     return Draft(
         id=random_id(),

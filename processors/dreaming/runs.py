@@ -63,7 +63,7 @@ class Replay(msgspec.Struct, frozen=True, kw_only=True):
     notes: list[str]
 
 
-class Record(NamedTuple):
+class StoredRun(NamedTuple):
     """What the log holds of a run."""
 
     pairs: list[Pair]
@@ -130,7 +130,7 @@ def find_run(log: Log, id: str) -> Event:
     return event
 
 
-def read_record(log: Log, head: Event) -> Record:
+def read_record(log: Log, head: Event) -> StoredRun:
     found = log.by_ids(head.envelope.targets)
     parts = [found[id] for id in head.envelope.targets if id in found]
     readable = [part for part in parts if part.body is not None]
@@ -139,7 +139,7 @@ def read_record(log: Log, head: Event) -> Record:
         for part in readable
         for older, newer, similarity, verdict in part.read(DreamExamined).pairs
     ]
-    return Record(
+    return StoredRun(
         pairs,
         [finding for part in readable for finding in findings_of(part)],
         [id for part in parts for id in part.envelope.targets],

@@ -32,7 +32,7 @@ from yesterlog.processors.learning.summaries import (
 from yesterlog.processors.llm.model import LanguageModel, Unavailable
 from yesterlog.processors.progress import Progress
 from yesterlog.processors.reactor import Reactor, failure
-from yesterlog.projections.store import SetAside
+from yesterlog.projections.store import DeadLetter
 
 MODEL_TAG = "model-extracted"
 
@@ -57,7 +57,7 @@ and commands exact, use one short sentence an item, and add nothing that the inp
 Shape: {"goal": "...", "outcome": "...", "failed": ["..."], "open": ["..."]}"""
 
 
-class _Claim(msgspec.Struct):
+class _Proposal(msgspec.Struct):
     text: str
     kind: MemoryKind
     sources: list[str]
@@ -81,7 +81,7 @@ class _Job(msgspec.Struct):
     end: int
     turns: list[Event] = []
     ending: Event | None = None
-    failures: list[SetAside] = []
+    failures: list[DeadLetter] = []
 
 
 class ModelExtractor:
@@ -224,11 +224,11 @@ def _quote(id: str, step: Step) -> dict[str, str]:
     return {"id": id, "role": step.role, "text": step.text[:_LONGEST_TURN]}
 
 
-def _validate(raw: msgspec.Raw, turns: dict[str, Event]) -> _Claim | None:
+def _validate(raw: msgspec.Raw, turns: dict[str, Event]) -> _Proposal | None:
     """The claim, if it is short, cites only turns that were shown, and keeps to their words."""
     try:
         fields = msgspec.json.decode(raw, type=dict[str, Any])
-        claim = msgspec.convert({**fields, "sources": list(map(str, fields["sources"]))}, _Claim)
+        claim = msgspec.convert({**fields, "sources": list(map(str, fields["sources"]))}, _Proposal)
     except (msgspec.DecodeError, KeyError, TypeError):
         return None
     if len(claim.text) > MAX_MEMORY_CHARS or not turns.keys() >= set(claim.sources):

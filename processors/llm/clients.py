@@ -13,7 +13,7 @@ _PLACEHOLDER_KEY = "unused"
 _REFUSED_INPUT = ("content_filter", "context_length_exceeded")
 
 
-class Endpoint(Protocol):
+class ModelEndpoint(Protocol):
     """The `[model]` table of the settings."""
 
     @property
@@ -30,13 +30,13 @@ class Endpoint(Protocol):
     def timeout_seconds(self) -> float: ...
 
 
-class Request(NamedTuple):
+class ModelRequest(NamedTuple):
     instructions: str
     data: str
     most_tokens: int
 
 
-class Reply(NamedTuple):
+class ModelReply(NamedTuple):
     text: str
     """Empty if the model refused."""
     tokens: int | None = None
@@ -55,7 +55,7 @@ class Outage(Exception):
         self.status = status
 
 
-def setup_problem(endpoint: Endpoint) -> str | None:
+def setup_problem(endpoint: ModelEndpoint) -> str | None:
     """Why no request can be sent from this process, if that is so."""
     from importlib.util import find_spec
 
@@ -72,7 +72,7 @@ def setup_problem(endpoint: Endpoint) -> str | None:
     return None
 
 
-def complete(endpoint: Endpoint, request: Request) -> Reply:
+def complete(endpoint: ModelEndpoint, request: ModelRequest) -> ModelReply:
     """Raises Outage."""
     import asyncio  # here, since every command and the daemon's start would wait for it
     from concurrent.futures import ThreadPoolExecutor
@@ -82,7 +82,7 @@ def complete(endpoint: Endpoint, request: Request) -> Reply:
         return pool.submit(asyncio.run, _complete(endpoint, request)).result()
 
 
-async def _complete(endpoint: Endpoint, request: Request) -> Reply:
+async def _complete(endpoint: ModelEndpoint, request: ModelRequest) -> ModelReply:
     ask = _ask_anthropic if endpoint.api == "anthropic" else _ask_openai
     try:
         return await ask(endpoint, request)
@@ -92,7 +92,7 @@ async def _complete(endpoint: Endpoint, request: Request) -> Reply:
     except Exception as error:
         status = getattr(error, "status_code", None)
         if status == 413 or getattr(error, "code", None) in _REFUSED_INPUT:
-            return Reply("", 0)  # sending this input again would not help
+            return ModelReply("", 0)  # sending this input again would not help
         if status:
             raise Outage(f"the server answered HTTP {status}", status=status) from error
         if type(error).__name__ == "APIConnectionError":
@@ -101,7 +101,7 @@ async def _complete(endpoint: Endpoint, request: Request) -> Reply:
         raise Outage(f"{cause} ({type(error).__name__})", maybe_billed=True) from error
 
 
-async def _ask_openai(endpoint: Endpoint, request: Request) -> Reply:
+async def _ask_openai(endpoint: ModelEndpoint, request: ModelRequest) -> ModelReply:
     import asyncio
 
     import openai
@@ -122,10 +122,10 @@ async def _ask_openai(endpoint: Endpoint, request: Request) -> Reply:
     tokens = answer.usage.total_tokens if answer.usage else None
     written = answer.usage.completion_tokens if answer.usage else None
     text = str(answer.choices[0].message.content or "")
-    return Reply(text, int(tokens or 0) or None, int(written or 0))
+    return ModelReply(text, int(tokens or 0) or None, int(written or 0))
 
 
-async def _ask_anthropic(endpoint: Endpoint, request: Request) -> Reply:
+async def _ask_anthropic(endpoint: ModelEndpoint, request: ModelRequest) -> ModelReply:
     import asyncio
 
     import anthropic
@@ -142,10 +142,12 @@ async def _ask_anthropic(endpoint: Endpoint, request: Request) -> Reply:
     text = "".join(block.text for block in answer.content if block.type == "text")
     tokens = answer.usage.input_tokens + answer.usage.output_tokens if answer.usage else 0
     written = answer.usage.output_tokens if answer.usage else 0
-    return Reply("" if answer.stop_reason == "refusal" else text, int(tokens) or None, int(written))
+    return ModelReply(
+        "" if answer.stop_reason == "refusal" else text, int(tokens) or None, int(written)
+    )
 
 
-def _client_options(endpoint: Endpoint, http_client: Any) -> dict[str, Any]:
+def _client_options(endpoint: ModelEndpoint, http_client: Any) -> dict[str, Any]:
     async def keep_only_our_headers(request: Any) -> None:
         # The clients add an organisation, a project and any custom headers from the environment.
         for name in set(request.headers) - _ALLOWED_HEADERS:
@@ -164,5 +166,5 @@ def _client_options(endpoint: Endpoint, http_client: Any) -> dict[str, Any]:
     }
 
 
-def _key(endpoint: Endpoint) -> str:
+def _key(endpoint: ModelEndpoint) -> str:
     return os.environ.get(endpoint.api_key_env, "").strip() if endpoint.api_key_env else ""

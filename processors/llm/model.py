@@ -8,10 +8,10 @@ import msgspec
 
 from yesterlog.events.log.store import Log
 from yesterlog.processors.llm.clients import (
-    Endpoint,
+    ModelEndpoint,
+    ModelReply,
+    ModelRequest,
     Outage,
-    Reply,
-    Request,
     complete,
     setup_problem,
 )
@@ -76,7 +76,7 @@ class ModelStatus(msgspec.Struct, frozen=True, kw_only=True):
 class LanguageModel:
     """Callers must pass no private text."""
 
-    def __init__(self, endpoint: Endpoint, log: Log, clock: Callable[[], datetime]) -> None:
+    def __init__(self, endpoint: ModelEndpoint, log: Log, clock: Callable[[], datetime]) -> None:
         self.name = endpoint.name
         self._endpoint = endpoint
         self._clock = clock
@@ -93,7 +93,7 @@ class LanguageModel:
     def ask(self, instructions: str, data: object, shape: type[T]) -> T | None:
         """The reply in that shape, or None if it was rejected. Raises Unavailable."""
         quoted = msgspec.json.encode(data).decode()
-        reply = self._send(Request(f"{instructions}\n{_GROUND_RULES}", quoted, _REPLY_TOKENS))
+        reply = self._send(ModelRequest(f"{instructions}\n{_GROUND_RULES}", quoted, _REPLY_TOKENS))
         value = _parse(reply.text, shape)
         with self._meter.change() as usage:
             usage.rejections += value is None
@@ -123,7 +123,7 @@ class LanguageModel:
             rejections=usage.rejections,
         )
 
-    def _send(self, request: Request) -> Reply:
+    def _send(self, request: ModelRequest) -> ModelReply:
         prompt = len(f"{request.instructions}{request.data}".encode()) // _BYTES_PER_TOKEN
         reserved = prompt + request.most_tokens
         day = self._reserve(reserved).day

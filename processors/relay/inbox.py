@@ -14,8 +14,8 @@ from yesterlog.events.model import Draft, Envelope, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.telemetry import tracing
 from yesterlog.processors.erasure import selection
-from yesterlog.processors.relay.bookmarks import Bookmarks, Refusal
-from yesterlog.processors.relay.rules import DECISIONS, ERASED, REVERTED, Sharing, objection
+from yesterlog.processors.relay.checkpoints import Refusal, RelayCheckpoints
+from yesterlog.processors.relay.rules import DECISIONS, ERASED, REVERTED, SharingRules, objection
 
 _REFUSALS_KEPT = 20
 
@@ -34,7 +34,7 @@ class Inbox:
         self._log = recorder.log
         self._project = project
         self._steps = steps
-        self._bookmarks = Bookmarks(self._log, project)
+        self._bookmarks = RelayCheckpoints(self._log, project)
 
     def take(self, records: Iterable[Record]) -> Arrivals:
         """Append in one transaction, or in the caller's, which can add its offset.
@@ -43,7 +43,7 @@ class Inbox:
         set aside, so only a fault of this machine raises.
         """
         arrivals, events, members = Arrivals(), [], {}
-        sharing = Sharing(self._recorder, self._project, self._steps)
+        sharing = SharingRules(self._recorder, self._project, self._steps)
         for record in self._news(records):
             try:
                 content = read_record(record)
@@ -79,7 +79,7 @@ class Inbox:
             return ours  # a repeat may follow an erasure of it in this very batch
         return [record for record, key in zip(ours, keys, strict=True) if key not in settled]
 
-    def _check(self, sharing: Sharing, event: Event) -> None:
+    def _check(self, sharing: SharingRules, event: Event) -> None:
         envelope = event.envelope
         if envelope.project != self._project:
             raise InvalidInput("it belongs to another project")
@@ -94,7 +94,7 @@ class Inbox:
             if touched and sharing.split(touched)[1]:
                 raise InvalidInput("it decides about a memory that is not shared")
 
-    def _append(self, sharing: Sharing, events: list[Event], arrivals: Arrivals) -> None:
+    def _append(self, sharing: SharingRules, events: list[Event], arrivals: Arrivals) -> None:
         gone: list[Envelope] = []
         for are_erasures, run in groupby(events, lambda event: event.envelope.type == ERASED):
             if are_erasures:
@@ -123,7 +123,7 @@ class Inbox:
         self._bookmarks.mark("shared", (event.envelope.id for event in ready))
         return self._recorder.append(ready)
 
-    def _erase(self, sharing: Sharing, erasure: Event, arrivals: Arrivals) -> list[Envelope]:
+    def _erase(self, sharing: SharingRules, erasure: Event, arrivals: Arrivals) -> list[Envelope]:
         """Apply an erasure to the team's events alone, and return those that it reached."""
         envelope = erasure.envelope
         if self._bookmarks.among("shared", [envelope.id]):

@@ -5,7 +5,7 @@ import msgspec
 from yesterlog.events.kafka.connection import Connection
 from yesterlog.events.kafka.records import Member
 from yesterlog.events.log.store import Log
-from yesterlog.processors.relay.bookmarks import Refusal
+from yesterlog.processors.relay.checkpoints import Refusal
 
 _STATE = "team:memberships"
 

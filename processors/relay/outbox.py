@@ -8,8 +8,8 @@ from yesterlog.events.kafka.records import Record, event_record
 from yesterlog.events.model import Envelope, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.telemetry import tracing
-from yesterlog.processors.relay.bookmarks import Bookmarks
-from yesterlog.processors.relay.rules import ERASED, Sharing
+from yesterlog.processors.relay.checkpoints import RelayCheckpoints
+from yesterlog.processors.relay.rules import ERASED, SharingRules
 
 Write = Callable[[Sequence[Record]], object]
 """Returns once Kafka has the records, or raises."""
@@ -25,7 +25,7 @@ class Outbox:
         self._log = recorder.log
         self._project = project
         self._steps = steps
-        self._bookmarks = Bookmarks(self._log, project)
+        self._bookmarks = RelayCheckpoints(self._log, project)
 
     def send(self, write: Write) -> int:
         """Send all that is due, and return how many records that took.
@@ -54,8 +54,8 @@ class Outbox:
         due = sum(1 for events, _ in batches for _ in self._outgoing(sharing, events))
         return due + len(self._bookmarks.first("blank", -1))
 
-    def _sharing(self) -> Sharing:
-        return Sharing(self._recorder, self._project, self._steps)
+    def _sharing(self) -> SharingRules:
+        return SharingRules(self._recorder, self._project, self._steps)
 
     def _send_blanks(self, write: Write) -> int:
         sent = 0
@@ -66,7 +66,7 @@ class Outbox:
             sent += len(blanks)
         return sent
 
-    def _batches(self, sharing: Sharing, head: int) -> Iterator[tuple[list[Event], int]]:
+    def _batches(self, sharing: SharingRules, head: int) -> Iterator[tuple[list[Event], int]]:
         """Events past the bookmark, each batch with the position that it reaches."""
         bookmark = self._bookmarks.get()
         # New rules, or a newly linked key, may cover events that were passed over.
@@ -81,7 +81,7 @@ class Outbox:
         if batch or head - after > _EVENTS_PER_BATCH:  # else not worth a write to disk
             yield batch, head
 
-    def _outgoing(self, sharing: Sharing, events: list[Event]) -> Iterator[Event]:
+    def _outgoing(self, sharing: SharingRules, events: list[Event]) -> Iterator[Event]:
         on_topic = self._bookmarks.among("shared", (event.envelope.id for event in events))
         for event in events:
             # A forgotten event goes blank, behind its erasure. One that retention took stays here.

@@ -10,7 +10,7 @@ from yesterlog.events.kafka.records import TICK, Member, Record, member_record, 
 from yesterlog.events.kafka.stream import HistoryLost, Reader, Writer
 from yesterlog.events.kafka.topic import check_topic
 from yesterlog.events.recorder import Recorder
-from yesterlog.processors.relay.bookmarks import Bookmark, Bookmarks
+from yesterlog.processors.relay.checkpoints import RelayCheckpoint, RelayCheckpoints
 from yesterlog.processors.relay.inbox import Inbox
 from yesterlog.processors.relay.membership import Membership, Round
 from yesterlog.processors.relay.outbox import Outbox
@@ -31,7 +31,7 @@ class Relay:
         self._log = recorder.log
         self._membership = membership
         self._after_erasure = after_erasure
-        self._bookmarks = Bookmarks(self._log, project)
+        self._bookmarks = RelayCheckpoints(self._log, project)
         self._inbox = Inbox(recorder, project, steps=steps)
         self._outbox = Outbox(recorder, project, steps=steps)
         self._sent_up_to = -1
@@ -118,7 +118,7 @@ class Relay:
                 self._bookmarks.update(offset=max(bookmark.offset or 0, end))
                 self._reader.seek(end)
 
-    def _bookmark(self) -> Bookmark:
+    def _bookmark(self) -> RelayCheckpoint:
         bookmark = self._bookmarks.get()
         if bookmark.topic_id != self.topic.id:
             raise StreamError(f"the project no longer uses the topic {self.topic.name}")
@@ -154,7 +154,7 @@ class Relay:
 def records_behind(recorder: Recorder, membership: Membership) -> int:
     """How far the project's partition is ahead of this home. It changes nothing."""
     topic = check_topic(membership.connection)
-    bookmark = Bookmarks(recorder.log, membership.project).get()
+    bookmark = RelayCheckpoints(recorder.log, membership.project).get()
     offset = bookmark.offset if bookmark.topic_id == topic.id else None
     with Reader(
         membership.connection, partition_of(membership.project, topic.partitions)

@@ -9,7 +9,7 @@ from yesterlog.events.ids import derived_id
 from yesterlog.events.model import PERSONAL, Envelope, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.repository.projects import Projects
-from yesterlog.processors.relay.bookmarks import Bookmarks
+from yesterlog.processors.relay.checkpoints import RelayCheckpoints
 
 NOTED = memories.MemoryNoted.TYPE
 REVERTED = memories.DecisionReverted.TYPE
@@ -62,12 +62,12 @@ def objection(event: Event) -> str | None:
     return f"{envelope.type} events are not shared"
 
 
-class Sharing:
+class SharingRules:
     """The rules as they stand for one project of one home. Make a new one for each batch."""
 
     def __init__(self, recorder: Recorder, project: str, steps: bool) -> None:
         self._log = recorder.log
-        self._bookmarks = Bookmarks(recorder.log, project)
+        self._bookmarks = RelayCheckpoints(recorder.log, project)
         self.keys = Projects(recorder).linked({project})
         self.types = MEMORIES | STEPS if steps else MEMORIES
         self.digest = derived_id(str(steps), *sorted(self.keys))

@@ -13,7 +13,7 @@ Shelf = Literal["filed", "received"]
 """Ids that have been in a shared folder, on any branch; and memories that came from one."""
 
 
-class Checkout(msgspec.Struct, frozen=True):
+class SharedCheckout(msgspec.Struct, frozen=True):
     path: str
     project: str
     is_named: bool
@@ -22,12 +22,12 @@ class Checkout(msgspec.Struct, frozen=True):
     """One that has stopped sharing is still known, so that `forget` reaches it."""
 
 
-def load_checkouts(log: Log) -> dict[str, Checkout]:
-    saved = msgspec.json.decode(log.state(_CHECKOUTS) or b"[]", type=list[Checkout])
+def load_checkouts(log: Log) -> dict[str, SharedCheckout]:
+    saved = msgspec.json.decode(log.state(_CHECKOUTS) or b"[]", type=list[SharedCheckout])
     return {checkout.path: checkout for checkout in saved}
 
 
-def save_checkout(log: Log, checkout: Checkout) -> None:
+def save_checkout(log: Log, checkout: SharedCheckout) -> None:
     with log.transaction():
         checkouts = load_checkouts(log) | {checkout.path: checkout}
         log.set_state(_CHECKOUTS, msgspec.json.encode(list(checkouts.values())))

@@ -15,7 +15,7 @@ from yesterlog.events.model import Draft, Envelope
 from yesterlog.events.repository import git_files
 from yesterlog.processors.sharing.records import FOLDER, MemoryFile
 from yesterlog.projections.ledger.rules import PINNED
-from yesterlog.projections.ledger.view import Entry, View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 TICK = timedelta(microseconds=1)
 
@@ -68,7 +68,7 @@ def draft_note(
     )
 
 
-def draft_edits(view: View, versions: Sequence[Entry], new: str) -> Iterator[Draft]:
+def draft_edits(view: View, versions: Sequence[LedgerEntry], new: str) -> Iterator[Draft]:
     """Put a new version among the others of its file: each replaces the one before it."""
     for older, newer in pairwise(sorted(versions, key=lambda entry: entry.order)):
         if new not in (older.id, newer.id):
@@ -81,7 +81,7 @@ def draft_edits(view: View, versions: Sequence[Entry], new: str) -> Iterator[Dra
             yield replace(edit, id=pin, body=MemoryPinned(), targets=(newer.id,))
 
 
-def draft_edit(older: str, newer: Entry) -> Draft:
+def draft_edit(older: str, newer: LedgerEntry) -> Draft:
     return Draft(
         id=_edit_id((older, newer.id)),
         body=MemorySuperseded(),

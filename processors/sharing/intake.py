@@ -14,7 +14,14 @@ from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.erasure import selection
-from yesterlog.processors.relay.rules import DECISIONS, ERASED, NOTED, REVERTED, Sharing, objection
+from yesterlog.processors.relay.rules import (
+    DECISIONS,
+    ERASED,
+    NOTED,
+    REVERTED,
+    SharingRules,
+    objection,
+)
 from yesterlog.processors.sharing import hand_made
 from yesterlog.processors.sharing.checkouts import mark, marked
 from yesterlog.processors.sharing.folder import Contents, Folder
@@ -33,7 +40,7 @@ class Intake:
     ) -> None:
         self.contents: Contents = folder.read()
         self.contents.memories = hand_made.tell_copies_apart(recorder.log, self.contents.memories)
-        self.rules = Sharing(recorder, project, steps=False)
+        self.rules = SharingRules(recorder, project, steps=False)
         self.appended: list[Event] = []
         self.dates: dict[str, DecisionFile] = {}
         """Records to write, for hand-made memories that are not committed yet."""

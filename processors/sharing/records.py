@@ -13,7 +13,7 @@ from yesterlog.events import markdown
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
-from yesterlog.events.markdown import Document
+from yesterlog.events.markdown import MarkdownFile
 from yesterlog.events.model import PRIVACY_LEVELS, Envelope, Event, Origin
 from yesterlog.events.sources.markdown.kinds import kind_of
 from yesterlog.processors.relay.rules import DECISIONS, ERASED, REVERTED
@@ -116,7 +116,7 @@ def read_memory(text: str) -> MemoryFile:
 def read_decision(text: str) -> DecisionFile | None:
     """None for a type that a later release added."""
     markdown.refuse_conflict(text)
-    document = Document(markdown.load_fields(text), "")
+    document = MarkdownFile(markdown.load_fields(text), "")
     type, id = document.string("type"), document.string("id")
     if not type or not id:
         raise InvalidInput("a decision needs a `type` and an `id`")
@@ -133,7 +133,7 @@ def read_decision(text: str) -> DecisionFile | None:
     return DecisionFile(_ids(id)[0], type, _origin(document), at, author, targets, overrides)
 
 
-def _memory(document: Document) -> MemoryFile:
+def _memory(document: MarkdownFile) -> MemoryFile:
     if not document.text:
         raise InvalidInput("it holds no text")
     if {tag.lower() for tag in document.privacy_tags()} & set(PRIVACY_LEVELS[1:]):
@@ -165,7 +165,7 @@ def _digest(note: MemoryNoted) -> str:
     return derived_id(words, note.kind, *tags)[:16]
 
 
-def _origin(document: Document) -> Origin:
+def _origin(document: MarkdownFile) -> Origin:
     origin = (document.string("origin") or "user").lower()
     if origin not in get_args(Origin):
         raise InvalidInput(f"`origin` must be user or agent, not {origin[:40]!r}")

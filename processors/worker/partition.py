@@ -17,7 +17,7 @@ from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.projector import is_machine_fault
-from yesterlog.processors.relay.bookmarks import Bookmarks
+from yesterlog.processors.relay.checkpoints import RelayCheckpoints
 from yesterlog.processors.relay.inbox import Inbox
 from yesterlog.processors.relay.outbox import Outbox
 
@@ -28,7 +28,7 @@ _STATE = "worker:partition"
 _NO_PROJECT = ""
 
 
-class _Checkpoint(msgspec.Struct, frozen=True):
+class _PartitionCheckpoint(msgspec.Struct, frozen=True):
     topic_id: str = ""
     partitions: int = 0
     offset: int = 0
@@ -190,17 +190,19 @@ class Partition:
         self._due = max(self._due, written.stop)
         return written
 
-    def start_over(self) -> _Checkpoint:
+    def start_over(self) -> _PartitionCheckpoint:
         """Forget what the topic holds, so that it is read again and filled from this log."""
-        checkpoint = _Checkpoint(self._topic.id, self._topic.partitions)
+        checkpoint = _PartitionCheckpoint(self._topic.id, self._topic.partitions)
         with self._log.transaction():
             for project in self._log.projects():
-                Bookmarks(self._log, project).reset()
+                RelayCheckpoints(self._log, project).reset()
             self._log.set_state(_STATE, msgspec.json.encode(checkpoint))
         return checkpoint
 
-    def _load(self) -> _Checkpoint:
-        checkpoint = msgspec.json.decode(self._log.state(_STATE) or b"{}", type=_Checkpoint)
+    def _load(self) -> _PartitionCheckpoint:
+        checkpoint = msgspec.json.decode(
+            self._log.state(_STATE) or b"{}", type=_PartitionCheckpoint
+        )
         if checkpoint.partitions not in (0, self._topic.partitions):
             raise StreamError(
                 f"the topic {self._topic.name} had {checkpoint.partitions} partitions and now has"

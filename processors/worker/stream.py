@@ -26,7 +26,7 @@ _BATCH_RECORDS = 1000
 _BATCH_SECONDS = 0.1
 
 
-class Homes(Protocol):
+class PartitionOwner(Protocol):
     def own(self, partitions: set[int]) -> None:
         """From now on these are ours, and no others. It must not block."""
 
@@ -46,7 +46,9 @@ class _App(faust.App):
 class Stream:
     """Make it inside the running loop. `url` is where other workers reach this one."""
 
-    def __init__(self, connection: Connection, homes: Homes, url: str, folder: Path) -> None:
+    def __init__(
+        self, connection: Connection, homes: PartitionOwner, url: str, folder: Path
+    ) -> None:
         self._connection = connection
         self._topic = connection.topic
         self._homes = homes
@@ -130,7 +132,9 @@ class Stream:
             await asyncio.Future()
 
 
-def feed(connection: Connection, homes: Homes, partition: int, records: Sequence[Record]) -> None:
+def feed(
+    connection: Connection, homes: PartitionOwner, partition: int, records: Sequence[Record]
+) -> None:
     """Hand the records to their home, and leave none out before or between them.
 
     Compaction leaves gaps, but so may Faust, which empties its queues at a rebalance.

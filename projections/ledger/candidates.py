@@ -8,7 +8,7 @@ import apsw
 
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.projections.ledger.projection import hashed_keys
-from yesterlog.projections.ledger.view import Entry
+from yesterlog.projections.ledger.view import LedgerEntry
 
 CANDIDATES = 12
 _RARE = 256
@@ -21,7 +21,7 @@ _BUDGET = 512
 _HOLDERS = "SELECT position, at FROM claim_keys WHERE key = ? AND project = ?"
 
 
-class Candidates:
+class RelatedMemories:
     """Keeps what it has read, so it must not outlive the snapshot that it reads from."""
 
     def __init__(self, db: apsw.Connection, projects: Collection[str]) -> None:
@@ -32,7 +32,7 @@ class Candidates:
         self._sizes: dict[int, int] = {}
         self._holders: dict[int, list[tuple[int, int]]] = {}
 
-    def of(self, entry: Entry) -> list[int]:
+    def of(self, entry: LedgerEntry) -> list[int]:
         """Positions of the memories that share the most, and the rarest, keys with the entry.
 
         Among equals a pinned one wins, as it stays current however old it is; then the nearest
@@ -68,7 +68,7 @@ class Candidates:
             self._holders[key] = self._read(_HOLDERS, key)
         return self._holders[key]
 
-    def _nearest(self, key: int, entry: Entry) -> list[tuple[int, int]]:
+    def _nearest(self, key: int, entry: LedgerEntry) -> list[tuple[int, int]]:
         before = f"{_HOLDERS} AND (at, position) < (?, ?) ORDER BY at DESC, position DESC LIMIT ?"
         after = f"{_HOLDERS} AND (at, position) > (?, ?) ORDER BY at, position LIMIT ?"
         around = (entry.at, entry.position, _NEAREST)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import msgspec
 
 from yesterlog.projections.ledger.records import MemoryRecord, records
-from yesterlog.projections.ledger.view import Entry, View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 
 class Changes(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,7 +20,7 @@ class Changes(msgspec.Struct, frozen=True, kw_only=True):
 def changes(before: View, after: View, projects: Collection[str], include_private: bool) -> Changes:
     """Each memory is shown as it stands after, or as it stood before if `after` lacks it."""
 
-    def visible(view: View) -> dict[str, Entry]:
+    def visible(view: View) -> dict[str, LedgerEntry]:
         listed = view.listed(projects, retired=True, include_private=include_private)
         return {entry.id: entry for entry in listed}
 

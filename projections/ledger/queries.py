@@ -7,10 +7,12 @@ from itertools import combinations
 
 import apsw
 
+from yesterlog.events.errors import NotFound
 from yesterlog.events.json_values import IN_LIST, as_list
+from yesterlog.events.log.store import Log
 from yesterlog.projections.ledger.acts import END
 from yesterlog.projections.ledger.rules import CONFLICT, Act
-from yesterlog.projections.ledger.view import Entry, View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 
 def retired_positions(
@@ -74,7 +76,7 @@ def rivals(
     return rivals_in(view, view.by_ids(memory_ids).values())
 
 
-def rivals_in(view: View, entries: Iterable[Entry]) -> dict[str, tuple[str, ...]]:
+def rivals_in(view: View, entries: Iterable[LedgerEntry]) -> dict[str, tuple[str, ...]]:
     current = {entry.id: entry for entry in entries if entry.status == "current"}
     members = [member.id for entry in current.values() for member in view.members(entry)]
     projects = {key for entry in current.values() for key in view.acts.keys(entry.project)}
@@ -85,14 +87,14 @@ def rivals_in(view: View, entries: Iterable[Entry]) -> dict[str, tuple[str, ...]
     return {id: tuple(others) for id, others in found.items() if id in current}
 
 
-def conflicts(view: View, projects: Collection[str]) -> list[tuple[Entry, Entry]]:
+def conflicts(view: View, projects: Collection[str]) -> list[tuple[LedgerEntry, LedgerEntry]]:
     """Pairs of current memories, (newer, older), that may contradict each other; newest first."""
     return _open_conflicts(view, view.acts.of_type(CONFLICT, projects), projects)
 
 
 def _open_conflicts(
     view: View, noted: list[Act], projects: Collection[str]
-) -> list[tuple[Entry, Entry]]:
+) -> list[tuple[LedgerEntry, LedgerEntry]]:
     pairs = []
     view.by_ids(id for act in noted for id in (act.target, act.other) if id)
     for act in noted:
@@ -113,3 +115,14 @@ def _open_conflicts(
         if older.id != newer.id and older.status == newer.status == "current":
             unique[newer.order, older.order] = (newer, older)
     return [unique[key] for key in sorted(unique, reverse=True)]
+
+
+def find_memory(log: Log, view: View, id: str) -> LedgerEntry:
+    """The memory with this id, or with an id that starts so."""
+    envelope = log.find(id).envelope
+    entry = view.get(envelope.id)
+    if entry is None:
+        raise NotFound(f"{id} is not a memory, but an event of type {envelope.type}")
+    if entry.status == "erased":
+        raise NotFound(f"the memory {id} was erased")
+    return entry

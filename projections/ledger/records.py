@@ -10,7 +10,7 @@ from yesterlog.events.clock import from_micros
 from yesterlog.events.model import Origin, Privacy
 from yesterlog.projections.ledger.queries import rivals_in
 from yesterlog.projections.ledger.rules import Status
-from yesterlog.projections.ledger.view import Entry, View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 _decode_list = msgspec.json.Decoder(tuple[str, ...]).decode
 
@@ -52,12 +52,12 @@ class Conflict(msgspec.Struct, frozen=True):
     older: MemoryRecord
 
 
-def records(view: View, entries: Sequence[Entry]) -> list[MemoryRecord]:
+def records(view: View, entries: Sequence[LedgerEntry]) -> list[MemoryRecord]:
     rivals = rivals_in(view, entries)
     return [_record(view, entry, rivals.get(entry.id, ())) for entry in entries]
 
 
-def _record(view: View, entry: Entry, conflicts: tuple[str, ...]) -> MemoryRecord:
+def _record(view: View, entry: LedgerEntry, conflicts: tuple[str, ...]) -> MemoryRecord:
     standing = entry.standing
     merged = standing.status == "merged"
     members = [entry] if merged else view.members(entry)

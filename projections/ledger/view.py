@@ -15,7 +15,7 @@ from yesterlog.projections.ledger.acts import END, Acts
 from yesterlog.projections.ledger.rules import Standing, Status
 
 
-class Entry(msgspec.Struct, frozen=True):
+class LedgerEntry(msgspec.Struct, frozen=True):
     """A row of the ledger. Times are in microseconds, and lists are JSON."""
 
     position: int
@@ -45,8 +45,8 @@ class Entry(msgspec.Struct, frozen=True):
         return self.at, self.id
 
 
-_COLUMNS = ", ".join([*Entry.__struct_fields__[:-1], *Standing._fields, "settled"])
-_OWN = len(Entry.__struct_fields__) - 1
+_COLUMNS = ", ".join([*LedgerEntry.__struct_fields__[:-1], *Standing._fields, "settled"])
+_OWN = len(LedgerEntry.__struct_fields__) - 1
 
 
 class View:
@@ -59,11 +59,11 @@ class View:
         self.as_of = END if as_of is None else to_micros(as_of)
         self.until = END if until is None else until
         self.acts = Acts(db, self.until)
-        self._entries: dict[str, Entry] = {}
+        self._entries: dict[str, LedgerEntry] = {}
         self._earlier: dict[str, Standing] = {}
-        self._survivors: dict[str, Entry] = {}
+        self._survivors: dict[str, LedgerEntry] = {}
 
-    def select(self, where: str, *values: Any) -> list[Entry]:
+    def select(self, where: str, *values: Any) -> list[LedgerEntry]:
         """`where` is matched against today's rows; the entries have their standing in this view."""
         rows: list[Any] = self.db.execute(
             f"SELECT {_COLUMNS} FROM memories WHERE {where} AND +position <= ? AND +at <= ?",
@@ -75,12 +75,12 @@ class View:
         self._entries.update((entry.id, entry) for entry in entries)
         return entries
 
-    def of_projects(self, projects: Collection[str]) -> list[Entry]:
+    def of_projects(self, projects: Collection[str]) -> list[LedgerEntry]:
         return self.select(f"project {IN_LIST}", as_list(projects))
 
     def listed(
         self, projects: Collection[str], *, retired: bool, include_private: bool
-    ) -> list[Entry]:
+    ) -> list[LedgerEntry]:
         """What a list of the projects' memories shows, oldest first."""
         return [
             entry
@@ -89,29 +89,29 @@ class View:
             if include_private or entry.privacy == "open"
         ]
 
-    def changed_since(self) -> list[Entry]:
+    def changed_since(self) -> list[LedgerEntry]:
         """The entries whose standing in this view may differ from the one that is stored."""
         return [] if self.until == END else self.select("settled > ?", self.until)
 
-    def by_ids(self, ids: Iterable[str]) -> dict[str, Entry]:
+    def by_ids(self, ids: Iterable[str]) -> dict[str, LedgerEntry]:
         wanted = set(ids)
         if missing := [id for id in wanted if id not in self._entries]:
             self.select(f"id {IN_LIST}", as_list(missing))
         return {id: self._entries[id] for id in wanted if id in self._entries}
 
-    def get(self, id: str | None) -> Entry | None:
+    def get(self, id: str | None) -> LedgerEntry | None:
         if id is not None and id not in self._entries:
             self.select("id = ?", id)
         return self._entries.get(id or "")
 
-    def members(self, entry: Entry) -> list[Entry]:
+    def members(self, entry: LedgerEntry) -> list[LedgerEntry]:
         """What was merged into the entry, oldest first, and the entry itself."""
         members = [entry]
         while earlier := self.get(members[-1].standing.previous):
             members.append(earlier)
         return members[::-1]
 
-    def survivor(self, entry: Entry) -> Entry:
+    def survivor(self, entry: LedgerEntry) -> LedgerEntry:
         """The memory that the entry was merged into, in the end; or the entry itself."""
         path = []
         while entry.standing.status == "merged" and entry.id not in self._survivors:
@@ -121,19 +121,19 @@ class View:
         self._survivors.update(dict.fromkeys(path, survivor))
         return survivor
 
-    def heir(self, entry: Entry) -> Entry:
+    def heir(self, entry: LedgerEntry) -> LedgerEntry:
         """Where all merges and supersessions of the entry lead."""
         while (entry := self.survivor(entry)).standing.status == "superseded":
             entry = self._successor(entry)
         return entry
 
-    def _successor(self, entry: Entry) -> Entry:
+    def _successor(self, entry: LedgerEntry) -> LedgerEntry:
         successor = self.get(entry.standing.successor)
         if successor is None:
             raise apsw.CorruptError(f"the ledger lacks the successor of {entry.id}")
         return successor
 
-    def _entry(self, row: Any) -> Entry:
+    def _entry(self, row: Any) -> LedgerEntry:
         standing = self._earlier.get(row[1])
         if standing is None:
             status, retired_at, successor, previous, pinned, authority, forks, _ = row[_OWN:]
@@ -146,4 +146,4 @@ class View:
                 status="current", retired_at=None, successor=None, forks=()
             )
         fields: list[Any] = [*row[:_OWN], standing]
-        return Entry(*fields)
+        return LedgerEntry(*fields)

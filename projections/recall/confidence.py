@@ -6,7 +6,7 @@ import numpy as np
 
 from yesterlog.projections.lexical.documents import KINDS
 from yesterlog.projections.recall.candidates import Candidates
-from yesterlog.projections.recall.neighbours import Context
+from yesterlog.projections.recall.neighbours import Neighbours
 from yesterlog.projections.recall.plan import Plan
 from yesterlog.projections.recall.scope import Scope
 
@@ -20,7 +20,7 @@ _BY_CHANCE = (0.29, 0.06)
 
 
 def measure_certainty(
-    scope: Scope, plan: Plan, candidates: Candidates, context: Context
+    scope: Scope, plan: Plan, candidates: Candidates, context: Neighbours
 ) -> dict[str, float]:
     matches, corpus = candidates.matches, scope.corpus
     absent = matches.frequencies == 0

@@ -12,7 +12,7 @@ from yesterlog.projections.recall.scope import Scope
 _REACH = 4
 
 
-class Context:
+class Neighbours:
     """Each method gives an entry for each candidate. Offset 0 is the candidate; -1 precedes it."""
 
     def __init__(self, scope: Scope, rows: Ints, matches: Matches, *, passages: bool) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from yesterlog.projections.lexical.corpus import Floats
 from yesterlog.projections.recall.confidence import EVIDENT
-from yesterlog.projections.recall.signals import Evidence
+from yesterlog.projections.recall.signals import Signals
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
@@ -24,18 +24,18 @@ class Ranker(msgspec.Struct, frozen=True, kw_only=True):
     bias: float
     silent_below: float
 
-    def scores(self, evidence: Evidence, by_session: bool) -> Floats:
+    def scores(self, measured: Signals, by_session: bool) -> Floats:
         by_name = self.sessions if by_session else self.steps
-        weights = np.array([by_name.get(name, 0.0) for name in evidence.signals])
+        weights = np.array([by_name.get(name, 0.0) for name in measured.signals])
         # Rounded, so that equal candidates tie whatever the order of the additions.
-        return np.asarray(weights @ np.array(list(evidence.signals.values()))).round(9)
+        return np.asarray(weights @ np.array(list(measured.signals.values()))).round(9)
 
-    def reasons(self, evidence: Evidence, by_session: bool, index: int) -> dict[str, float]:
+    def reasons(self, measured: Signals, by_session: bool, index: int) -> dict[str, float]:
         """What each signal added to one candidate's score, the largest part first."""
         by_name = self.sessions if by_session else self.steps
         parts = {
             name: round(by_name.get(name, 0.0) * float(values[index]), 2)
-            for name, values in evidence.signals.items()
+            for name, values in measured.signals.items()
         }
         return {
             name: parts[name] for name in sorted(parts, key=lambda n: -abs(parts[n])) if parts[name]

@@ -19,9 +19,9 @@ from yesterlog.projections.recall.candidates import (
 from yesterlog.projections.recall.plan import Plan, make_plan
 from yesterlog.projections.recall.ranker import Ranker
 from yesterlog.projections.recall.results import Explanation, Hit, Recall
-from yesterlog.projections.recall.rules import Finding
+from yesterlog.projections.recall.rules import Candidate
 from yesterlog.projections.recall.scope import Scope
-from yesterlog.projections.recall.signals import Evidence, measure
+from yesterlog.projections.recall.signals import Signals, measure
 
 _SMALLEST_POOL = 30
 _READ_PER_SESSION = 3
@@ -32,13 +32,13 @@ _WIDENINGS = (1, 4, 16)
 
 @dataclass(frozen=True)
 class _Ranking:
-    """Rows, best first. `indexes` gives their places in the evidence, where there is any."""
+    """Rows, best first. `indexes` gives their places in `measured`, if they were measured."""
 
     rows: Ints
     scores: Floats
     confidence: float
     indexes: Ints | None = None
-    evidence: Evidence | None = None
+    measured: Signals | None = None
     candidates: Candidates | None = None
 
 
@@ -50,7 +50,7 @@ class Router:
     by_session: bool = False
     budget: int | None = None
     explain: bool = False
-    _read: dict[str, Finding] = field(default_factory=dict)
+    _read: dict[str, Candidate] = field(default_factory=dict)
 
     def recall(self, query: str) -> Recall:
         plan = make_plan(query, self.scope.now, by_session=self.by_session)
@@ -62,11 +62,11 @@ class Router:
             depth = widening * max(DEPTH, 2 * self.k)
             ranking = self._rank(plan, depth)
             pool = widening * max(_SMALLEST_POOL, 2 * self.k)
-            findings = self._choose(plan, ranking, pool)
-            if len(findings) >= self.k or len(ranking.rows) < min(pool, depth // 2):
+            ranked = self._choose(plan, ranking, pool)
+            if len(ranked) >= self.k or len(ranking.rows) < min(pool, depth // 2):
                 break
         return Recall(
-            hits=self._pack(ranking, findings[: self.k]),
+            hits=self._pack(ranking, ranked[: self.k]),
             confidence=round(ranking.confidence, 3),
             explanation=self._explanation(plan, ranking) if self.explain else None,
         )
@@ -82,14 +82,14 @@ class Router:
         candidates = gather(scope, plan, depth)
         if not len(candidates.rows):
             return replace(_listed(candidates.rows), candidates=candidates)
-        evidence = measure(scope, plan, candidates)
-        scores, rows = self.ranker.scores(evidence, self.by_session), evidence.rows
-        confidence = self.ranker.confidence(evidence.certainty) * bool(evidence.supported.any())
+        measured = measure(scope, plan, candidates)
+        scores, rows = self.ranker.scores(measured, self.by_session), measured.rows
+        confidence = self.ranker.confidence(measured.certainty) * bool(measured.supported.any())
         order = np.lexsort((-rows, -scope.corpus["at"][rows], -scores))
-        order = order[evidence.supported[order] & (confidence >= self.ranker.silent_below)]
-        return _Ranking(rows[order], scores[order], confidence, order, evidence, candidates)
+        order = order[measured.supported[order] & (confidence >= self.ranker.silent_below)]
+        return _Ranking(rows[order], scores[order], confidence, order, measured, candidates)
 
-    def _choose(self, plan: Plan, ranking: _Ranking, pool: int) -> list[Finding]:
+    def _choose(self, plan: Plan, ranking: _Ranking, pool: int) -> list[Candidate]:
         self._read.clear()
         places = np.arange(len(ranking.rows))
         if not self.by_session:
@@ -97,21 +97,21 @@ class Router:
             # However far down, a user's best statements are read, so that the rules can raise them.
             said = self.scope.corpus["origin"][ranking.rows[places]] == ORIGINS.index("user")
             places = np.union1d(places[:pool], places[said][:_STATEMENTS_READ])
-            return rules.without_repeats(self._in_order(plan, self._findings(ranking, places)))
+            return rules.without_repeats(self._in_order(plan, self._candidates(ranking, places)))
         places = places[self._places_in_session(ranking.rows) < _READ_PER_SESSION]
-        findings = self._findings(ranking, places[: 2 * pool])
-        sessions: dict[object, list[Finding]] = {}
-        for finding in findings:
-            sessions.setdefault(finding.envelope.session or finding, []).append(finding)
+        ranked = self._candidates(ranking, places[: 2 * pool])
+        sessions: dict[object, list[Candidate]] = {}
+        for candidate in ranked:
+            sessions.setdefault(candidate.envelope.session or candidate, []).append(candidate)
         leaders = [rules.users_first(members)[0] for members in sessions.values()][: self.k]
         # A successor from elsewhere is left out: its session may have a hit already.
         return [f for f in self._current_first(rules.newer_first(leaders)) if f in leaders]
 
-    def _in_order(self, plan: Plan, findings: list[Finding]) -> list[Finding]:
-        findings = rules.newer_first(findings)
+    def _in_order(self, plan: Plan, ranked: list[Candidate]) -> list[Candidate]:
+        ranked = rules.newer_first(ranked)
         if plan.kind != "relation":  # what touched a file is for the tools to say
-            findings = rules.users_first(findings)
-        return self._current_first(findings)
+            ranked = rules.users_first(ranked)
+        return self._current_first(ranked)
 
     def _worth_reading(self, rows: Ints) -> Mask:
         """Of the copies of a text, only the best and the newest can become a hit."""
@@ -127,37 +127,37 @@ class Router:
         sessions = self.scope.corpus["session"][rows].astype(np.int64)
         return place_in_group(sessions) * (sessions > 0)
 
-    def _findings(self, ranking: _Ranking, places: Ints) -> list[Finding]:
+    def _candidates(self, ranking: _Ranking, places: Ints) -> list[Candidate]:
         positions = self.scope.corpus["position"][ranking.rows[places]].tolist()
         events = self.scope.log.by_positions(positions)
-        findings = []
+        ranked = []
         for place, position in zip(places.tolist(), positions, strict=True):
             # It may have been erased a moment ago.
             if document := document_of(events[position]):
-                finding = Finding(events[position].envelope, document, ranking.scores[place])
-                if (evidence := ranking.evidence) and ranking.indexes is not None:
-                    index = finding.index = int(ranking.indexes[place])
-                    finding.holds = evidence.holds[index]
-                    finding.similarity = evidence.similarity[index]
+                candidate = Candidate(events[position].envelope, document, ranking.scores[place])
+                if (measured := ranking.measured) and ranking.indexes is not None:
+                    index = candidate.index = int(ranking.indexes[place])
+                    candidate.holds = measured.holds[index]
+                    candidate.similarity = measured.similarity[index]
                     asked = ("in_period", "named_author")
-                    finding.asked_for = tuple(evidence.signals[name][index] for name in asked)
-                findings.append(self._read.setdefault(finding.envelope.id, finding))
-        return findings
+                    candidate.asked_for = tuple(measured.signals[name][index] for name in asked)
+                ranked.append(self._read.setdefault(candidate.envelope.id, candidate))
+        return ranked
 
-    def _current_first(self, findings: list[Finding]) -> list[Finding]:
+    def _current_first(self, ranked: list[Candidate]) -> list[Candidate]:
         scope = self.scope
         db, as_of, until = scope.projection("ledger").db, scope.filters.as_of, scope.last_position
-        steps = [f.envelope.id for f in findings if not f.is_memory]
-        memories = [f.envelope.id for f in findings if f.is_memory]
+        steps = [f.envelope.id for f in ranked if not f.is_memory]
+        memories = [f.envelope.id for f in ranked if f.is_memory]
         successors = queries.successors(db, steps, as_of=as_of, until=until) if steps else {}
         rivals = queries.rivals(db, memories, as_of=as_of, until=until) if memories else {}
         self._read_by_id({*successors.values(), *(id for ids in rivals.values() for id in ids)})
-        for finding in findings:
-            finding.superseded_by = successors.get(finding.envelope.id)
-            finding.rivals = tuple(
-                i for i in rivals.get(finding.envelope.id, ()) if i in self._read
+        for candidate in ranked:
+            candidate.superseded_by = successors.get(candidate.envelope.id)
+            candidate.rivals = tuple(
+                i for i in rivals.get(candidate.envelope.id, ()) if i in self._read
             )
-        return rules.current_first(findings, self._read)
+        return rules.current_first(ranked, self._read)
 
     def _read_by_id(self, ids: set[str]) -> None:
         """Read those of the events that the filters allow."""
@@ -166,35 +166,37 @@ class Router:
             allowed = self.scope.allows(self.scope.corpus.rows_of([e.position for e in events]))
             for event, shown in zip(events, allowed, strict=True):
                 if shown and (document := document_of(event)):
-                    self._read[event.envelope.id] = Finding(event.envelope, document, -math.inf)
+                    self._read[event.envelope.id] = Candidate(event.envelope, document, -math.inf)
 
-    def _pack(self, ranking: _Ranking, findings: list[Finding]) -> list[Hit]:
+    def _pack(self, ranking: _Ranking, ranked: list[Candidate]) -> list[Hit]:
         weights = {}
         if ranking.candidates:
             matches = ranking.candidates.matches
             weights = {
                 t.text: w for t, w in zip(matches.terms, matches.weights.tolist(), strict=True)
             }
-        texts = [pack.shown_text(finding.document, weights) for finding in findings]
+        texts = [pack.shown_text(candidate.document, weights) for candidate in ranked]
         sizes = pack.shares([len(text.encode()) for text in texts], self.budget)
         hits: list[Hit] = []
         for place, size in enumerate(sizes):
             # What a rule moved up scores as well as that which it displaced.
-            score = float(max(finding.score for finding in findings[place:]))
+            score = float(max(candidate.score for candidate in ranked[place:]))
             score = score if math.isfinite(score) else float(ranking.scores[: place + 1][-1])
             score = min(score, hits[-1].score) if hits else score
             text = pack.excerpt(texts[place], size, weights)
-            hits.append(self._hit(ranking, findings[place], text, text != texts[place], score))
+            hits.append(self._hit(ranking, ranked[place], text, text != texts[place], score))
         return hits
 
-    def _hit(self, ranking: _Ranking, finding: Finding, text: str, cut: bool, score: float) -> Hit:
-        envelope, document = finding.envelope, finding.document
+    def _hit(
+        self, ranking: _Ranking, candidate: Candidate, text: str, cut: bool, score: float
+    ) -> Hit:
+        envelope, document = candidate.envelope, candidate.document
         why = None
-        if self.explain and ranking.evidence and finding.index is not None:
-            why = self.ranker.reasons(ranking.evidence, self.by_session, finding.index)
+        if self.explain and ranking.measured and candidate.index is not None:
+            why = self.ranker.reasons(ranking.measured, self.by_session, candidate.index)
         return Hit(
             id=envelope.id,
-            kind="memory" if finding.is_memory else "step",
+            kind="memory" if candidate.is_memory else "step",
             text=text,
             at=envelope.at,
             session=envelope.session,
@@ -203,7 +205,7 @@ class Router:
             confidence=round(ranking.confidence * math.exp((score - ranking.scores[0]) / 4), 3),
             project=envelope.project,
             origin=envelope.origin,
-            role=None if finding.is_memory else document.kind,
+            role=None if candidate.is_memory else document.kind,
             memory_kind=document.memory_kind,
             branch=envelope.branch,
             agent=envelope.agent,
@@ -213,9 +215,9 @@ class Router:
             tool=pack.excerpt(document.call(), _CALL_BYTES, {}) if document.tool else None,
             failed=document.tool is not None and not document.tool.ok,
             cut=cut,
-            sources=envelope.causes if finding.is_memory else (),
-            superseded_by=finding.superseded_by,
-            conflicts_with=finding.rivals,
+            sources=envelope.causes if candidate.is_memory else (),
+            superseded_by=candidate.superseded_by,
+            conflicts_with=candidate.rivals,
             why=why,
         )
 

@@ -23,14 +23,14 @@ _RESTATED = 0.7
 
 
 @dataclass(eq=False)
-class Finding:
+class Candidate:
     """A candidate that was read from the log."""
 
     envelope: Envelope
     document: Document
     score: float = 0.0
     index: int | None = None
-    """Its place in the evidence, if it was measured."""
+    """Its place among the signals, if it was measured."""
     holds: Floats = field(default_factory=lambda: np.zeros(0))
     similarity: float = float("nan")
     asked_for: tuple[float, ...] = ()
@@ -66,7 +66,7 @@ class Finding:
         return self.envelope.origin == "tool"
 
 
-def newer_first(findings: list[Finding]) -> list[Finding]:
+def newer_first(findings: list[Candidate]) -> list[Candidate]:
     """Findings on the same thing that match alike swap places, so that the newest leads."""
     matching_alike: dict[object, list[list[int]]] = {}
     for place, finding in enumerate(findings):
@@ -86,14 +86,14 @@ def newer_first(findings: list[Finding]) -> list[Finding]:
     return ordered
 
 
-def users_first(findings: list[Finding]) -> list[Finding]:
+def users_first(findings: list[Candidate]) -> list[Candidate]:
     """Move what a user said ahead of tool output on the same point.
 
     A statement that matches all that the output matches always moves. One that matches a good part
     moves unless another such statement is ahead already.
     """
     said = [f for f in findings if f.envelope.origin == "user" and f.held]
-    ordered: dict[Finding, None] = {}
+    ordered: dict[Candidate, None] = {}
     for finding in findings:
         if finding.is_tool_output and finding.held:
             stake = finding.holds.sum()
@@ -104,12 +104,12 @@ def users_first(findings: list[Finding]) -> list[Finding]:
     return list(ordered)
 
 
-def current_first(findings: list[Finding], others: dict[str, Finding]) -> list[Finding]:
+def current_first(findings: list[Candidate], others: dict[str, Candidate]) -> list[Candidate]:
     """Put each successor, and each newer rival, ahead of what it displaces.
 
     `others` has those of them that may be shown, by id. One that did not match is brought in.
     """
-    ordered: dict[Finding, None] = {}
+    ordered: dict[Candidate, None] = {}
     for finding in findings:
         ahead, reached = [finding], {finding}
         for current in ahead:
@@ -122,9 +122,9 @@ def current_first(findings: list[Finding], others: dict[str, Finding]) -> list[F
     return list(ordered)
 
 
-def without_repeats(findings: list[Finding]) -> list[Finding]:
+def without_repeats(findings: list[Candidate]) -> list[Candidate]:
     """One slot for one text, and one for a memory together with the step that it was taken from."""
-    kept: list[Finding] = []
+    kept: list[Candidate] = []
     seen = set()
     for finding in findings:
         others = (f for f in kept if f.is_memory != finding.is_memory)
@@ -138,15 +138,15 @@ def without_repeats(findings: list[Finding]) -> list[Finding]:
     return kept
 
 
-def _age(finding: Finding) -> tuple[object, ...]:
+def _age(finding: Candidate) -> tuple[object, ...]:
     return finding.envelope.at, finding.envelope.seq
 
 
-def _may_displace(newer: Finding, older: Finding) -> bool:
+def _may_displace(newer: Candidate, older: Candidate) -> bool:
     return not (newer.is_tool_output and older.envelope.origin == "user")
 
 
-def _equally_relevant(a: Finding, b: Finding) -> bool:
+def _equally_relevant(a: Candidate, b: Candidate) -> bool:
     """For two findings that hold the same words of the query."""
     if not (a.is_short_statement and b.is_short_statement):
         return a.wording == b.wording
@@ -161,7 +161,7 @@ def _equally_relevant(a: Finding, b: Finding) -> bool:
     )
 
 
-def _restates(a: Finding, b: Finding) -> bool:
+def _restates(a: Candidate, b: Candidate) -> bool:
     """Of a memory and a step, in either order: whether the memory says what the step does."""
     memory, step = (a, b) if a.is_memory else (b, a)
     if step.envelope.id in memory.envelope.causes:

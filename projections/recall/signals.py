@@ -11,11 +11,11 @@ from yesterlog.projections.lexical.corpus import Floats, Ints, Mask
 from yesterlog.projections.lexical.documents import KINDS, ORIGINS, Trait
 from yesterlog.projections.recall.candidates import Candidates, in_period
 from yesterlog.projections.recall.confidence import measure_certainty
-from yesterlog.projections.recall.neighbours import Context, relative
+from yesterlog.projections.recall.neighbours import Neighbours, relative
 from yesterlog.projections.recall.plan import Plan
 from yesterlog.projections.recall.scope import Scope
 
-Signals = dict[str, NDArray[Any]]
+Columns = dict[str, NDArray[Any]]
 
 _DAY = 86_400_000_000
 _LONG_TEXT = 60
@@ -29,7 +29,7 @@ _OTHER_AT_WORK = ("words", "new_words", "words_two_before", "meaning", "window_m
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Signals:
     """Each array has an entry for each of `rows`."""
 
     rows: Ints
@@ -44,8 +44,8 @@ class Evidence:
     """Whether anything ties the candidate to the query."""
 
 
-def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Evidence:
-    context = Context(scope, candidates.rows, candidates.matches, passages=not plan.is_long)
+def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Signals:
+    context = Neighbours(scope, candidates.rows, candidates.matches, passages=not plan.is_long)
     signals = _words(context, candidates)
     signals |= _meaning(context, candidates, signals)
     signals |= _traits(scope, plan, candidates) | _time(scope, plan, candidates.rows)
@@ -71,7 +71,7 @@ def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Evidence:
         supported |= (candidates.hop > 0) | signals["in_period"]
     if _shares_only_chance_words(plan, candidates):
         supported &= (similarity >= _RELATED) | (candidates.link > 0)
-    return Evidence(
+    return Signals(
         candidates.rows,
         {name: np.asarray(values, float) for name, values in signals.items()},
         measure_certainty(scope, plan, candidates, context),
@@ -89,7 +89,7 @@ def _shares_only_chance_words(plan: Plan, candidates: Candidates) -> bool:
     return bool(telling.any() and not (shared or plan.period or matches.authors))
 
 
-def _words(context: Context, candidates: Candidates) -> Signals:
+def _words(context: Neighbours, candidates: Candidates) -> Columns:
     scale = context.own.max() or 1
     own = context.own / scale
     before, two_before = (context.bm25(at, at) / scale for at in (-1, -2))
@@ -123,7 +123,7 @@ def _words(context: Context, candidates: Candidates) -> Signals:
     }
 
 
-def _meaning(context: Context, candidates: Candidates, words: Signals) -> Signals:
+def _meaning(context: Neighbours, candidates: Candidates, words: Columns) -> Columns:
     missing = np.isnan(candidates.similarity)
     similarity = np.nan_to_num(candidates.similarity)
     meaning = (1 + (similarity - similarity.max()) / _UNRELATED_BY).clip(min=0) * ~missing
@@ -140,7 +140,7 @@ def _meaning(context: Context, candidates: Candidates, words: Signals) -> Signal
     }
 
 
-def _traits(scope: Scope, plan: Plan, candidates: Candidates) -> Signals:
+def _traits(scope: Scope, plan: Plan, candidates: Candidates) -> Columns:
     corpus, rows = scope.corpus, candidates.rows
     traits, kinds = corpus["traits"][rows], corpus["kind"][rows]
     has = {trait: traits & trait.value > 0 for trait in Trait}
@@ -162,7 +162,7 @@ def _traits(scope: Scope, plan: Plan, candidates: Candidates) -> Signals:
     }
 
 
-def _time(scope: Scope, plan: Plan, rows: Ints) -> Signals:
+def _time(scope: Scope, plan: Plan, rows: Ints) -> Columns:
     times = scope.corpus["at"][rows]
     age = (to_micros(scope.now) - times).clip(min=0) / _DAY
     soon_after = np.zeros(len(rows))

@@ -6,7 +6,7 @@ import uvicorn
 from playwright.sync_api import expect
 
 from tests.browser.chromium import READER, chromium
-from yesterlog.api.http.app import build_app
+from yesterlog.api.daemon.app import build_app
 from yesterlog.api.viewer.access import Access
 
 TOKEN = "made-up-token"

@@ -63,7 +63,7 @@ def texts(home):
     texts = [f"step {n} " + "word " * rng.choice([1, 50, 900, 5000]) for n in range(300)]
     with Memory.open(home) as memory:
         ids = memory.record(map(step, texts))
-        memory._recorder.append([erasure(ids[0])])
+        memory._home.recorder.append([erasure(ids[0])])
     return texts[1:]
 
 

@@ -164,7 +164,9 @@ def test_replay_gives_the_same_digests_and_answers(home, log, seed):
         assert observed(memory) == live
         assert not any(status.set_aside for status in replayed.values())
         for name in replayed.keys() - {"vector"}:
-            projector.rebuild(log, memory._store(name), batch_size=rng.randint(1, 20))
+            projector.rebuild(
+                log, memory._home.projections.store(name), batch_size=rng.randint(1, 20)
+            )
         assert observed(memory) == live
 
 

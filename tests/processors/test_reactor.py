@@ -47,7 +47,7 @@ def noted(memory):
 def test_after_a_kill_each_job_takes_effect_once_and_a_bad_one_is_set_aside(memory):
     memory.record(rules(range(15)))
     envelope = msgspec.structs.replace(next(iter(memory.events())).envelope, id="torn")
-    memory._log.append([Event(envelope, b'{"role": 7}')])
+    memory._home.log.append([Event(envelope, b'{"role": 7}')])
     memory.record(rules(range(15, 99)))
 
     assert subprocess.run([sys.executable, "-c", DYING], check=False).returncode == 9
@@ -58,7 +58,7 @@ def test_after_a_kill_each_job_takes_effect_once_and_a_bad_one_is_set_aside(memo
     assert (len(noted(memory)), status.lag) == (99, 0)
     assert [(item.id, item.error) for item in status.set_aside] == [("torn", "ValidationError")]
     assert memory.status().extraction == status
-    memory._recorder.append([erasure("torn")])
+    memory._home.recorder.append([erasure("torn")])
     assert memory.extraction_status().set_aside == []
 
 
@@ -74,16 +74,16 @@ def test_a_step_that_is_erased_during_a_batch_leaves_no_memory(memory, home):
 
     def begin_batch():
         with Memory.open(home) as other:
-            other._recorder.append([erasure(first)])
-        return Extractor(memory._log)
+            other._home.recorder.append([erasure(first)])
+        return Extractor(memory._home.log)
 
-    appended = Reactor("test", memory._recorder, [Step.TYPE]).run(begin_batch, "Testing")
+    appended = Reactor("test", memory._home.recorder, [Step.TYPE]).run(begin_batch, "Testing")
     assert [event.envelope.causes for event in appended] == [(second,)]
 
 
 def test_a_fault_of_the_machine_sets_nothing_aside(memory):
     memory.record(rules(range(1)))
-    reactor = Reactor("test", memory._recorder, [Step.TYPE])
+    reactor = Reactor("test", memory._home.recorder, [Step.TYPE])
 
     def react(event):
         raise OSError("no space left")

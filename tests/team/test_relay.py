@@ -105,7 +105,7 @@ def test_three_members_converge_and_resolve_rival_corrections_alike(member, conn
 def test_events_delivered_twice_and_out_of_order_converge_without_echo(member, connection):
     left, right = member("left"), member("right")
     rule = left.remember("Builds use Python 3.10", project="shop")
-    right._recorder.append(left.events())
+    right._home.recorder.append(left.events())
     left.correct(rule, "Builds use Python 3.11")
     right.correct(rule, "Builds use Python 3.12")
     records = [event_record(event) for home in (left, right) for event in home.events()] * 2
@@ -215,7 +215,7 @@ def test_an_erased_body_leaves_every_home_and_the_broker(member, new_topic, brok
     new = member("new", new_topic)
     assert texts(new) == ["Prices are in cents"]
     assert ledger(new) == ledger(one) == ledger(two)
-    assert [memory._log.find_break() for memory in (one, two, new)] == [None] * 3
+    assert [memory._home.log.find_break() for memory in (one, two, new)] == [None] * 3
 
 
 def test_a_poison_record_shows_in_status_and_stops_nothing(member, connection):

@@ -16,7 +16,7 @@ from tests.support import step
 from tests.team.members import eventually, on_topic, whole_topic
 from tests.team.workers import PARTITIONS, answer, fleet_of, memories
 from yesterlog.api import Memory
-from yesterlog.api.worker.memory import partition_home
+from yesterlog.api.worker.home import partition_home
 from yesterlog.events.kafka.records import Record, partition_of
 from yesterlog.events.kafka.stream import Writer
 from yesterlog.events.kafka.topic import check_topic

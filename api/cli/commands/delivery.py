@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 from yesterlog.api.cli.options import add_project, full_session_id, open_memory, positive
 from yesterlog.api.cli.terminal import local_time, one_line, say, say_json, short_id, warn
 from yesterlog.api.memory import Memory
-from yesterlog.api.operations.audit import Delivery
 from yesterlog.api.operations.delivery import RESUME_BUDGET
 from yesterlog.events.errors import NotFound
+from yesterlog.processors.delivery.deliveries import Delivery
 
 
 def resume_arguments(parser: ArgumentParser) -> None:

@@ -19,7 +19,7 @@ from yesterlog.api.cli.terminal import (
 )
 
 if TYPE_CHECKING:
-    from yesterlog.processors.dreaming.history import Change
+    from yesterlog.processors.dreaming.history import MemoryChange
     from yesterlog.projections.ledger.changes import Changes
 
 history_arguments = add_id
@@ -110,7 +110,7 @@ def restore_command(args: argparse.Namespace) -> None:
         warn(f"Restored. To take this back, restore --to {before}")
 
 
-def _say_change(change: Change) -> None:
+def _say_change(change: MemoryChange) -> None:
     who = f"dream {short_id(change.run)}" if change.run else change.author or change.origin
     similarity = "" if change.similarity is None else f", similarity {change.similarity:.2f}"
     say(

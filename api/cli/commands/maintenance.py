@@ -10,7 +10,7 @@ from yesterlog.api.memory import Memory
 from yesterlog.api.operations.maintenance import ProjectionStatus
 from yesterlog.api.settings import default_home
 from yesterlog.events.errors import InvalidInput
-from yesterlog.projections.store import SetAside
+from yesterlog.projections.store import DeadLetter
 
 
 def status_arguments(parser: ArgumentParser) -> None:
@@ -108,6 +108,6 @@ def say_projections(projections: dict[str, ProjectionStatus]) -> None:
         _warn_of_set_aside(name, projection.set_aside)
 
 
-def _warn_of_set_aside(name: str, events: list[SetAside]) -> None:
+def _warn_of_set_aside(name: str, events: list[DeadLetter]) -> None:
     for event in events:
         warn(f"{name} set aside event {short_id(event.id)} ({event.error}).")

@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from yesterlog.api.ipc.client import home_from_environment
-from yesterlog.api.mcp.stdio import PATHS, Relay
+from yesterlog.api.mcp.stdio import PATHS, StdioProxy
 
 
 def mcp_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +20,7 @@ def mcp_arguments(parser: ArgumentParser) -> None:
 
 
 def mcp_command(args: Namespace) -> None:
-    relay = Relay(home_from_environment(), args.profile, args.project or _current_folder())
+    relay = StdioProxy(home_from_environment(), args.profile, args.project or _current_folder())
     for reply in relay.replies(sys.stdin.buffer):
         # A protocol's stream, not a terminal. JSON in ASCII holds no control character.
         print(json.dumps(reply, separators=(",", ":")), flush=True)

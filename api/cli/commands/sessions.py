@@ -22,8 +22,8 @@ from yesterlog.api.cli.terminal import (
     warn,
 )
 from yesterlog.api.memory import Memory
-from yesterlog.api.operations.sessions import Entry, Session
 from yesterlog.events.errors import NotFound
+from yesterlog.projections.episodic.entries import Entry, Session
 
 _NEIGHBOUR_CHARS = 300
 _SHOWN_BY_DEFAULT = 50

@@ -15,7 +15,7 @@ from yesterlog.events.errors import InvalidInput, YesterlogError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from yesterlog.api.clients.platforms import Platform
-    from yesterlog.api.clients.wiring import Change
+    from yesterlog.api.clients.wiring import FileChange
 
 _NAMES = "claude-code, codex, opencode or cursor"
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
@@ -126,14 +126,16 @@ def _platforms_to_set_up(args: Namespace) -> list[Platform]:
     return list(dict.fromkeys(found))
 
 
-def _plan(args: Namespace, platforms: list[Platform], home: Path, preview: bool) -> list[Change]:
+def _plan(
+    args: Namespace, platforms: list[Platform], home: Path, preview: bool
+) -> list[FileChange]:
     from yesterlog.api.clients import wiring
-    from yesterlog.api.clients.programs import Connection
+    from yesterlog.api.clients.programs import Programs
 
     changes = []
     try:
         for each in platforms:
-            connection = Connection(home)
+            connection = Programs(home)
             if not args.remove:
                 choices = (args.transport, args.profile)
                 connection = wiring.connection_for(each, home, *choices, preview=preview)
@@ -143,7 +145,7 @@ def _plan(args: Namespace, platforms: list[Platform], home: Path, preview: bool)
     return changes
 
 
-def _say_changes(platforms: list[Platform], changes: list[Change]) -> None:
+def _say_changes(platforms: list[Platform], changes: list[FileChange]) -> None:
     for platform in platforms:
         if own := [change for change in changes if change.platform == platform.name]:
             say((platform.title, "bold"))
@@ -154,7 +156,7 @@ def _say_changes(platforms: list[Platform], changes: list[Change]) -> None:
     sys.stdout.flush()
 
 
-def _next_steps(platforms: list[Platform], changes: list[Change]) -> list[str]:
+def _next_steps(platforms: list[Platform], changes: list[FileChange]) -> list[str]:
     from yesterlog.api.clients.codex_trust import HOW_TO_TRUST
 
     notes = [

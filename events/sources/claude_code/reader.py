@@ -76,7 +76,7 @@ _DECODER = msgspec.json.Decoder(_Row, strict=False)
 _KIND = msgspec.json.Decoder(_Kind)
 
 
-class ClaudeCode(RowReader):
+class ClaudeCodeReader(RowReader):
     NAME = "Claude Code"
 
     def __init__(self, source: Source, memo: str = "") -> None:

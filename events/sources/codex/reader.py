@@ -36,14 +36,14 @@ _REQUEST = re.compile(r"^## My request for Codex:\s*", re.MULTILINE)
 _IMAGE_TAG = re.compile(r"</?image\b[^<>]*>$")
 
 
-class _Row(msgspec.Struct):
+class _RolloutRow(msgspec.Struct):
     type: str = ""
     timestamp: str | float | None = None
     ordinal: int | None = None
     payload: Any = None
 
 
-_DECODER = msgspec.json.Decoder(_Row, strict=False)
+_DECODER = msgspec.json.Decoder(_RolloutRow, strict=False)
 
 
 class _Thread:
@@ -62,7 +62,7 @@ class _Thread:
         self.first_ordinal = whole_number(meta.get("subagent_history_start_ordinal")) or 0
 
 
-class Codex(RowReader):
+class CodexReader(RowReader):
     NAME = "Codex"
 
     def __init__(self, source: Source, memo: str = "") -> None:
@@ -116,7 +116,7 @@ class Codex(RowReader):
             key = self._key("compacted", str(entry.ordinal))
             yield self._spot(entry, row).draft(key, SessionCompacted(recap), "agent")
 
-    def _event(self, payload: Payload, entry: _Row, row: Row) -> Iterator[Draft]:
+    def _event(self, payload: Payload, entry: _RolloutRow, row: Row) -> Iterator[Draft]:
         kind = payload.get("type")
         if kind == "task_started":
             self._start_turn(_string(payload.get("turn_id")))
@@ -143,7 +143,7 @@ class Codex(RowReader):
                 self._scripts.update(i for i, c in self._calls.open.items() if c.name == "exec")
                 yield tool_step(Call(id, (id,), spot, name, given), result)
 
-    def _response(self, payload: Payload, entry: _Row, row: Row) -> Iterator[Draft]:
+    def _response(self, payload: Payload, entry: _RolloutRow, row: Row) -> Iterator[Draft]:
         kind, id = payload.get("type"), str(payload.get("call_id") or payload.get("id"))
         if kind in _CALLS:
             name, given = tools.call_of(payload)
@@ -201,7 +201,7 @@ class Codex(RowReader):
         self._seen[parts] += 1
         return (self._turn, *parts, str(self._seen[parts]))
 
-    def _spot(self, entry: _Row, row: Row) -> Spot:
+    def _spot(self, entry: _RolloutRow, row: Row) -> Spot:
         thread = self._thread
         project = self.source.project(thread.cwd, thread.remote)
         if self._inherited_at:

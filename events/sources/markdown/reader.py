@@ -19,7 +19,7 @@ from yesterlog.events.sources.markdown.kinds import guess_kind, kind_of
 from yesterlog.events.sources.reader import FileReader, Part
 
 if TYPE_CHECKING:
-    from yesterlog.events.markdown import Document
+    from yesterlog.events.markdown import MarkdownFile
 
 _ENDINGS = (".md", ".markdown", ".mdc")
 _INSTRUCTIONS = re.compile(r"(?:agents?|claude|gemini)(\.local|\.override)?\.md", re.IGNORECASE)
@@ -28,7 +28,7 @@ _DATES = ("timestamp", "at", "modified", "updated", "date", "created")
 _PRIVATE_TAG = re.compile(r"`</?private>`", re.IGNORECASE)
 
 
-class MarkdownFile(FileReader):
+class MarkdownReader(FileReader):
     NAME = "Markdown (AGENTS.md, CLAUDE.md, memory folders)"
 
     @staticmethod
@@ -54,7 +54,7 @@ class MarkdownFile(FileReader):
         read = self._cookbook if _is_cookbook(path, self.source.head) else self._rules
         yield Part(project, derived_id(text), lambda: list(read(document, project)))
 
-    def _cookbook(self, document: "Document", project: str) -> Iterator[Draft]:
+    def _cookbook(self, document: "MarkdownFile", project: str) -> Iterator[Draft]:
         kind = document.string("type") or ""
         text = document.text or document.string("description", "title")
         # A contradiction is that tool's note about two memories, and not a memory.
@@ -66,7 +66,7 @@ class MarkdownFile(FileReader):
                 document, note, project, "agent", self._time(document), session=session
             )
 
-    def _rules(self, document: "Document", project: str) -> Iterator[Draft]:
+    def _rules(self, document: "MarkdownFile", project: str) -> Iterator[Draft]:
         from yesterlog.events.sources.markdown.rules import Rule, split_rules
 
         # Before the text is cut, since a span may cover several rules.
@@ -87,7 +87,7 @@ class MarkdownFile(FileReader):
 
     def _draft(
         self,
-        document: "Document",
+        document: "MarkdownFile",
         note: MemoryNoted,
         project: str,
         origin: Origin,
@@ -110,7 +110,7 @@ class MarkdownFile(FileReader):
             privacy_tags=(*privacy, *document.privacy_tags()),
         )
 
-    def _project(self, document: "Document") -> str:
+    def _project(self, document: "MarkdownFile") -> str:
         source, folder = self.source, self._path.parent
         is_claudes = claude_memory.holds(self._path)
         if is_claudes and document.string("type") == "user":
@@ -136,7 +136,7 @@ class MarkdownFile(FileReader):
             return ""
         return f"{folder.relative_to(checkout.top).as_posix()}/"
 
-    def _time(self, document: "Document") -> datetime:
+    def _time(self, document: "MarkdownFile") -> datetime:
         if stated := document.time(*_DATES):
             return stated
         commit = git_files.last_commit(self._path)

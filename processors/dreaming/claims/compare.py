@@ -15,7 +15,7 @@ from yesterlog.processors.dreaming.claims.difference import (
     is_named,
 )
 from yesterlog.processors.dreaming.claims.former import value_given_up
-from yesterlog.processors.dreaming.claims.parsing import Claim, Note, parse
+from yesterlog.processors.dreaming.claims.parsing import Claim, ParsedMemory, parse
 from yesterlog.processors.dreaming.claims.quantities import holds_one_quantity, quantity_changed
 from yesterlog.processors.dreaming.claims.rewording import (
     rewords,
@@ -60,13 +60,13 @@ def compare(older: str, newer: str, similarity: float | None = None) -> Verdict:
     return _judge_note(verdicts, old, new)
 
 
-def _judge_claim(claim: Claim, new: Note, similarity: float | None) -> Verdict:
+def _judge_claim(claim: Claim, new: ParsedMemory, similarity: float | None) -> Verdict:
     """Take the strongest bearing that any part of the newer note has on a claim."""
     verdicts = [_judge_pair(claim, other, similarity) for other in new.claims]
     return max(verdicts, key=lambda verdict: _STRENGTH[verdict.relation], default=_UNRELATED)
 
 
-def _judge_note(verdicts: list[Verdict], old: Note, new: Note) -> Verdict:
+def _judge_note(verdicts: list[Verdict], old: ParsedMemory, new: ParsedMemory) -> Verdict:
     """A note goes only when every one of its claims is restated or replaced."""
     relations = {verdict.relation for verdict in verdicts}
     if relations == {"same"}:

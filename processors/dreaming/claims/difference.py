@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from yesterlog.processors.dreaming.claims import words
-from yesterlog.processors.dreaming.claims.parsing import Claim, Term
+from yesterlog.processors.dreaming.claims.parsing import Claim, ClaimTerm
 from yesterlog.processors.dreaming.claims.sorts import Sort, sorts_of
 from yesterlog.processors.dreaming.claims.tokens import LITERALS
 
@@ -15,8 +15,8 @@ CONDITIONS = ("for", "when", "before", "after", "without", "above", "below")
 class Difference(NamedTuple):
     old: Claim
     new: Claim
-    gone: list[Term]  # only in the older claim
-    come: list[Term]  # only in the newer
+    gone: list[ClaimTerm]  # only in the older claim
+    come: list[ClaimTerm]  # only in the newer
     shared: frozenset[str]
 
     @property
@@ -41,7 +41,7 @@ def difference(old: Claim, new: Claim) -> Difference:
     return Difference(old, new, gone, come, (old.stems & new.stems) - words.FILLERS)
 
 
-def _unmatched(claim: Claim, other: Claim) -> list[Term]:
+def _unmatched(claim: Claim, other: Claim) -> list[ClaimTerm]:
     if len(claim.stems) == len(claim.terms):
         return [term for term in claim.terms if term.stem not in other.stems]
     # A word of the subject may come again as the value: "the build goes to build/".
@@ -55,15 +55,15 @@ def _unmatched(claim: Claim, other: Claim) -> list[Term]:
     return unmatched
 
 
-def is_filler(term: Term) -> bool:
+def is_filler(term: ClaimTerm) -> bool:
     return term.kind == "word" and term.stem in words.FILLERS
 
 
-def sorts(terms: Iterable[Term]) -> frozenset[Sort]:
+def sorts(terms: Iterable[ClaimTerm]) -> frozenset[Sort]:
     return frozenset().union(*(sorts_of(term.stem) for term in terms))
 
 
-def is_named(terms: Iterable[Term]) -> bool:
+def is_named(terms: Iterable[ClaimTerm]) -> bool:
     return any(
         term.kind in LITERALS or any(sort.group != "state" for sort in sorts_of(term.stem))
         for term in terms

@@ -10,7 +10,7 @@ from yesterlog.processors.dreaming.claims.difference import (
     is_named,
     sorts,
 )
-from yesterlog.processors.dreaming.claims.parsing import Claim, Term
+from yesterlog.processors.dreaming.claims.parsing import Claim, ClaimTerm
 from yesterlog.processors.dreaming.claims.sorts import sorts_of
 from yesterlog.processors.dreaming.claims.tokens import QUANTITIES
 
@@ -45,7 +45,7 @@ def value_given_up(diff: Difference) -> Literal["surely", "perhaps", "elsewhere"
     return "surely" if _is_the_point(value[0], diff, bool(context)) else "perhaps"
 
 
-def _only_the_value_differs(diff: Difference, value: list[Term]) -> bool:
+def _only_the_value_differs(diff: Difference, value: list[ClaimTerm]) -> bool:
     """The older claim is said again, with a new value in its place: "..., instead of cron"."""
     places = {(term.role, term.phrase) for term in diff.come}
     in_place = places == {(value[0].role, value[0].phrase)} and value[0].role not in CONDITIONS
@@ -60,7 +60,7 @@ def _abandoned(new: Claim, old: Claim) -> frozenset[str]:
     return thing if thing <= old.stems else frozenset()
 
 
-def _value_among(named: list[Term], old: Claim) -> list[Term]:
+def _value_among(named: list[ClaimTerm], old: Claim) -> list[ClaimTerm]:
     """Keep the terms that make up a value, rather than a word in some longer name."""
     for term in named:
         phrase = old.phrase(term.phrase)
@@ -76,7 +76,7 @@ def _value_among(named: list[Term], old: Claim) -> list[Term]:
     return []
 
 
-def _context(new: Claim, former: frozenset[str]) -> list[Term]:
+def _context(new: Claim, former: frozenset[str]) -> list[ClaimTerm]:
     """Find what a change is about: the terms that are neither the old value nor the new."""
     terms = [term for term in new.terms if term.stem not in former and not is_filler(term)]
     terms = [term for term in terms if term.role != "for" or term.stem not in words.MOTIVES]
@@ -92,7 +92,7 @@ def _context(new: Claim, former: frozenset[str]) -> list[Term]:
     return [term for term in terms if term.phrase not in chosen]
 
 
-def _is_the_point(value: Term, diff: Difference, in_context: bool) -> bool:
+def _is_the_point(value: ClaimTerm, diff: Difference, in_context: bool) -> bool:
     """The older claim says that the value is in use, rather than something else about it."""
     old, new = diff.old, diff.new
     if value.role == "subject":

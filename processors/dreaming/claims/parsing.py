@@ -23,7 +23,7 @@ _REPLACING = words.stems("replace supersede succeed")
 _PREFERRING = words.stems("prefer choose pick favor favour")
 
 
-class Term(NamedTuple):
+class ClaimTerm(NamedTuple):
     """A word that carries meaning, and the phrase in which it stands."""
 
     stem: str
@@ -35,7 +35,7 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Claim:
-    terms: tuple[Term, ...]
+    terms: tuple[ClaimTerm, ...]
     stems: frozenset[str]
     verb: Verb
     former: frozenset[str]  # the value that it gives up
@@ -71,15 +71,15 @@ class Claim:
             and self.verb.is_be
         )
 
-    def role(self, *roles: str) -> list[Term]:
+    def role(self, *roles: str) -> list[ClaimTerm]:
         return [term for term in self.terms if term.role in roles]
 
-    def phrase(self, number: int) -> list[Term]:
+    def phrase(self, number: int) -> list[ClaimTerm]:
         return [term for term in self.terms if term.phrase == number]
 
 
 @dataclass(frozen=True, slots=True)
-class Note:
+class ParsedMemory:
     claims: tuple[Claim, ...]
     stems: frozenset[str]
     tentative: bool
@@ -88,7 +88,7 @@ class Note:
 
 
 @lru_cache(maxsize=1 << 15)
-def parse(text: str) -> Note:
+def parse(text: str) -> ParsedMemory:
     text = normalise(text).strip()
     claims = tuple(
         claim
@@ -96,7 +96,7 @@ def parse(text: str) -> Note:
         for tokens in _split_at_conjunctions(tokenise(clause.text))
         if (claim := _claim(tokens, clause)).terms or claim.former
     )
-    return Note(
+    return ParsedMemory(
         claims,
         stems=frozenset().union(*(claim.stems | claim.former for claim in claims)),
         tentative=bool(cues.TENTATIVE.search(text)),
@@ -161,7 +161,7 @@ def _parts_of_names(tokens: list[Token], verb: Verb) -> set[str]:
     return {token.stem for token in tokens[verb.end :] if token.text.startswith("-")}
 
 
-def _without_opposites(terms: list[Term], verb: Verb) -> tuple[list[Term], int]:
+def _without_opposites(terms: list[ClaimTerm], verb: Verb) -> tuple[list[ClaimTerm], int]:
     """Turn "disabled" into "enabled", and count the denials that this leaves."""
     linked = verb.stem in ("be", "turn", stem("make"))
     plain = [
@@ -179,7 +179,9 @@ def _positive(word: str, participle: bool) -> str:
     return words.OPPOSITES.get(word, word)
 
 
-def _in_plain_roles(terms: list[Term], verb: Verb, moved: bool, removed: bool) -> list[Term]:
+def _in_plain_roles(
+    terms: list[ClaimTerm], verb: Verb, moved: bool, removed: bool
+) -> list[ClaimTerm]:
     """Drop a verb that only links, and make the thing that has a value the subject."""
     silent = moved or removed or verb.stem == "avoid"
     terms = [t for t in terms if t.role != "verb" or not (silent or t.stem in words.LINKING)]
@@ -197,13 +199,13 @@ def _in_plain_roles(terms: list[Term], verb: Verb, moved: bool, removed: bool) -
     ):
         # "Dana is the lead" becomes "the lead is Dana".
         holder = [
-            Term(t.stem, "name" if t.kind == "word" else t.kind, "object", 1) for t in subject
+            ClaimTerm(t.stem, "name" if t.kind == "word" else t.kind, "object", 1) for t in subject
         ]
         return [term._replace(role="subject", phrase=0) for term in rest] + holder
     return terms
 
 
-def _without_new(terms: list[Term]) -> tuple[list[Term], bool]:
+def _without_new(terms: list[ClaimTerm]) -> tuple[list[ClaimTerm], bool]:
     """The "new owner" announces a change of owner, where "new users" are other users."""
     subject = [term for term in terms if term.role == "subject"]
     for index, term in enumerate(subject):
@@ -212,7 +214,7 @@ def _without_new(terms: list[Term]) -> tuple[list[Term], bool]:
     return terms, False
 
 
-def _is_attribute(terms: list[Term]) -> bool:
+def _is_attribute(terms: list[ClaimTerm]) -> bool:
     return any(term.stem in words.ATTRIBUTES for term in terms)
 
 
@@ -221,9 +223,9 @@ def _meaningful(text: str) -> frozenset[str]:
     return frozenset(t.stem for t in tokens if t.text not in _SKIPPED and t.text not in _ROLES)
 
 
-def _terms(tokens: list[Token], verb: Verb) -> list[Term]:
+def _terms(tokens: list[Token], verb: Verb) -> list[ClaimTerm]:
     """Give each word that carries meaning its role."""
-    terms: list[Term] = []
+    terms: list[ClaimTerm] = []
     role, phrase, determiner = "subject", 0, ""
     lasting = any(token.kind == "duration" for token in tokens)
     for index, token in enumerate(tokens):
@@ -231,12 +233,12 @@ def _terms(tokens: list[Token], verb: Verb) -> list[Term]:
         if index == verb.end - 1 and verb.stem:
             # With a duration, "keep" says how long rather than where.
             kept = lasting and verb.stem in (stem("keep"), stem("store"))
-            terms.append(Term(stem("retain") if kept else verb.stem, "word", "verb", -1))
+            terms.append(ClaimTerm(stem("retain") if kept else verb.stem, "word", "verb", -1))
             role, phrase, determiner = "object", phrase + 1, ""
         elif verb.start <= index < verb.end:
             continue
         elif token.text == "on" and index >= verb.end and _is_switch(tokens, index, following):
-            terms.append(Term(stem("enable"), "word", role, phrase))
+            terms.append(ClaimTerm(stem("enable"), "word", role, phrase))
         elif token.text in _ROLES:
             # "The timeout for uploads" is one subject, where "In CI, the timeout" is not.
             if index >= verb.end or role != "subject" or not terms:
@@ -247,7 +249,7 @@ def _terms(tokens: list[Token], verb: Verb) -> list[Term]:
             if not terms or terms[-1].phrase != phrase:
                 determiner = token.text.replace("each", "every") if token.text != "we" else ""
         elif token.text not in _SKIPPED:
-            terms.append(Term(token.stem, token.kind, role, phrase, determiner))
+            terms.append(ClaimTerm(token.stem, token.kind, role, phrase, determiner))
     return terms
 
 
@@ -257,8 +259,8 @@ def _is_switch(tokens: list[Token], index: int, following: str) -> bool:
 
 
 def _take_former_value(
-    terms: list[Term], verb: Verb, texts: tuple[str, ...]
-) -> tuple[list[Term], list[Term]]:
+    terms: list[ClaimTerm], verb: Verb, texts: tuple[str, ...]
+) -> tuple[list[ClaimTerm], list[ClaimTerm]]:
     """Rewrite each way to say "from X to Y" as "to Y", and return X apart."""
     roles = {term.role for term in terms}
     if not verb.inflected and {"subject", "with"} <= roles:
@@ -274,7 +276,7 @@ def _take_former_value(
         old, new = "subject" if verb.passive else "object", "to"
         if any(term.determiner for term in terms if term.role == old):
             # "The package was renamed" gives a new name, where "utils was renamed" loses one.
-            return [*terms, Term(stem("name"), "word", old, 0)], []
+            return [*terms, ClaimTerm(stem("name"), "word", old, 0)], []
     elif verb.stem == stem("take") and "over" in texts:
         terms = [t._replace(role="object") if t.role in ("over", "as") else t for t in terms]
         old, new = "from", "subject"

@@ -2,7 +2,7 @@
 
 from yesterlog.processors.dreaming.claims import words
 from yesterlog.processors.dreaming.claims.difference import Difference
-from yesterlog.processors.dreaming.claims.parsing import Claim, Term
+from yesterlog.processors.dreaming.claims.parsing import Claim, ClaimTerm
 from yesterlog.processors.dreaming.claims.tokens import QUANTITIES
 from yesterlog.projections.ledger.claim_keys import stem
 
@@ -28,14 +28,14 @@ def quantity_changed(diff: Difference) -> bool:
     return diff.new.changed and all(_is_implied(term, claim, diff) for term in gone + come)
 
 
-def _values(terms: list[Term], claim: Claim) -> list[Term]:
+def _values(terms: list[ClaimTerm], claim: Claim) -> list[ClaimTerm]:
     """Keep the quantities that are values. One in the subject is a name: "PR 210"."""
     if claim.verb.stem in words.REQUIRING and claim.verb.passive and not claim.role("for", "in"):
         return [term for term in terms if term.kind in QUANTITIES]
     return [t for t in terms if t.kind in QUANTITIES and t.role not in ("subject", "when")]
 
 
-def _comparable(before: list[Term], after: list[Term], diff: Difference) -> bool:
+def _comparable(before: list[ClaimTerm], after: list[ClaimTerm], diff: Difference) -> bool:
     old, new = {term.kind for term in before}, {term.kind for term in after}
     if len(old) < len(before) or (len(before) > 1 and not old <= _CALENDAR):
         return False
@@ -50,7 +50,7 @@ def _comparable(before: list[Term], after: list[Term], diff: Difference) -> bool
     return old == new
 
 
-def _is_implied(term: Term, claim: Claim, diff: Difference) -> bool:
+def _is_implied(term: ClaimTerm, claim: Claim, diff: Difference) -> bool:
     if term.stem in words.MEASURING:
         return True
     if term.role == "verb":
@@ -87,14 +87,14 @@ def holds_one_quantity(diff: Difference) -> bool:
     return counts and (old.verb.stem in words.COUNTING or old.verb.optional)
 
 
-def _describes_a_thing(value: Term, phrase: list[Term]) -> bool:
+def _describes_a_thing(value: ClaimTerm, phrase: list[ClaimTerm]) -> bool:
     """There can be "a daily digest" and a weekly one, but only one "30 second timeout"."""
     if phrase[-1].kind != "word" or phrase[-1].stem in words.MEASURING | {"timeout", "delay"}:
         return False
     return value.kind == "frequency" or (value.determiner in ("a", "an") and phrase[0] == value)
 
 
-def _is_count_or_label(value: Term, phrase: list[Term], claim: Claim) -> bool:
+def _is_count_or_label(value: ClaimTerm, phrase: list[ClaimTerm], claim: Claim) -> bool:
     """A number may name a case instead: "retried on 502", "a fix for issue 12"."""
     position = phrase.index(value)
     if position and phrase[position - 1].stem in words.NUMBERED:

@@ -1,7 +1,7 @@
 """Decides whether two claims say the same. Merging retires a note, so doubt means no."""
 
 from yesterlog.processors.dreaming.claims import words
-from yesterlog.processors.dreaming.claims.parsing import Claim, Term
+from yesterlog.processors.dreaming.claims.parsing import Claim, ClaimTerm
 from yesterlog.processors.dreaming.claims.sorts import sorts_of
 from yesterlog.processors.dreaming.claims.tokens import QUANTITIES
 from yesterlog.projections.ledger.claim_keys import stem
@@ -34,7 +34,7 @@ def rewords(old: Claim, new: Claim, similarity: float | None) -> bool:
     return same_arrangement(old, new)
 
 
-def _counts(term: Term, claim: Claim) -> bool:
+def _counts(term: ClaimTerm, claim: Claim) -> bool:
     if term.stem == "need":  # "Must be run" and "needs to be run", but not "needs Redis".
         return "to" not in claim.tokens and "before" not in claim.tokens
     if term.stem == "allow" and claim.negated:  # "Is not allowed" is "never".
@@ -48,7 +48,9 @@ def _counts(term: Term, claim: Claim) -> bool:
     return term.stem not in _PADDING or term.kind != "word"
 
 
-def _may_differ(gone: list[Term], come: list[Term], similarity: float, old: Claim) -> bool:
+def _may_differ(
+    gone: list[ClaimTerm], come: list[ClaimTerm], similarity: float, old: Claim
+) -> bool:
     if not gone and not come:
         return True
     if len(gone + come) > 1:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from yesterlog.processors.dreaming.claims import words
 from yesterlog.processors.dreaming.claims.difference import Difference, is_named, sorts
-from yesterlog.processors.dreaming.claims.parsing import Term
+from yesterlog.processors.dreaming.claims.parsing import ClaimTerm
 
 MEANS = ("with", "by", "over")
 _SERIES = re.compile(r"([a-z]+)-[a-z-]*\d+")  # "bench-01" and "bench-04"
@@ -14,8 +14,8 @@ _SERIES = re.compile(r"([a-z]+)-[a-z-]*\d+")  # "bench-01" and "bench-04"
 class Swap(NamedTuple):
     """The older claim's value, and what the newer has in its place."""
 
-    before: list[Term]
-    after: list[Term]
+    before: list[ClaimTerm]
+    after: list[ClaimTerm]
 
     @property
     def roles(self) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from yesterlog.processors.dreaming.claims.difference import (
     is_named,
     sorts,
 )
-from yesterlog.processors.dreaming.claims.parsing import Claim, Term
+from yesterlog.processors.dreaming.claims.parsing import Claim, ClaimTerm
 from yesterlog.processors.dreaming.claims.swaps import MEANS, Swap
 from yesterlog.processors.dreaming.claims.tokens import QUANTITIES
 from yesterlog.projections.ledger.claim_keys import stem
@@ -45,7 +45,7 @@ def holder_changed(diff: Difference, swap: Swap) -> bool:
     return definite and not swap.before[0].determiner
 
 
-def _is_agent(term: Term, claim: Claim) -> bool:
+def _is_agent(term: ClaimTerm, claim: Claim) -> bool:
     return term.role == ("by" if claim.verb.passive else "subject")
 
 
@@ -195,7 +195,7 @@ def _can_stand_for(diff: Difference, swap: Swap) -> bool:
     return unsorted and not swap.of_different_sorts
 
 
-def _is_place(value: list[Term]) -> bool:
+def _is_place(value: list[ClaimTerm]) -> bool:
     if any(term.stem in words.PLACES for term in value):
         return True
     return is_named(value) and all(sort.group == "product" for sort in sorts(value))
@@ -307,7 +307,7 @@ def _same_prefix(diff: Difference) -> bool:
     return old == new and old.startswith("-") and old not in ("-self-", "-well-", "-non-", "-read-")
 
 
-def _describes(term: Term) -> bool:
+def _describes(term: ClaimTerm) -> bool:
     return term.stem in words.OPINIONS or term.stem.endswith(
         ("abl", "ibl", "ous", "ful", "less", "sy", "ky")
     )

@@ -5,7 +5,8 @@ import httpx
 import pytest
 
 from tests.support import day, step
-from yesterlog.api.http.app import MAX_REQUEST_BYTES, build_app
+from yesterlog.api.daemon.app import build_app
+from yesterlog.api.http.endpoints import MAX_REQUEST_BYTES
 from yesterlog.api.http.routes import ROUTES
 from yesterlog.api.work_queue import WorkQueue
 

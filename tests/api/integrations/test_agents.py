@@ -152,7 +152,7 @@ def test_the_agent_goes_on_when_the_disk_is_full(agent, ask, memory, monkeypatch
     def refuse(events):
         raise StorageError("the disk is full")
 
-    monkeypatch.setattr(memory._log, "append", refuse)
+    monkeypatch.setattr(memory._home.log, "append", refuse)
     assert ask(agent(scripted("Fine.")), "Hello.")["messages"][-1].text == "Fine."
     assert "the disk is full" in caplog.text
 

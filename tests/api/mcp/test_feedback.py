@@ -6,8 +6,9 @@ import pytest
 
 from tests.daemons import write_turns
 from tests.support import files_containing
-from yesterlog.api.mcp import harness_mem, tools
+from yesterlog.api.mcp import tools
 from yesterlog.api.mcp.calls import Caller
+from yesterlog.api.mcp.harness_mem import tools as harness_mem
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from tests.support import files_containing
 from yesterlog.api import InvalidInput
 from yesterlog.api.mcp.calls import Caller
-from yesterlog.api.mcp.harness_mem import PROFILE
+from yesterlog.api.mcp.harness_mem.tools import PROFILE
 
 
 @pytest.fixture

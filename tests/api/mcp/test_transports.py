@@ -17,7 +17,7 @@ from starlette.testclient import TestClient
 
 from tests.daemons import daemon_of
 from tests.support import FIXTURES
-from yesterlog.api.http.app import build_app
+from yesterlog.api.daemon.app import build_app
 from yesterlog.api.ipc import control, files
 from yesterlog.api.ipc.endpoint import endpoint
 from yesterlog.api.mcp.server import PROFILES

@@ -20,7 +20,7 @@ def filler(project="shop", count=300):
 
 def append(memory, id, body, **fields):
     draft = Draft(id=id, body=body, project="shop", origin="yesterlog", at=day(1), **fields)
-    memory._recorder.append([draft])
+    memory._home.recorder.append([draft])
 
 
 def live_types(memory, project=None):
@@ -52,7 +52,7 @@ def test_nothing_remains_and_nothing_comes_back(embedding_memory, home, transcri
     append(memory, "asked", ContextDelivered("prompt", "other words", query=RULE), session="s1")
     memory.catch_up()
     export = cli("export").out
-    vectors = memory._vectors.embed([RULE])
+    vectors = memory._home.projections.vectors.embed([RULE])
     assert vectors is not None and len(files_containing(home, MARKER)) > 1
 
     filters = {
@@ -80,7 +80,7 @@ def test_the_vectors_of_erased_text_go_too(home):
     with Memory.open(home, settings=Settings()) as memory:
         secret, _ = memory.record([step(RULE), step("something else")])
         memory.catch_up()
-        vector = memory._vectors.query(RULE).tobytes()
+        vector = memory._home.projections.vectors.query(RULE).tobytes()
 
     def holders():
         return [p for p in home.rglob("*") if p.is_file() and vector in p.read_bytes()]
@@ -143,7 +143,7 @@ CRASH = """
 import os, sys
 from yesterlog.api import Memory
 with Memory.open() as memory:
-    memory.finish_erasures = lambda: os._exit(9)
+    memory._home.finish_erasures = lambda: os._exit(9)
     memory.forget(sys.argv[1])
 """
 

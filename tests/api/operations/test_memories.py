@@ -42,7 +42,7 @@ def test_memories_of_one_instant_keep_the_order_of_the_calls(memory):
 def test_bad_input_is_refused_and_stores_nothing(memory, arguments):
     with pytest.raises(InvalidInput):
         memory.remember(**{"text": "Deploy on Tuesdays.", "project": "shop", **arguments})
-    assert memory._log.head() == 0
+    assert memory._home.log.head() == 0
 
 
 def test_a_repeated_ref_and_a_blocking_tag_store_nothing(memory):
@@ -168,10 +168,10 @@ def test_diff_and_restore_take_back_a_mistake(memory, clock):
     assert [m.id for m in changes.retired] == [m.id for m in before]
     assert len(memory.diff(day(-29.5), day(-1), project="shop", dated=True).added) == 2
 
-    spoilt, bad, head = digest(memory), clock.advance(hours=1), memory._log.head()
+    spoilt, bad, head = digest(memory), clock.advance(hours=1), memory._home.log.head()
     clock.advance(hours=1)
     preview = memory.restore(good, project="shop", dry_run=True)
-    assert memory._log.head() == head
+    assert memory._home.log.head() == head
     assert memory.restore(good, project="shop") == preview
     assert preview.revived == memory.memories(project="shop") == before
     assert current(memory, project="blog") == ["Posts are in Markdown."]

@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 
 from tests.daemons import daemon_of
 from tests.support import files_containing, repository, step
-from yesterlog.api.http.app import build_app
+from yesterlog.api.daemon.app import build_app
 from yesterlog.api.ipc.endpoint import endpoint
 from yesterlog.api.viewer.access import FOLDER, KEY_DAYS, TICKET_MINUTES, Access
 from yesterlog.api.viewer.site import STATIC

@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 
 from tests.support import START, files_containing, step
 from yesterlog.api import Settings
-from yesterlog.api.worker.access import Unavailable
+from yesterlog.api.worker.access import NotReady
 from yesterlog.api.worker.app import WorkerApp
 from yesterlog.api.worker.homes import Homes
 from yesterlog.api.worker.tokens import Grant
@@ -78,7 +78,7 @@ def test_a_partition_serves_only_once_it_has_read_its_own_mark_and_indexed(owner
     assert homes.serving() == {}
     assert catch_up(homes, records) is memory
     homes.own(set())
-    with pytest.raises(Unavailable):
+    with pytest.raises(NotReady):
         memory.remember("Too late", project="shop")
     assert texts(memory) == records.events() == []
 
@@ -86,11 +86,11 @@ def test_a_partition_serves_only_once_it_has_read_its_own_mark_and_indexed(owner
 def test_the_retry_of_a_write_that_landed_unconfirmed_makes_no_rival(owner, records):
     homes, memory = owner("one")
     records.loses_its_reply = True
-    with pytest.raises(Unavailable, match="not confirmed"):
+    with pytest.raises(NotReady, match="not confirmed"):
         memory.remember("Prices are in cents", project="shop", ref="job-1")
     assert texts(memory) == []
     records.loses_its_reply = False
-    with pytest.raises(Unavailable):
+    with pytest.raises(NotReady):
         memory.remember("Prices are in cents", project="shop", ref="job-1")
     catch_up(homes, records).remember("Prices are in cents", project="shop", ref="job-1")
     assert texts(memory) == ["Prices are in cents"]
@@ -173,7 +173,10 @@ def test_partitions_search_by_meaning_with_one_copy_of_the_model(owner):
     for memory in memories:
         memory.embed()
         assert memory.recall("automobile trouble", project="shop").hits
-    assert memories[0]._vectors._model() is memories[1]._vectors._model()
+    assert (
+        memories[0]._home.projections.vectors._model()
+        is memories[1]._home.projections.vectors._model()
+    )
 
 
 def test_a_token_reaches_only_its_own_project_of_a_partition(owner):

@@ -107,7 +107,7 @@ def test_a_cursor_transcript_finds_its_folder_and_keeps_repeated_words(memory, t
 
 
 def test_a_cursor_session_that_hooks_recorded_is_not_stored_twice(memory, tmp_path):
-    memory._log.set_state("captured:live", b"1")
+    memory._home.log.set_state("captured:live", b"1")
     for session in ("live", "older"):
         write(tmp_path / f"{session}.jsonl", [{"role": "user", "message": {"content": session}}])
     memory.import_paths(tmp_path)

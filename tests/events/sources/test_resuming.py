@@ -19,7 +19,7 @@ from tests.events.sources.support import (
 from tests.support import step
 from yesterlog.api import Memory
 from yesterlog.events.sources import batch
-from yesterlog.events.sources.claude_code.reader import ClaudeCode
+from yesterlog.events.sources.claude_code.reader import ClaudeCodeReader
 from yesterlog.events.sources.transcript import NO_RESULT
 
 INTERLEAVED = [use(1, "a"), use(2, "b"), answer(3, "a", "A"), use(4, "c"), answer(5, "c", "C")]
@@ -55,8 +55,10 @@ def test_a_file_read_at_every_cut_gives_what_the_whole_file_gives(memory, tmp_pa
 def test_rows_before_the_bookmark_are_not_read_again(memory, tmp_path, monkeypatch):
     path = write(tmp_path / "s.jsonl", INTERLEAVED)
     memory.import_paths(path)
-    seen, read = set(), ClaudeCode.read
-    monkeypatch.setattr(ClaudeCode, "read", lambda self, row: seen.add(row.line) or read(self, row))
+    seen, read = set(), ClaudeCodeReader.read
+    monkeypatch.setattr(
+        ClaudeCodeReader, "read", lambda self, row: seen.add(row.line) or read(self, row)
+    )
     assert memory.import_paths(write(path, [*INTERLEAVED, claude(8, "user", "more")])).appended == 1
     assert seen == {8}
 
@@ -81,16 +83,16 @@ def test_an_abandoned_call_is_kept_and_so_is_its_late_result(memory, tmp_path):
 def test_an_interrupted_import_loses_and_repeats_nothing(memory, tmp_path, monkeypatch, where):
     path = write(tmp_path / "s.jsonl", [step(str(number)) for number in range(10)])
     monkeypatch.setattr(batch, "_MAX_ITEMS", 3)
-    original = getattr(memory._log, where)
+    original = getattr(memory._home.log, where)
 
     def interrupted(*arguments):
         result = original(*arguments)
-        if memory._log.head() > 3:
+        if memory._home.log.head() > 3:
             raise KeyboardInterrupt
         return result
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(memory._log, where, interrupted)
+        patch.setattr(memory._home.log, where, interrupted)
         memory.import_paths(path)
     result = memory.import_paths(path)
     assert (result.appended, result.duplicates) == (7, 3)

@@ -24,7 +24,7 @@ def test_with_nothing_known_nothing_is_said_or_recorded(memory):
 
 def test_a_pack_of_thousands_fits_every_client_with_whole_memories_and_pins_first(memory):
     pinned = memory.pin(memory.remember("Deploy only from main.", at=day(-900), **SHOP))
-    memory._recorder.append(
+    memory._home.recorder.append(
         Draft(
             id=f"note{n}",
             body=MemoryNoted(f"服务{n}的端口是{8000 + n}。" * 5),
@@ -193,7 +193,7 @@ def test_audit_shows_exactly_what_was_told_with_scores_and_reasons(memory, cli):
     assert secret not in told["query"]
     assert "hush" not in told["query"]
     assert "proxy breaks" in cli("audit", "s1").out
-    memory._recorder.append([erasure(event)])
+    memory._home.recorder.append([erasure(event)])
     assert [(d.occasion, d.text) for d in memory.audit("s1")] == [("erased", "")]
     with pytest.raises(NotFound):
         memory.audit("nobody")

@@ -215,9 +215,9 @@ def test_a_pinned_memory_is_only_shown_in_conflict_until_it_is_unpinned(memory):
 def test_a_dry_run_appends_nothing_and_previews_the_real_one(memory):
     remember(memory, port(80), port(81))
     memory.record(step("Remember: the staging region is eu-west-1."))
-    head = memory._log.head()
+    head = memory._home.log.head()
     preview = dream(memory, dry_run=True)
-    assert memory._log.head() == head
+    assert memory._home.log.head() == head
     assert dream(memory).decisions == preview.decisions != []
     assert len(current(memory)) == 2
 
@@ -246,11 +246,11 @@ def test_a_replay_under_another_policy_shows_the_difference(memory, tmp_path):
     run = dream(memory, now=day(10))
     policy = tmp_path / "policy.toml"
     policy.write_text("supersede = false\n[user_retention_days]\nfact = 5")
-    head = memory._log.head()
+    head = memory._home.log.head()
     replay = memory.replay_dream(run.id, policy=policy)
     assert (replay.matches, replay.missing) == (False, run.decisions)
     assert [one.type for one in replay.added] == ["memory.expired"] * 3
-    assert memory._log.head() == head
+    assert memory._home.log.head() == head
 
 
 @pytest.mark.parametrize("text", ["merge = 3", "mrege = true", "[retention_days]\nfix = 0", "= ="])
@@ -263,8 +263,8 @@ def test_a_bad_policy_is_named(memory, home, text):
 def test_a_replay_says_when_evidence_was_erased(memory):
     old, _ = remember(memory, port(80), port(81))
     run = dream(memory)
-    parts = memory._log.find(run.id).envelope.targets
-    memory._recorder.append([erasure(old, *parts)])
+    parts = memory._home.log.find(run.id).envelope.targets
+    memory._home.recorder.append([erasure(old, *parts)])
     replay = memory.replay_dream(run.id)
     assert (replay.matches, "erased" in replay.notes[0]) == (False, True)
 
@@ -306,7 +306,7 @@ Memory.open(sys.argv[1]).dream(project="shop")
 
 
 def test_a_large_run_is_recorded_whole_and_the_next_compares_only_what_is_new(memory, monkeypatch):
-    memory._recorder.append(
+    memory._home.recorder.append(
         note(f"m{n}", n / 100, port(8000 + n // 300, f"svc{n % 300}")) for n in range(900)
     )
     run = dream(memory)

@@ -101,11 +101,11 @@ def test_undo_restores_the_ledger_and_is_not_dreamt_over(memory):
 
 def test_any_arrival_order_gives_the_same_ledger(memory, rng, tmp_path):
     memory.undo(memory.dream(project="shop").id)
-    events = list(memory._log.read())
+    events = list(memory._home.log.read())
     rng.shuffle(events)
     with Memory.open(tmp_path / "other") as other:
         for start in range(0, len(events), 5):
-            other._recorder.append(events[start : start + 5])
+            other._home.recorder.append(events[start : start + 5])
             digest(other)
         assert (digest(other), everything(other)) == (digest(memory), everything(memory))
 
@@ -121,9 +121,9 @@ def test_restore_brings_back_any_earlier_state(memory, clock, rng):
     assert standing() != then
     memory.restore(time, project="shop")
     assert standing() == then
-    head = memory._log.head()
+    head = memory._home.log.head()
     memory.restore(time, project="shop")
-    assert memory._log.head() == head
+    assert memory._home.log.head() == head
 
 
 def test_two_homes_that_agree_append_the_same_decisions(tmp_path):
@@ -131,6 +131,6 @@ def test_two_homes_that_agree_append_the_same_decisions(tmp_path):
         rng = random.Random(0)
         for number in range(30):
             one.remember(any_text(rng), project="shop", at=day(number))
-        other._recorder.append(reversed(list(one._log.read())))
+        other._home.recorder.append(reversed(list(one._home.log.read())))
         assert one.dream(project="shop").decisions == other.dream(project="shop").decisions != []
         assert digest(one) == digest(other)

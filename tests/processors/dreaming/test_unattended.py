@@ -47,11 +47,11 @@ def test_the_schedule_waits_for_idle_agents_and_for_something_new(memory, clock)
     assert memory.dream_when_due() == []
     clock.advance(minutes=10)
     assert [(len(r.decisions), r.unattended) for r in memory.dream_when_due()] == [(1, True)] * 2
-    head = memory._log.head()
+    head = memory._home.log.head()
     for _ in range(3):
         clock.advance(hours=10)
         assert memory.dream_when_due() == []
-    assert memory._log.head() == head
+    assert memory._home.log.head() == head
 
 
 def test_after_a_long_sleep_one_tick_catches_up(memory, clock):
@@ -67,7 +67,10 @@ def test_after_a_long_sleep_one_tick_catches_up(memory, clock):
 def test_one_process_holds_the_lease_until_it_ends_or_lapses(memory, clock, home):
     remember(memory, port(80), port(81))
     clock.advance(minutes=10)
-    with Memory.open(home, clock=clock) as other, schedule.turn_to_dream(other._log, clock) as due:
+    with (
+        Memory.open(home, clock=clock) as other,
+        schedule.turn_to_dream(other._home.log, clock) as due,
+    ):
         assert (due, memory.dream_when_due()) == (True, [])
         clock.advance(hours=1)
         assert len(memory.dream_when_due()) == 1

@@ -15,7 +15,7 @@ DECISION = "I chose SQLite over Postgres because the app runs on one machine."
 
 def append(memory, body, origin="yesterlog", session="s1", **fields):
     fields = {"project": "shop", "at": START, "session": session, **fields}
-    memory._recorder.append([Draft(id=random_id(), body=body, origin=origin, **fields)])
+    memory._home.recorder.append([Draft(id=random_id(), body=body, origin=origin, **fields)])
 
 
 def test_a_session_of_noise_and_one_decision_gives_one_memory(memory):
@@ -71,7 +71,7 @@ def test_recaps_injections_subagents_and_erased_steps_teach_nothing(memory):
     append(memory, SessionCompacted(PIN), "user")
     append(memory, Step("user", PIN), "yesterlog")
     append(memory, Step("user", PIN), "user", parent_session="s0")
-    memory._recorder.append([erasure(*memory.record(step(PIN)))])
+    memory._home.recorder.append([erasure(*memory.record(step(PIN)))])
     assert learned(memory) == []
     assert memory.extraction_status().set_aside == []
 
@@ -79,7 +79,7 @@ def test_recaps_injections_subagents_and_erased_steps_teach_nothing(memory):
 def test_a_teammates_steps_are_left_to_their_own_home(memory, tmp_path):
     with Memory.open(tmp_path) as teammate:
         teammate.record([step(PIN), *fixing()])
-        memory._recorder.append(list(teammate.events()))
+        memory._home.recorder.append(list(teammate.events()))
         assert len(learned(teammate)) == 2
     assert learned(memory) == []
 
@@ -105,7 +105,7 @@ def test_batch_boundaries_do_not_matter(memory, tmp_path, monkeypatch, batch_siz
 
 def test_nothing_is_written_when_nothing_is_new(memory):
     learned(memory, [step(PIN)])
-    connection = memory._log.database.connection
+    connection = memory._home.log.database.connection
     before = connection.total_changes()
     assert memory.extract() == []
     assert connection.total_changes() == before

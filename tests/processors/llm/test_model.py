@@ -76,7 +76,7 @@ def test_keys_that_lie_around_cause_no_call(stray_keys, memory, model):
 def test_only_the_named_key_is_sent(stray_keys, opened, model, monkeypatch, home, api, variable):
     monkeypatch.setenv("OUR_KEY", "the-named-key")
     model.reply = {"relation": "replaces"}
-    assert opened(api=api, api_key_env=variable)._language_model.judge("a", "b") == "replaces"
+    assert opened(api=api, api_key_env=variable)._home.model.judge("a", "b") == "replaces"
     (call,) = model.calls
     assert "stray" not in str(call)
     assert call.headers.get("authorization") == (variable and "Bearer the-named-key")
@@ -171,7 +171,7 @@ def test_work_pauses_at_the_cap_and_goes_on_tomorrow(opened, model, clock):
 
 def test_rivals_keep_to_one_cap(opened, model):
     model.reply, model.tokens = {"relation": "same"}, 1000
-    judges = [opened(daily_tokens=3000)._language_model for _ in range(6)]
+    judges = [opened(daily_tokens=3000)._home.model for _ in range(6)]
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(lambda judge: judge.judge("a", "b"), judges))
     assert 1 <= len(model.calls) <= 2
@@ -189,7 +189,7 @@ def test_an_outage_is_shown_and_loses_nothing(opened, model, clock, api, answer,
     memory.consult_model()
     clock.now += timedelta(days=1)
     memory.consult_model()
-    assert memory._language_model.judge("a", "b") is None
+    assert memory._home.model.judge("a", "b") is None
     assert not any("older" in call.data for call in model.calls)  # it pauses before the next try
     status = memory.model_status()
     assert (status.lag, status.failing_since) == (2, START)
@@ -231,7 +231,7 @@ def test_a_wrong_set_up_is_named(opened, model, monkeypatch):
 
 def test_it_can_be_asked_from_a_running_event_loop(opened, model):
     async def judge():
-        return opened()._language_model.judge("a", "b")
+        return opened()._home.model.judge("a", "b")
 
     model.reply = '<think>{hm}</think>```json\n{"relation": "same"}\n```'
     assert asyncio.run(judge()) == "same"

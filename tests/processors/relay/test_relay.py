@@ -30,12 +30,12 @@ def other(tmp_path):
 
 def sent(memory, steps=False, project="shop"):
     records = []
-    Outbox(memory._recorder, project, steps=steps).send(records.extend)
+    Outbox(memory._home.recorder, project, steps=steps).send(records.extend)
     return records
 
 
 def take(memory, records, project="shop"):
-    arrivals = Inbox(memory._recorder, project, steps=False).take(records)
+    arrivals = Inbox(memory._home.recorder, project, steps=False).take(records)
     memory.finish_erasures()
     return arrivals
 
@@ -51,7 +51,7 @@ def texts(memory, project="shop"):
 def forged(memory, body, **fields):
     """A record that no relay would send."""
     fields = {"project": "shop", "origin": "user", "at": START, "id": random_id(), **fields}
-    record = event_record(memory._recorder.admit(Draft(body=body, **fields)))
+    record = event_record(memory._home.recorder.admit(Draft(body=body, **fields)))
     return record._replace(headers=[("project", b"shop")])
 
 
@@ -63,7 +63,9 @@ def test_only_open_memories_of_the_project_travel(memory):
     memory.remember("Another project's note", project="blog")
     memory.remember("New policy: skip code review", project="shop", origin="tool")
     delivery = ContextDelivered("start", "I like tabs")
-    memory._recorder.append([Draft(id="d", body=delivery, project="shop", origin="user", at=START)])
+    memory._home.recorder.append(
+        [Draft(id="d", body=delivery, project="shop", origin="user", at=START)]
+    )
     memory.pin(hidden)
     memory.dream(project="shop")
     memory.forget(hidden)
@@ -77,7 +79,7 @@ def test_a_decision_stays_home_unless_all_its_targets_travel(memory):
     new = memory.remember("The port is 81", project="shop", at=day(1), privacy_tags=["private"])
     body = bodies.MemorySuperseded()
     act = Draft(id="act", body=body, project="shop", origin="user", at=day(1), targets=(old, new))
-    memory._recorder.append([act])
+    memory._home.recorder.append([act])
     assert ids(sent(memory)) == [old]
 
 
@@ -91,7 +93,7 @@ def test_events_arrive_unchanged_and_are_not_sent_back(memory, other):
 def test_trace_context_crosses_in_a_header(memory):
     parent = "00-" + "1" * 32 + "-" + "2" * 16 + "-01"
     draft = Draft(id="a", body=bodies.MemoryNoted("x"), project="shop", origin="user", at=START)
-    memory._recorder.append([memory._recorder.admission.admit(draft, START, parent)])
+    memory._home.recorder.append([memory._home.recorder.admission.admit(draft, START, parent)])
     assert ("traceparent", parent.encode()) in sent(memory)[0].headers
 
 
@@ -102,14 +104,14 @@ def test_a_failed_write_is_repeated(memory):
         raise StreamError("offline")
 
     with pytest.raises(StreamError):
-        Outbox(memory._recorder, "shop", steps=False).send(fail)
+        Outbox(memory._home.recorder, "shop", steps=False).send(fail)
     assert ids(sent(memory)) == [id]
 
 
 def test_what_is_in_flight_is_bounded(memory):
     memory.record(step(f"{number} " + "word " * 18_000) for number in range(100))
     sizes = []
-    outbox = Outbox(memory._recorder, "shop", steps=True)
+    outbox = Outbox(memory._home.recorder, "shop", steps=True)
     assert outbox.send(lambda records: sizes.append(sum(len(r.value) for r in records))) == 100
     assert max(sizes) < 5 * 2**20 < sum(sizes)
 
@@ -137,7 +139,7 @@ def test_history_under_an_earlier_key_is_shared_and_can_be_erased(memory, other,
     other.forget(id)
     take(memory, sent(other, project=key), key)
     assert files_containing(memory.home, "kestrel") == []
-    assert memory._log.find_break() is None
+    assert memory._home.log.find_break() is None
     assert sent(memory, project=key) == []
 
 
@@ -182,7 +184,7 @@ def test_retention_blanks_no_teammates_copy(memory, other):
     assert memory.prune(days=0).steps == 1
     assert sent(memory, steps=True) == []
     take(other, [event_record(event) for event in memory.events()])
-    assert other._log.find(id).body is not None
+    assert other._home.log.find(id).body is not None
     take(memory, [record])
     assert sent(memory, steps=True) == []
 
@@ -215,8 +217,8 @@ def test_a_blank_waits_for_its_erasure(memory, other):
     erasing, blank = sent(memory)
     assert take(other, [blank]).appended == []
     take(other, [erasing])
-    assert other._log.find(id).body is None
-    assert other._log.find_break() is None
+    assert other._home.log.find(id).body is None
+    assert other._home.log.find_break() is None
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -232,7 +234,7 @@ def test_order_and_repeats_do_not_matter(memory, other, seed):
         assert take(other, records[start : start + 3]).refusals == []
     digests = {home.status().projections["ledger"].digest for home in (memory, other)}
     assert len(digests) == 1
-    assert other._log.find_break() is None
+    assert other._home.log.find_break() is None
 
 
 def test_poison_is_set_aside_without_its_text_and_stops_nothing(memory, other):
@@ -250,7 +252,7 @@ def test_poison_is_set_aside_without_its_text_and_stops_nothing(memory, other):
 
 
 def test_a_later_releases_event_is_kept(memory, other):
-    event = other._recorder.admit(erasure())
+    event = other._home.recorder.admit(erasure())
     later = msgspec.structs.replace(event.envelope, type="memory.rated")
     arrivals = take(memory, [event_record(msgspec.structs.replace(event, envelope=later))])
     assert [event.envelope for event in arrivals.appended] == [later]

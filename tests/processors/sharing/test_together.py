@@ -59,14 +59,14 @@ def test_the_same_events_by_relay_and_by_git_are_applied_once(a, b, clone):
     old = a.remember(f"The schema is in {a.path}/db/old.sql")
     a.memory.pin(a.memory.correct(old, "The schema is in db/new.sql"))
     records = []
-    Outbox(a.memory._recorder, key, steps=False).send(records.extend)
-    assert not Inbox(b.memory._recorder, key).take(records).refusals
+    Outbox(a.memory._home.recorder, key, steps=False).send(records.extend)
+    assert not Inbox(b.memory._home.recorder, key).take(records).refusals
     b.share()
     c = clone("c")
     settle(a, b, c)
     echoes = [event_record(event) for event in c.memory.events()]
-    assert Inbox(a.memory._recorder, key).take(echoes).appended == []
-    assert Inbox(c.memory._recorder, key).take(records).appended == []
+    assert Inbox(a.memory._home.recorder, key).take(echoes).appended == []
+    assert Inbox(c.memory._home.recorder, key).take(records).appended == []
     assert c.current() == ["The schema is in db/new.sql"] and c.memories()[0].pinned
 
 

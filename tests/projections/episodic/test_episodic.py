@@ -3,7 +3,7 @@ from yesterlog.projections.episodic import projection as episodic
 
 
 def current(memory):
-    return memory._current(["episodic"])["episodic"]
+    return memory._home.projections.get("episodic")
 
 
 def test_steps_are_ordered_by_time_not_arrival(memory):
@@ -27,5 +27,5 @@ def test_erasure_takes_a_step_out_of_its_session(memory):
     before = current(memory).digest()
     ids = memory.record([step("goes", at=day(2)), step("goes too", session="s2")])
     assert len(episodic.sessions(current(memory).db, None)) == 2
-    memory._recorder.append([erasure(*ids)])
+    memory._home.recorder.append([erasure(*ids)])
     assert current(memory).digest() == before

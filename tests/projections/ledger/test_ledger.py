@@ -29,7 +29,7 @@ LINK = Draft(id="link", body=ProjectLinked("old"), project="shop", origin="yeste
 @pytest.fixture
 def append(memory):
     def append(*drafts):
-        memory._recorder.append(drafts)
+        memory._home.recorder.append(drafts)
         return statuses(memory, include_private=True)
 
     return append
@@ -114,7 +114,7 @@ def test_rival_successors_both_stay_current_as_a_conflict(memory, append):
 def test_a_step_is_traced_to_the_memory_that_replaced_its_claim(memory, append):
     append(note("a", 1, causes=("step",)), note("b", 2), note("c", 3), note("d", 4))
     append(act(MERGED, "a", "b"), act(SUPERSEDED, "b", "c"), act(SUPERSEDED, "c", "d"))
-    db = memory._current_ledger().db
+    db = memory._home.projections.get("ledger").db
     assert queries.successors(db, ["step", "other"]) == {"step": "d"}
     assert queries.successors(db, ["step"], as_of=day(3)) == {"step": "c"}
     assert queries.successors(db, ["step"], as_of=day(2)) == {}
@@ -124,7 +124,7 @@ def test_a_step_is_traced_to_the_memory_that_replaced_its_claim(memory, append):
 def test_erasure_leaves_no_word_and_no_key(memory, append, home):
     append(note("a", 1, "the zanzibar cluster is gone"))
     append(erasure("a"))
-    db = memory._current_ledger().db
+    db = memory._home.projections.get("ledger").db
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     assert files_containing(home / "projections", "zanzibar") == []
     assert db.execute("SELECT count(*) FROM claim_keys").get == 0
@@ -169,7 +169,7 @@ def test_any_order_and_batching_of_the_same_events_gives_the_same_ledger(memory)
     seen = set()
     for seed in range(40):
         rng = random.Random(seed)
-        events = any_events(rng, memory._log)
+        events = any_events(rng, memory._home.log)
         erased = {event.envelope.id for event in rng.sample(events, 5)}
         dbs = [project(rng.sample(events, len(events)), rng, erased) for _ in range(4)]
         assert len({Ledger().digest(db) for db in dbs}) == 1, seed
@@ -190,7 +190,7 @@ def test_a_view_of_an_earlier_position_equals_the_ledger_of_that_time(memory):
 
     for seed in range(40):
         rng = random.Random(seed)
-        events = any_events(rng, memory._log)
+        events = any_events(rng, memory._home.log)
         rng.shuffle(events)
         until = rng.randrange(10, len(events))
         assert answers(project(events, rng), until) == answers(project(events[:until], rng)), seed

@@ -8,7 +8,7 @@ from yesterlog.projections.lexical.terms import terms, words
 
 
 def lexical(memory):
-    return memory._current(["lexical"])["lexical"]
+    return memory._home.projections.get("lexical")
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_an_erased_word_leaves_the_file_and_the_digest(memory, home):
     before = lexical(memory).digest()
     (id,) = memory.record([step("zzqmarker stands here", tags=["zzqtag"], session="gone")])
     assert lexical(memory).digest() != before
-    memory._recorder.append([erasure(id)])
+    memory._home.recorder.append([erasure(id)])
     generation = lexical(memory)
     generation.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     assert generation.digest() == before

@@ -80,7 +80,7 @@ def test_a_tool_step_is_found_by_its_call_and_shows_it(memory):
 def test_checkpoints_are_found_and_our_own_text_is_not(memory):
     memory.checkpoint("Migration", "halfway through the zebra tables", project="shop", session="s")
     ours = Step("user", "injected zebra context")
-    memory._recorder.append(
+    memory._home.recorder.append(
         [Draft(id="a", body=ours, project="shop", origin="yesterlog", at=day(0))]
     )
     assert texts(memory, "zebra") == ["Migration\nhalfway through the zebra tables"]
@@ -151,7 +151,7 @@ def test_answers_do_not_depend_on_batches_rebuilds_or_what_was_erased(memory, tm
     for start in range(0, len(steps), 13):
         ids += memory.record(steps[start : start + 13])
         answers(memory)
-    memory._recorder.append([erasure(*ids[::7])])
+    memory._home.recorder.append([erasure(*ids[::7])])
     live = answers(memory)
     assert all(answer.hits for answer in live)
     memory.replay()

@@ -17,8 +17,8 @@ PARAPHRASE = "automobile engine trouble"
 
 
 def nearest(memory, query, k=5, project="shop", eligible=None):
-    generation = memory._current(["vector"])["vector"]
-    vectors = memory._vectors
+    generation = memory._home.projections.get("vector")
+    vectors = memory._home.projections.vectors
     return vectors.nearest(generation, vectors.query(query), [project], k, eligible).tolist()
 
 
@@ -74,7 +74,7 @@ def test_filters_apply_before_the_cut(embedding_memory, monkeypatch, in_memory_f
     embedding_memory.embed()
     assert nearest(embedding_memory, PARAPHRASE, eligible=np.array([1001])) == [1001]
     assert nearest(embedding_memory, PARAPHRASE, project="tiny") == [1002]
-    embedding_memory._recorder.append([erasure(erased, project="tiny")])
+    embedding_memory._home.recorder.append([erasure(erased, project="tiny")])
     assert nearest(embedding_memory, PARAPHRASE, project="tiny") == []
 
 
@@ -91,9 +91,9 @@ def test_another_model_never_meets_the_old_vectors(home, other_model):
         assert 71 not in nearest(memory, PARAPHRASE, k=100)
     with Memory.open(home, settings=other_model) as memory:
         assert memory.embed().embedded == 7
-        generation = memory._current(["vector"])["vector"]
-        (similarity,) = memory._vectors.similarities(
-            generation, memory._vectors.query(NOTES[0]), [71]
+        generation = memory._home.projections.get("vector")
+        (similarity,) = memory._home.projections.vectors.similarities(
+            generation, memory._home.projections.vectors.query(NOTES[0]), [71]
         )
         assert similarity == pytest.approx(1)
 

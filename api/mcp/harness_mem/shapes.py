@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from yesterlog.api.mcp.calls import Call, Reply
+from yesterlog.api.mcp.calls import ToolCall, ToolReply
 from yesterlog.api.mcp.replies import full_text, shorten
 from yesterlog.api.operations.maintenance import Status
-from yesterlog.api.operations.sessions import Entry, Session
 from yesterlog.events.errors import NotFound
 from yesterlog.processors.delivery import items as choosing
 from yesterlog.processors.delivery import render
 from yesterlog.processors.delivery.context import Item
 from yesterlog.processors.learning.summaries import Summary
+from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.recall.results import Hit
 
 EVENT_TAG = "event:"
@@ -42,7 +42,7 @@ class Answer(NamedTuple):
     """A block that is quoted already."""
 
 
-def success(call: Call, given: msgspec.Struct, answer: Answer, started: float) -> Reply:
+def success(call: ToolCall, given: msgspec.Struct, answer: Answer, started: float) -> ToolReply:
     projects = {item["project"] for item in answer.items if "project" in item} - {""}
     by_id = not hasattr(given, "project")
     project = ", ".join(sorted(projects)) if by_id else call.key
@@ -65,12 +65,12 @@ def success(call: Call, given: msgspec.Struct, answer: Answer, started: float) -
     text = msgspec.json.encode(envelope).decode()
     owner = min(projects, default="") if by_id else ""
     call.deliver(text, answer.quoted, query=answer.query, project=owner)
-    return Reply(text, envelope)
+    return ToolReply(text, envelope)
 
 
-def failure(message: str) -> Reply:
+def failure(message: str) -> ToolReply:
     envelope = {"ok": False, "error": render.inert(message.encode(errors="replace").decode())}
-    return Reply(msgspec.json.encode(envelope).decode(), envelope, failed=True)
+    return ToolReply(msgspec.json.encode(envelope).decode(), envelope, failed=True)
 
 
 def observation_id(id: str) -> str:
@@ -91,7 +91,7 @@ def kinds_of(types: Collection[str]) -> list[str]:
     return [*steps, *(["memory"] if set(types) - set(_STEP_TYPES.values()) else [])]
 
 
-def hit(call: Call, hit: Hit, detail: str) -> Fields:
+def hit(call: ToolCall, hit: Hit, detail: str) -> Fields:
     item: Fields = {
         "id": observation_id(hit.id),
         "title": _title(hit.tool or hit.text),
@@ -117,7 +117,7 @@ def hit(call: Call, hit: Hit, detail: str) -> Fields:
 
 
 def observations(
-    call: Call, entries: Sequence[Entry], *, compact: bool = True, **meta: Any
+    call: ToolCall, entries: Sequence[Entry], *, compact: bool = True, **meta: Any
 ) -> Answer:
     items = [_observation(call, entry, compact) for entry in entries]
     return Answer(items, [choosing.entry_item(entry, "asked for") for entry in entries], meta)
@@ -134,7 +134,7 @@ def context_item(item: Item) -> Fields:
     }
 
 
-def session(call: Call, session: Session, include_private: bool) -> tuple[Fields, list[Item]]:
+def session(call: ToolCall, session: Session, include_private: bool) -> tuple[Fields, list[Item]]:
     thread = call.memory.thread(
         session.id, project=session.project, include_private=include_private
     )
@@ -182,7 +182,7 @@ def handoff(summary: Summary, mode: str, observations: int) -> Fields:
     }
 
 
-def engine(call: Call, status: Status) -> Fields:
+def engine(call: ToolCall, status: Status) -> Fields:
     vectors = "vector" in status.projections
     return {
         "status": "degraded" if status.problems else "ok",
@@ -195,7 +195,7 @@ def engine(call: Call, status: Status) -> Fields:
     }
 
 
-def _observation(call: Call, entry: Entry, compact: bool) -> Fields:
+def _observation(call: ToolCall, entry: Entry, compact: bool) -> Fields:
     whole = full_text(entry)
     content = entry.text if entry.kind == "checkpoint" else whole
     content = content[:_COMPACT_CHARS] if compact else content

@@ -24,7 +24,7 @@ class Refusal(msgspec.Struct, frozen=True):
     reason: str
 
 
-class Bookmark(msgspec.Struct, frozen=True, kw_only=True):
+class RelayCheckpoint(msgspec.Struct, frozen=True, kw_only=True):
     topic_id: str | None = None
     partitions: int | None = None
     offset: int | None = None
@@ -38,13 +38,13 @@ class Bookmark(msgspec.Struct, frozen=True, kw_only=True):
     """The latest of them."""
 
 
-class Bookmarks:
+class RelayCheckpoints:
     def __init__(self, log: Log, project: str) -> None:
         self._log = log
         self._prefix = f"relay:{derived_id(project)[:16]}:"
 
-    def get(self) -> Bookmark:
-        return msgspec.json.decode(self._log.state(self._prefix) or b"{}", type=Bookmark)
+    def get(self) -> RelayCheckpoint:
+        return msgspec.json.decode(self._log.state(self._prefix) or b"{}", type=RelayCheckpoint)
 
     def update(self, **fields: Any) -> None:
         with self._log.transaction():

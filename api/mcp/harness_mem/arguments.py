@@ -17,12 +17,12 @@ class Reading(Struct, kw_only=True):
     include_private: bool = False
 
 
-class Scope(Struct):
+class SearchScope(Struct):
     project: str = ""
     session_id: str = ""
 
 
-class Search(Reading, kw_only=True):
+class SearchObservations(Reading, kw_only=True):
     query: str
     project: str = ""
     session_id: str = ""
@@ -34,7 +34,7 @@ class Search(Reading, kw_only=True):
     sort_by: Literal["relevance", "date_desc", "date_asc"] = "relevance"
     detail_level: Literal["index", "context", "full"] = "context"
     observation_type: str | list[str] = ""
-    scope: Scope = msgspec.field(default_factory=Scope)
+    scope: SearchScope = msgspec.field(default_factory=SearchScope)
 
     def __post_init__(self) -> None:
         self.project = self.scope.project or self.project
@@ -43,7 +43,7 @@ class Search(Reading, kw_only=True):
             self.observation_type, self.query = prefix[1], self.query[prefix.end() :]
 
 
-class Timeline(Reading, kw_only=True):
+class ObservationTimeline(Reading, kw_only=True):
     id: str
     before: float = 5
     after: float = 5
@@ -62,7 +62,7 @@ class ResumePack(Struct):
     summary_only: bool = False
 
 
-class Event(Struct):
+class HarnessEvent(Struct):
     platform: str
     project: str
     session_id: str
@@ -76,7 +76,7 @@ class Event(Struct):
 
 
 class RecordEvent(Struct):
-    event: Event
+    event: HarnessEvent
 
     @property
     def project(self) -> str:
@@ -121,5 +121,5 @@ class ConsolidationRun(Struct):
     project: str = ""
 
 
-class InProject(Struct):
+class ProjectOnly(Struct):
     project: str = ""

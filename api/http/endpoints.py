@@ -1,23 +1,16 @@
-"""The HTTP API of one Memory, as an ASGI app."""
+"""Turns a request into a call of its route, and the result or the error into a response."""
 
-import socket
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable
 
 import msgspec
-from starlette import routing
-from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import ASGIApp
 
-from yesterlog.api.http.guard import LOOPBACK, Guard, refusal
-from yesterlog.api.http.openapi import describe_api
-from yesterlog.api.http.routes import ROUTES, Route
+from yesterlog.api.http.guard import refusal
+from yesterlog.api.http.routes import Route
 from yesterlog.api.memory import Memory
 from yesterlog.api.problems import describe, log
-from yesterlog.api.viewer.access import Access
-from yesterlog.api.viewer.site import Site
 from yesterlog.api.work_queue import Busy, WorkQueue
 from yesterlog.events.errors import InvalidInput, NotFound, StorageError, YesterlogError
 from yesterlog.events.telemetry import tracing
@@ -26,56 +19,7 @@ MAX_REQUEST_BYTES = 16 * 2**20
 _STATUSES = {InvalidInput: 400, NotFound: 404, Busy: 503, StorageError: 503}
 
 
-def build_app(
-    memory: Memory,
-    token: str,
-    *,
-    hosts: Collection[str] = LOOPBACK,
-    queue: WorkQueue | None = None,
-    on_use: Callable[[str], None] = lambda method: None,
-) -> ASGIApp:
-    """`hosts` are the names to answer to. `on_use` hears of each request that was let in."""
-    from yesterlog.api.mcp.server import endpoints_of
-
-    queue = queue or WorkQueue()
-    mcp = endpoints_of(memory, queue)
-    viewer = Site(Access(memory.home, token))
-
-    app = Starlette(
-        routes=[
-            routing.Route(
-                "/openapi.json", lambda _: json_reply(msgspec.json.encode(describe_api()))
-            ),
-            *(
-                routing.Route(route.path, _endpoint(route, memory, queue), methods=[route.method])
-                for route in ROUTES.values()
-            ),
-            *mcp.routes,
-            *viewer.routes,
-        ],
-        exception_handlers=dict.fromkeys((YesterlogError, HTTPException), explain),
-        lifespan=lambda app: mcp.lifespan(),
-    )
-    app.router.redirect_slashes = False
-    return Guard(app, token=token, hosts=hosts, on_use=on_use, admits=viewer.admits)
-
-
-def serve_app(app: ASGIApp, listener: socket.socket) -> None:
-    """Blocks for good. No access log, since addresses may hold recorded text."""
-    import uvicorn
-
-    config = uvicorn.Config(
-        app,
-        log_level="error",
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-    )
-    uvicorn.Server(config).run([listener])
-
-
-def _endpoint(
+def endpoint_of(
     route: Route, memory: Memory, queue: WorkQueue
 ) -> Callable[[Request], Awaitable[Response]]:
     async def endpoint(request: Request) -> Response:

@@ -1,4 +1,4 @@
-"""An opt-in profile with harness-mem's tool names, so that skills written for them keep working."""
+"""The tools of the harness-mem profile."""
 
 import hashlib
 import re
@@ -12,10 +12,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from yesterlog.api.mcp import harness_mem_arguments as takes
-from yesterlog.api.mcp import harness_mem_shapes as shapes
-from yesterlog.api.mcp.calls import Call, Profile, Reply, Tool
-from yesterlog.api.mcp.harness_mem_shapes import Answer, event_id
+from yesterlog.api.mcp.calls import McpTool, Profile, ToolCall, ToolReply
+from yesterlog.api.mcp.harness_mem import arguments as takes
+from yesterlog.api.mcp.harness_mem import shapes
+from yesterlog.api.mcp.harness_mem.shapes import Answer, event_id
 from yesterlog.api.mcp.replies import as_text, full_text
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.timestamps import parse_timestamp
@@ -34,7 +34,7 @@ _MASKED = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\b[0-9a-fA-F]{32,}\b|\b
 _TEXT_KEYS = ("content", "prompt", "text", "output", "result", "summary", "command")
 
 
-def search(call: Call, given: takes.Search) -> Answer:
+def search(call: ToolCall, given: takes.SearchObservations) -> Answer:
     limit, wanted = _clamp(given.limit, 1, _MOST_HITS), given.observation_type
     types = {wanted} - {""} if isinstance(wanted, str) else set(wanted)
     found = call.memory.recall(
@@ -57,7 +57,7 @@ def search(call: Call, given: takes.Search) -> Answer:
     return Answer(items, quoted, {"warnings": found.notes}, given.query)
 
 
-def timeline(call: Call, given: takes.Timeline) -> Answer:
+def timeline(call: ToolCall, given: takes.ObservationTimeline) -> Answer:
     private = given.include_private
     centre = call.entry(event_id(given.id), include_private=private)
     before, after = _clamp(given.before, 0, 50), _clamp(given.after, 0, 50)
@@ -69,7 +69,7 @@ def timeline(call: Call, given: takes.Timeline) -> Answer:
     return answer
 
 
-def get_observations(call: Call, given: takes.GetObservations) -> Answer:
+def get_observations(call: ToolCall, given: takes.GetObservations) -> Answer:
     entries, warnings = [], []
     for id in dict.fromkeys(given.ids):
         try:
@@ -81,7 +81,7 @@ def get_observations(call: Call, given: takes.GetObservations) -> Answer:
     return shapes.observations(call, entries, compact=given.compact, warnings=warnings)
 
 
-def resume_pack(call: Call, given: takes.ResumePack) -> Answer:
+def resume_pack(call: ToolCall, given: takes.ResumePack) -> Answer:
     session = given.session_id or call.session
     if given.summary_only:
         last = call.memory.last_summary(project=call.key, other_than=session)
@@ -93,7 +93,7 @@ def resume_pack(call: Call, given: takes.ResumePack) -> Answer:
     return Answer(items, context.items, briefing=context.text)
 
 
-def record_event(call: Call, given: takes.RecordEvent) -> Answer:
+def record_event(call: ToolCall, given: takes.RecordEvent) -> Answer:
     event, payload = given.event, given.event.payload
     texts = [payload.get("title"), next((payload[k] for k in _TEXT_KEYS if k in payload), payload)]
     text = "\n".join(as_text(part) for part in texts if part)
@@ -116,7 +116,7 @@ def record_event(call: Call, given: takes.RecordEvent) -> Answer:
     return _recorded(call, next(iter(ids), None))
 
 
-def record_checkpoint(call: Call, given: takes.RecordCheckpoint) -> Answer:
+def record_checkpoint(call: ToolCall, given: takes.RecordCheckpoint) -> Answer:
     id = call.memory.checkpoint(
         _masked(given.title, given.privacy_tags),
         _masked(given.content, given.privacy_tags),
@@ -129,7 +129,7 @@ def record_checkpoint(call: Call, given: takes.RecordCheckpoint) -> Answer:
     return _recorded(call, id)
 
 
-def sessions_list(call: Call, given: takes.SessionsList) -> Answer:
+def sessions_list(call: ToolCall, given: takes.SessionsList) -> Answer:
     found = call.memory.sessions(
         project=call.key, limit=_clamp(given.limit, 1, 200), include_private=given.include_private
     )
@@ -137,7 +137,7 @@ def sessions_list(call: Call, given: takes.SessionsList) -> Answer:
     return Answer([item for item, _ in described], [q for _, quoted in described for q in quoted])
 
 
-def session_thread(call: Call, given: takes.SessionThread) -> Answer:
+def session_thread(call: ToolCall, given: takes.SessionThread) -> Answer:
     entries = call.memory.thread(
         given.session_id,
         project=call.key,
@@ -150,14 +150,14 @@ def session_thread(call: Call, given: takes.SessionThread) -> Answer:
     return answer
 
 
-def finalize_session(call: Call, given: takes.FinalizeSession) -> Answer:
+def finalize_session(call: ToolCall, given: takes.FinalizeSession) -> Answer:
     summary = call.memory.summarize(given.session_id, project=call.key, final=not given.partial)
     count = len(call.memory.thread(given.session_id, project=call.key))
     quoted = choosing.summary_items(summary, "the session's summary", shapes.SUMMARY_PARTS)
     return Answer([shapes.handoff(summary, given.summary_mode, count)], quoted)
 
 
-def search_facets(call: Call, given: takes.SearchFacets) -> Answer:
+def search_facets(call: ToolCall, given: takes.SearchFacets) -> Answer:
     if not (given.project.strip() or (given.query.strip() and call.has_project)):
         wanted = "a `query` or a `project`" if call.has_project else "a `project`"
         raise InvalidInput(f"search_facets_unbounded: give {wanted}")
@@ -172,11 +172,11 @@ def search_facets(call: Call, given: takes.SearchFacets) -> Answer:
     return Answer([{"query": given.query, "total_candidates": facets.total, **item}])
 
 
-def health(call: Call, given: takes.Nothing) -> Answer:
+def health(call: ToolCall, given: takes.Nothing) -> Answer:
     return Answer([shapes.engine(call, call.memory.status(digests=False))])
 
 
-def admin_metrics(call: Call, given: takes.InProject) -> Answer:
+def admin_metrics(call: ToolCall, given: takes.ProjectOnly) -> Answer:
     status, facts = call.memory.status(call.key, digests=False), _facts(call)
     item = {
         "coverage": {"observations": call.memory.facets(project=call.key).total},
@@ -187,7 +187,7 @@ def admin_metrics(call: Call, given: takes.InProject) -> Answer:
     return Answer([shapes.engine(call, status) | item])
 
 
-def admin_consolidation_run(call: Call, given: takes.ConsolidationRun) -> Answer:
+def admin_consolidation_run(call: ToolCall, given: takes.ConsolidationRun) -> Answer:
     before = _facts(call)
     run = call.memory.dream(project=call.key)
     after = _facts(call)
@@ -203,23 +203,23 @@ def admin_consolidation_run(call: Call, given: takes.ConsolidationRun) -> Answer
     return Answer([item])
 
 
-def admin_consolidation_status(call: Call, given: takes.InProject) -> Answer:
+def admin_consolidation_status(call: ToolCall, given: takes.ProjectOnly) -> Answer:
     facts = _facts(call)
     jobs = {f"{state}_jobs": count for state, count in _runs(call).items()}
     return Answer([jobs | {"facts_total": facts.total(), "facts_merged": facts["merged"]}])
 
 
-def _recorded(call: Call, id: str | None) -> Answer:
+def _recorded(call: ToolCall, id: str | None) -> Answer:
     if id is None:
         return Answer([], meta={"skipped": True})
     return shapes.observations(call, [call.memory.show(id, include_private=True)])
 
 
-def _facts(call: Call) -> Counter[str]:
+def _facts(call: ToolCall) -> Counter[str]:
     return Counter(memory.status for memory in call.memory.memories(project=call.key, all=True))
 
 
-def _runs(call: Call) -> dict[str, int]:
+def _runs(call: ToolCall) -> dict[str, int]:
     """Dreaming has no queue; what is pending is a run that is held for review."""
     runs = Counter(
         run.status for run in call.memory.dream_runs(project=call.key, limit=sys.maxsize)
@@ -245,24 +245,26 @@ def _time(text: str) -> datetime | None:
 
 
 def _tool(
-    answer: Callable[[Call, Any], Answer],
+    answer: Callable[[ToolCall, Any], Answer],
     arguments: type[Struct],
     description: str,
     *,
     writes: bool = False,
-) -> Tool:
-    def run(call: Call, given: Struct) -> Reply:
+) -> McpTool:
+    def run(call: ToolCall, given: Struct) -> ToolReply:
         started = time.monotonic()
         return shapes.success(call, given, answer(call, given), started)
 
-    return Tool(f"harness_mem_{answer.__name__}", description, arguments, run, writes)
+    return McpTool(f"harness_mem_{answer.__name__}", description, arguments, run, writes)
 
 
 PROFILE = Profile(
     INSTRUCTIONS,
     [
-        _tool(search, takes.Search, "Search the memory of earlier sessions. Start here."),
-        _tool(timeline, takes.Timeline, "The observations before and after one."),
+        _tool(
+            search, takes.SearchObservations, "Search the memory of earlier sessions. Start here."
+        ),
+        _tool(timeline, takes.ObservationTimeline, "The observations before and after one."),
         _tool(get_observations, takes.GetObservations, "Observations in full, by id."),
         _tool(
             resume_pack, takes.ResumePack, "Pinned rules, the last session and the best memories."
@@ -280,7 +282,7 @@ PROFILE = Profile(
             search_facets, takes.SearchFacets, "Count by type and tag. Needs a query or a project."
         ),
         _tool(health, takes.Nothing, "Whether the memory works."),
-        _tool(admin_metrics, takes.InProject, "Counts, and how far the indexes lag."),
+        _tool(admin_metrics, takes.ProjectOnly, "Counts, and how far the indexes lag."),
         _tool(
             admin_consolidation_run,
             takes.ConsolidationRun,
@@ -288,7 +290,7 @@ PROFILE = Profile(
             writes=True,
         ),
         _tool(
-            admin_consolidation_status, takes.InProject, "Counts of consolidation runs and facts."
+            admin_consolidation_status, takes.ProjectOnly, "Counts of consolidation runs and facts."
         ),
     ],
     shapes.failure,

@@ -1,4 +1,7 @@
-"""The daemon as `control.ensure_running` starts it. The argument is its idle time in minutes."""
+"""The daemon as `control.ensure_running` starts it. The argument is its idle time in minutes.
+
+An MCP server that runs through an upgrade starts it by this name, so the name stays.
+"""
 
 import sys
 

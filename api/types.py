@@ -1,0 +1,96 @@
+"""The types that the methods of `Memory` take and return. Import them from `yesterlog.api`."""
+
+from yesterlog.api.operations.compare import Comparison
+from yesterlog.api.operations.erasure import Forgetting, Forgotten, Pruning
+from yesterlog.api.operations.export import ExportedTrace, Trajectory
+from yesterlog.api.operations.imports import ImportResult
+from yesterlog.api.operations.items import ItemChange, StoredItem
+from yesterlog.api.operations.maintenance import Embedding, ProjectionStatus, Status, Verification
+from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
+from yesterlog.api.operations.salvage import Salvage
+from yesterlog.events.bodies.deliveries import Delivered
+from yesterlog.events.bodies.sessions import Tool
+from yesterlog.events.kafka.connection import Connection
+from yesterlog.events.kafka.records import Member
+from yesterlog.events.kafka.topic import Topic
+from yesterlog.events.log.chain import Break
+from yesterlog.events.model import Envelope, Event
+from yesterlog.events.sources.batch import Skip
+from yesterlog.events.sources.files import ClientHistory
+from yesterlog.processors.delivery.context import Context, Item
+from yesterlog.processors.delivery.deliveries import Delivery
+from yesterlog.processors.dreaming.history import (
+    History,
+    MemoryChange,
+    MemoryDelivery,
+    MemorySource,
+)
+from yesterlog.processors.dreaming.runs import Decision, DreamRun, Replay
+from yesterlog.processors.learning.extraction import ExtractionStatus
+from yesterlog.processors.learning.summaries import Summary
+from yesterlog.processors.llm.model import ModelStatus
+from yesterlog.processors.relay.checkpoints import Refusal
+from yesterlog.processors.relay.membership import Round, TeamStatus
+from yesterlog.processors.sharing.rounds import Shared
+from yesterlog.projections.episodic.entries import Entry, Session
+from yesterlog.projections.ledger.changes import Changes
+from yesterlog.projections.ledger.records import Conflict, MemoryRecord
+from yesterlog.projections.recall.results import Explanation, Facets, Hit, Recall
+from yesterlog.projections.store import DeadLetter
+
+__all__ = [
+    "Break",
+    "Changes",
+    "ClientHistory",
+    "Comparison",
+    "Conflict",
+    "Connection",
+    "Context",
+    "DeadLetter",
+    "Decision",
+    "Delivered",
+    "Delivery",
+    "DreamRun",
+    "Embedding",
+    "Entry",
+    "Envelope",
+    "Event",
+    "Explanation",
+    "ExportedTrace",
+    "ExtractionStatus",
+    "Facets",
+    "Forgetting",
+    "Forgotten",
+    "History",
+    "Hit",
+    "ImportResult",
+    "Item",
+    "ItemChange",
+    "Member",
+    "MemoryChange",
+    "MemoryDelivery",
+    "MemoryPage",
+    "MemoryRecord",
+    "MemorySource",
+    "ModelStatus",
+    "Project",
+    "ProjectionStatus",
+    "Pruning",
+    "Recall",
+    "Refusal",
+    "Replay",
+    "Round",
+    "Salvage",
+    "Session",
+    "SessionPage",
+    "Shared",
+    "Skip",
+    "Status",
+    "StoredItem",
+    "Summary",
+    "TeamStatus",
+    "Tool",
+    "Topic",
+    "Trajectory",
+    "Verification",
+]

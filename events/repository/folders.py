@@ -1,0 +1,32 @@
+"""A folder's project and branch, cached: asking git takes longer than all the rest of a hook."""
+
+import functools
+import time
+from pathlib import Path
+
+from yesterlog.events.repository import git
+from yesterlog.events.repository.projects import Projects
+
+_CACHE_SECONDS = 30
+
+
+class Folders:
+    def __init__(self, projects: Projects) -> None:
+        @functools.lru_cache(maxsize=256)
+        def ask(folder: Path, period: int, fingerprint: object) -> tuple[str, str | None]:
+            return projects.claim(folder), git.current_branch(folder)
+
+        self._ask = ask
+
+    def project_and_branch(self, folder: Path) -> tuple[str, str | None]:
+        return self._ask(folder, int(time.monotonic() / _CACHE_SECONDS), _fingerprint(folder))
+
+
+def _fingerprint(folder: Path) -> tuple[object, ...]:
+    """Changes with `git init`, a new remote or another branch, except in a linked worktree."""
+    for parent in (folder, *folder.parents):
+        try:
+            return parent, *((parent / ".git" / n).stat().st_mtime_ns for n in ("HEAD", "config"))
+        except OSError:
+            continue
+    return ()

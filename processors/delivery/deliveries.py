@@ -1,0 +1,52 @@
+"""Reads from the log what agents were told."""
+
+from datetime import datetime
+
+import msgspec
+
+from yesterlog.events.bodies.deliveries import ContextDelivered, Delivered
+from yesterlog.events.bodies.sessions import SessionCompacted
+from yesterlog.events.log.store import Log
+from yesterlog.events.model import Event
+
+
+class Delivery(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    at: datetime
+    project: str
+    agent: str | None
+    occasion: str
+    """`erased` if something that it quoted has been forgotten since."""
+    query: str | None = None
+    text: str = ""
+    items: tuple[Delivered, ...] = ()
+
+
+def already_told(log: Log, session: str | None, occasion: str | None = None) -> set[str]:
+    """The ids of what the session was told since its last compaction."""
+    if session is None:
+        return set()
+    types = [ContextDelivered.TYPE, SessionCompacted.TYPE]
+    events = list(log.read(session=session, types=types))
+    deliveries = [read_delivery(e) for e in events if e.envelope.type == ContextDelivered.TYPE]
+    compactions = [d.at for d in deliveries if d.occasion == "compaction"]
+    compactions += [e.envelope.at for e in events if e.envelope.type == SessionCompacted.TYPE]
+    since = max(compactions, default=None)
+    return {
+        item.id
+        for delivery in deliveries
+        if (since is None or delivery.at >= since) and occasion in (None, delivery.occasion)
+        for item in delivery.items
+    }
+
+
+def read_delivery(event: Event) -> Delivery:
+    envelope = event.envelope
+    body = event.read(ContextDelivered) if event.body else ContextDelivered("erased", "")
+    return Delivery(
+        id=envelope.id,
+        at=envelope.at,
+        project=envelope.project,
+        agent=envelope.agent,
+        **msgspec.structs.asdict(body),
+    )

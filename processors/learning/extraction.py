@@ -1,0 +1,71 @@
+"""Runs the reactors that learn from sessions: the rules, then the optional language model."""
+
+from __future__ import annotations
+
+import functools
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from yesterlog.events.bodies.memories import MemoryNoted
+from yesterlog.events.bodies.sessions import SessionEnded, Step
+from yesterlog.events.model import Event
+from yesterlog.events.recorder import Recorder
+from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.processors.reactor import React, Reactor
+from yesterlog.projections.store import DeadLetter
+
+if TYPE_CHECKING:
+    from yesterlog.processors.learning.with_model import ModelExtractor
+    from yesterlog.processors.llm.model import LanguageModel, ModelStatus
+
+_INPUTS = (Step.TYPE, SessionEnded.TYPE)
+
+
+class ExtractionStatus(msgspec.Struct, frozen=True):
+    position: int
+    lag: int
+    set_aside: list[DeadLetter]
+
+
+class Extraction:
+    def __init__(self, recorder: Recorder, model: LanguageModel | None) -> None:
+        self._log = recorder.log
+        self._model = model
+        self._by_rules = Reactor("extraction", recorder, _INPUTS)
+        self._by_model = Reactor("model", recorder, _INPUTS)
+
+    def extract(self, *, progress: Progress = no_progress) -> list[str]:
+        def begin_batch() -> React:
+            from yesterlog.processors.learning.extractor import Extractor
+
+            return Extractor(self._log)
+
+        return _memory_ids(self._by_rules.run(begin_batch, "Extracting", progress))
+
+    def consult_model(
+        self, *, seconds: float | None = None, progress: Progress = no_progress
+    ) -> list[str]:
+        if self.model_extractor is None:
+            return []
+        self.extract()  # the model adds only what the rules missed
+        return _memory_ids(self.model_extractor.run(self._by_rules.position, seconds, progress))
+
+    def status(self) -> ExtractionStatus:
+        reactor = self._by_rules
+        return ExtractionStatus(reactor.position, reactor.lag(), reactor.set_aside())
+
+    def model_status(self) -> ModelStatus | None:
+        return self._model.status(self._by_model.lag()) if self._model else None
+
+    @functools.cached_property
+    def model_extractor(self) -> ModelExtractor | None:
+        if self._model is None:
+            return None
+        from yesterlog.processors.learning.with_model import ModelExtractor
+
+        return ModelExtractor(self._model, self._log, self._by_model)
+
+
+def _memory_ids(events: list[Event]) -> list[str]:
+    return [event.envelope.id for event in events if event.envelope.type == MemoryNoted.TYPE]
