@@ -1,0 +1,1 @@
+"""Measurements on real projects that publish their coding sessions beside their code."""
