@@ -1,1 +1,1 @@
-"""Wiring into the coding clients: what `setup` writes, and what `doctor` checks."""
+"""One module for each coding client, listed in registry.py. What they share is in common/."""

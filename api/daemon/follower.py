@@ -9,14 +9,14 @@ from pathlib import Path
 
 import msgspec
 
-from yesterlog.api.hook.payloads import OPENCODE, Hook
+from yesterlog.api.clients.common.hooks import Hook
 from yesterlog.api.ipc import files
 from yesterlog.api.memory import Memory
 from yesterlog.api.problems import Problems, log
 from yesterlog.events.database import write_private
 from yesterlog.events.errors import StorageError
 
-SECONDS_BETWEEN_LOOKS = 2
+SECONDS_BETWEEN_POLLS = 2
 SECONDS_TO_GATHER = 0.1
 SECONDS_WATCHED = 3600
 SECONDS_REMEMBERED = 30 * 86400
@@ -63,7 +63,7 @@ class Follower:
         with self._state:
             changed = hook.event == "SessionEnd"
             for path in filter(None, (hook.transcript, hook.subagent_transcript)):
-                new = Followed(path, hook.session, hook.folder, hook.client == OPENCODE)
+                new = Followed(path, hook.session, hook.folder, hook.protocol.shares_transcript)
                 entry = self._followed.setdefault((path, hook.session), new)
                 entry.seen, entry.retry_at = time.time(), 0
                 changed |= entry is new
@@ -92,7 +92,7 @@ class Follower:
                 self._state.wait_for(lambda: self._done >= wanted, seconds)
 
     def finish(self, seconds: float) -> None:
-        """Have one last look, which records what is still held."""
+        """Poll once more, which also records the hooks whose transcript never appeared."""
         with self._state:
             if not self._stopping:
                 self._stopping = True
@@ -102,18 +102,18 @@ class Follower:
     def run(self) -> None:
         while True:
             with self._state:
-                if self._state.wait_for(lambda: self._asked > self._done, SECONDS_BETWEEN_LOOKS):
+                if self._state.wait_for(lambda: self._asked > self._done, SECONDS_BETWEEN_POLLS):
                     # Hooks come in bursts, and reading at once would slow down the next one.
                     self._state.wait_for(lambda: self._hurried, SECONDS_TO_GATHER)
                 asked, is_last, self._hurried = self._asked, self._stopping, False
-            self._look(woken=asked > self._done)
+            self._poll(woken=asked > self._done)
             with self._state:
                 self._done = asked
                 self._state.notify_all()
             if is_last:
                 return
 
-    def _look(self, woken: bool) -> None:
+    def _poll(self, woken: bool) -> None:
         self._unwritten.extend(self._take_unsaved())
         if self._unwritten:
             woken = True
@@ -167,7 +167,7 @@ class Follower:
             self._memory.end_session(entry.session, reason=ending)
 
     def _take_unsaved(self) -> list[Hook]:
-        """The held hooks whose transcript is not going to come. Their payloads are the record."""
+        """The hooks whose transcript will never be written, so that their payloads are recorded."""
         with self._state:
             held = [hook for hook in self._held if not os.path.exists(hook.transcript or "")]
             overdue = time.time() - SECONDS_FOR_A_TRANSCRIPT

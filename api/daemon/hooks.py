@@ -7,7 +7,8 @@ from pathlib import Path
 
 from yesterlog.api.daemon.follower import Follower
 from yesterlog.api.hook.payload_steps import failure_text, typed_prompt
-from yesterlog.api.hook.payloads import CURSOR, Hook, read_request
+from yesterlog.api.hook.payloads import read_request
+from yesterlog.api.clients.common.hooks import Hook
 from yesterlog.api.memory import Memory
 from yesterlog.api.problems import Problems, log
 from yesterlog.api.work_queue import Busy, WorkQueue
@@ -18,7 +19,7 @@ Send = Callable[[bytes], bool]
 """Says whether the other side was still there."""
 
 _SECONDS_TO_PRINT = 0.02
-_MOST_OWED = 1000
+_MOST_PENDING = 1000
 _ATTEMPTS = 4
 _PACKS = ("start", "compaction")
 
@@ -31,8 +32,8 @@ class Hooks:
         # Apart from each other and from HTTP, so that slow searches never hold up a capture.
         self._writes = WorkQueue(threads=1, waiting=1000)
         self._searches = WorkQueue(threads=2, waiting=16)
-        self._owed: dict[str, list[str]] = {}
-        """For a session, the pack that it has yet to get, once for each attempt that is left."""
+        self._pending: dict[str, list[str]] = {}
+        """The context pack that each session has yet to get, once for each attempt that is left."""
 
     def answer(self, request: bytes, send: Send) -> None:
         try:
@@ -59,26 +60,26 @@ class Hooks:
         else:
             self._writes.submit(lambda: self._memory.capture(hook)).result()
         if hook.event == "SessionStart":
-            self._owe(hook, "compaction" if hook.text("source") == "compact" else "start")
-        elif hook.event == "PreCompact" and hook.client == CURSOR:
-            self._owe(hook, "compaction")  # Cursor has no event after it
+            self._schedule_pack(hook, "compaction" if hook.text("source") == "compact" else "start")
+        elif hook.event == "PreCompact" and not hook.protocol.restarts_after_compaction:
+            self._schedule_pack(hook, "compaction")
 
-    def _owe(self, hook: Hook, occasion: str) -> None:
-        if len(self._owed) >= _MOST_OWED:
-            self._owed.clear()
-        self._owed[hook.session] = [occasion] * _ATTEMPTS
+    def _schedule_pack(self, hook: Hook, occasion: str) -> None:
+        if len(self._pending) >= _MOST_PENDING:
+            self._pending.clear()
+        self._pending[hook.session] = [occasion] * _ATTEMPTS
 
     def _occasion(self, hook: Hook) -> str | None:
         if not hook.takes_context:
             return None
-        if (owed := self._owed.get(hook.session)) and not hook.text("agent_id"):
+        if (owed := self._pending.get(hook.session)) and not hook.text("agent_id"):
             return owed.pop()
         if typed_prompt(hook):
             return "prompt"
         return "failure" if failure_text(hook) else None
 
     def _deliver(self, hook: Hook, occasion: str, send: Send) -> None:
-        """A pack that misses the deadline stays owed, and goes with the session's next hook."""
+        """A pack that misses the deadline stays pending, and goes with the session's next hook."""
         if _is_late(hook):
             return
         folder = Path(hook.folder)
@@ -88,7 +89,7 @@ class Hooks:
         if context and context.text and not send(hook.output(context.text)):
             return
         if occasion in _PACKS:
-            self._owed.pop(hook.session, None)
+            self._pending.pop(hook.session, None)
         if context:
             self._memory.record_delivery(context, agent=hook.client)
 

@@ -1,1 +1,1 @@
-"""What `yesterlog-hook` needs beyond its script: payloads, and a way round a dead daemon."""
+"""What `yesterlog-hook` needs beyond its script: reading payloads, and the spool."""

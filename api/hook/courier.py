@@ -46,7 +46,7 @@ def _deliver(home: str, request: bytes) -> bytes:
                 return reply
         except (OSError, control.DaemonUnavailable):
             continue
-    from yesterlog.api.hook import waiting
+    from yesterlog.api.hook import spool
 
-    waiting.keep(home, request)
+    spool.keep(home, request)
     return b""

@@ -9,7 +9,7 @@ from yesterlog.events.limits import MAX_LABEL_CHARS
 from yesterlog.events.repository.projects import ProjectRef
 
 if TYPE_CHECKING:
-    from yesterlog.api.hook.payloads import Hook
+    from yesterlog.api.clients.common.hooks import Hook
 
 
 def project_key(home: Home, project: ProjectRef = None) -> str:

@@ -44,6 +44,7 @@ def import_paths(
     subagents, out of a database that holds many. A named file that cannot be read raises
     InvalidInput, once the other files are in.
     """
+    from yesterlog.api.clients.registry import CLIENTS
     from yesterlog.events.sources.importer import Importer
 
     if isinstance(project, str):
@@ -53,6 +54,7 @@ def import_paths(
         home.projects,
         project=project,
         session=session,
+        rules_folders=[folder for client in CLIENTS if (folder := client.rules_folder)],
         progress=progress,
         on_skip=on_skip or (lambda skip: None),
     )
@@ -70,6 +72,14 @@ def import_paths(
 
 def find_history(home: Home) -> "list[ClientHistory]":
     """The transcripts that coding clients keep on this machine. None of them is opened."""
-    from yesterlog.events.sources.files import find_history
+    from yesterlog.api.clients.registry import CLIENTS
+    from yesterlog.events.sources.files import ClientHistory
 
-    return find_history()
+    found = []
+    for client in CLIENTS:
+        folder = client.history_folder
+        matches = (path for pattern in client.history_patterns for path in folder.glob(pattern))
+        if paths := sorted(path for path in matches if path.is_file()):
+            size = sum(path.stat().st_size for path in paths)
+            found.append(ClientHistory(client.title, folder, tuple(paths), size))
+    return found

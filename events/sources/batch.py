@@ -1,4 +1,4 @@
-"""Gathers what was read, and commits it together with the bookmarks that account for it."""
+"""Gathers what was read, and commits it together with the checkpoints that account for it."""
 
 from collections.abc import Callable
 
@@ -41,7 +41,7 @@ class Batch:
         self.appended = self.duplicates = self.skipped = 0
         self._recorder, self._log, self._on_skip = recorder, recorder.log, on_skip
         self._items: list[tuple[Item, str, int]] = []
-        self._bookmarks: dict[str, ImportCheckpoint] = {}
+        self._checkpoints: dict[str, ImportCheckpoint] = {}
         self._bytes = 0
 
     def add(self, item: Item, path: str, line: int) -> None:
@@ -51,30 +51,30 @@ class Batch:
         self.skipped += 1
         self._on_skip(Skip(path, line, reason))
 
-    def bookmark(self, name: str) -> ImportCheckpoint:
+    def checkpoint(self, name: str) -> ImportCheckpoint:
         try:
             return msgspec.json.decode(self._log.state(name) or b"{}", type=ImportCheckpoint)
         except msgspec.DecodeError:
             return ImportCheckpoint()
 
-    def set_bookmark(self, name: str, bookmark: ImportCheckpoint) -> None:
-        """Everything that comes from before the bookmark must have been added."""
-        self._bookmarks[name] = bookmark
+    def set_checkpoint(self, name: str, checkpoint: ImportCheckpoint) -> None:
+        """Everything that comes from before the checkpoint must have been added."""
+        self._checkpoints[name] = checkpoint
 
     def is_full_after(self, size: int) -> bool:
         self._bytes += size
         return self._bytes >= _MAX_BYTES or len(self._items) >= _MAX_ITEMS
 
     def commit(self) -> None:
-        if self._items or self._bookmarks:
+        if self._items or self._checkpoints:
             events = self._admit_new()
             with self._log.transaction():
                 appended = len(self._recorder.append(events))
-                for name, bookmark in self._bookmarks.items():
-                    self._log.set_state(name, msgspec.json.encode(bookmark))
+                for name, checkpoint in self._checkpoints.items():
+                    self._log.set_state(name, msgspec.json.encode(checkpoint))
             self.appended += appended
             self.duplicates += len(events) - appended
-        self._items, self._bookmarks, self._bytes = [], {}, 0
+        self._items, self._checkpoints, self._bytes = [], {}, 0
 
     def _admit_new(self) -> list[Event]:
         """Admission is the costly step, so known ids do not reach it, nor does it hold the lock."""

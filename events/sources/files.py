@@ -1,4 +1,4 @@
-"""Which files there are to read: under given paths, or where the clients keep their history."""
+"""Lists the files to read under the given paths."""
 
 import os
 import stat
@@ -49,41 +49,6 @@ def list_files(paths: Iterable[str | os.PathLike[str]], *, home: Path) -> list[F
         else:
             files.setdefault(file.path or file.label, file)
     return list(files.values())
-
-
-def find_history() -> list[ClientHistory]:
-    home = Path.home()
-    claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude") / "projects"
-    data = _folder("XDG_DATA_HOME", home / ".local" / "share")
-    places = [
-        ("Claude Code", claude, ["**/*.jsonl", "*/memory/*.md"]),
-        ("Codex", _folder("CODEX_HOME", home / ".codex"), ["*sessions/**/rollout-*.jsonl*"]),
-        ("OpenCode", data / "opencode", ["opencode*.db"]),
-        ("Cursor", home / ".cursor" / "projects", ["*/agent-transcripts/**/*.jsonl"]),
-    ]
-    found = []
-    for client, folder, patterns in places:
-        paths = sorted(p for pattern in patterns for p in folder.glob(pattern) if p.is_file())
-        if paths:
-            size = sum(path.stat().st_size for path in paths)
-            found.append(ClientHistory(client, folder, tuple(paths), size))
-    return found
-
-
-def client_folders() -> set[Path]:
-    """Where clients keep the instructions that a user gives for all projects."""
-    home = Path.home()
-    folders = [
-        _folder("CLAUDE_CONFIG_DIR", home / ".claude"),
-        _folder("CODEX_HOME", home / ".codex"),
-        _folder("XDG_CONFIG_HOME", home / ".config") / "opencode",
-        home / ".gemini",
-    ]
-    return {folder.resolve() for folder in folders}
-
-
-def _folder(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser()
 
 
 def _files_at(name: str) -> Iterator[File]:

@@ -93,9 +93,9 @@ class Importer:
             if put_off_copies and file.path and found.reader.is_copy(head):
                 return False
             source = replace(source, first_row=found.first_row)
-            # The ids of native steps depend on their project, so each project has its bookmark.
+            # The ids of native steps depend on their project, so each project has its checkpoint.
             scope = "" if found.reader.FROM_CLIENT else repr(self._forced or Path.cwd())
-            name = _bookmark_name(file.path, scope) if file.path else None
+            name = _checkpoint_name(file.path, scope) if file.path else None
             if not (name and self._resume(file, name, found.reader, source)):
                 self._read_rows(
                     file, name, found.reader(source), found.rows, ImportCheckpoint(), raw
@@ -104,15 +104,15 @@ class Importer:
 
     def _resume(self, file: File, name: str, kind: type[RowReader], source: Source) -> bool:
         """False if the file must be read from its start."""
-        bookmark = self.batch.bookmark(name)
-        if not bookmark.place.offset:
+        checkpoint = self.batch.checkpoint(name)
+        if not checkpoint.place.offset:
             return False
-        if kind.FROM_CLIENT and _needs_earlier_rows(file, kind(source, bookmark.memo), bookmark):
+        if kind.FROM_CLIENT and _needs_earlier_rows(file, kind(source, checkpoint.memo), checkpoint):
             return False
-        with _rows_after(file, bookmark) as (rest, raw):
+        with _rows_after(file, checkpoint) as (rest, raw):
             if rest is not None:
-                self.batch.duplicates += bookmark.events
-                self._read_rows(file, name, kind(source, bookmark.memo), rest, bookmark, raw)
+                self.batch.duplicates += checkpoint.events
+                self._read_rows(file, name, kind(source, checkpoint.memo), rest, checkpoint, raw)
         return rest is not None
 
     def _read_rows(
@@ -128,7 +128,7 @@ class Importer:
 
         def mark(place: rows.Place | None) -> None:
             if name and place and reader.settled:
-                batch.set_bookmark(name, ImportCheckpoint(place, events, reader.memo))
+                batch.set_checkpoint(name, ImportCheckpoint(place, events, reader.memo))
 
         for row in rest:
             items, problem = _read_row(reader, row)
@@ -152,9 +152,9 @@ class Importer:
     def _read_parts(self, file: File, reader: FileReader) -> None:
         batch = self.batch
         for part in reader.parts(self._session):
-            name = _bookmark_name(file.path, part.name)
-            if (bookmark := batch.bookmark(name)).memo == part.version:
-                batch.duplicates += bookmark.events
+            name = _checkpoint_name(file.path, part.name)
+            if (checkpoint := batch.checkpoint(name)).memo == part.version:
+                batch.duplicates += checkpoint.events
                 continue
             events, sound = 0, True
             for item in part.read():
@@ -167,7 +167,7 @@ class Importer:
                 if batch.is_full_after(len(getattr(item.body, "text", ""))):
                     batch.commit()
             if sound:
-                batch.set_bookmark(name, ImportCheckpoint(events=events, memo=part.version))
+                batch.set_checkpoint(name, ImportCheckpoint(events=events, memo=part.version))
 
     def _source(self, file: File, head: bytes) -> Source:
         now = self._recorder.clock()
@@ -193,20 +193,20 @@ class Importer:
 
 @contextmanager
 def _rows_after(
-    file: File, bookmark: ImportCheckpoint
+    file: File, checkpoint: ImportCheckpoint
 ) -> Iterator[tuple[Iterator[rows.Row] | None, IO[bytes]]]:
-    """The rows are None if the file has changed before the bookmark."""
+    """The rows are None if the file has changed before the checkpoint."""
     with _open(file) as raw:
         _, text = open_text(raw)
-        unchanged = rows.skip_to(text, bookmark.place)
-        yield rows.lines(text, bookmark.place) if unchanged else None, raw
+        unchanged = rows.skip_to(text, checkpoint.place)
+        yield rows.lines(text, checkpoint.place) if unchanged else None, raw
 
 
-def _needs_earlier_rows(file: File, reader: RowReader, bookmark: ImportCheckpoint) -> bool:
+def _needs_earlier_rows(file: File, reader: RowReader, checkpoint: ImportCheckpoint) -> bool:
     """A trial run over the new rows: a late result needs its call from further back."""
-    if file.size == bookmark.place.offset:
+    if file.size == checkpoint.place.offset:
         return False
-    with _rows_after(file, bookmark) as (rest, _):
+    with _rows_after(file, checkpoint) as (rest, _):
         for row in rest or ():
             _read_row(reader, row)
     return reader.has_loose_ends
@@ -230,5 +230,6 @@ def _open(file: File) -> IO[bytes]:
     return open(file.path or file.label, "rb")
 
 
-def _bookmark_name(path: Path | None, part: str) -> str:
+def _checkpoint_name(path: Path | None, part: str) -> str:
+    """Homes store their checkpoints under this key, so it must not change."""
     return f"bookmark:{derived_id(_READERS_VERSION, str(path), part)}"

@@ -33,6 +33,8 @@ class Source:
     project_is_forced: bool = False
     top: Path | None = None
     """The folder that was asked for, if the file was found in one."""
+    rules_folders: frozenset[Path] = frozenset()
+    """Where clients find the rules files that a user writes for all projects; real paths."""
     first_row: Mapping[str, Any] = field(default_factory=dict)
 
 

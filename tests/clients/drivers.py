@@ -12,7 +12,7 @@ from unittest import mock
 from tests.clients.model_server import Move
 from tests.daemons import eventually
 from tests.support import ROOT
-from yesterlog.api.clients.codex_trust import ask_codex, hooks_known_to_codex
+from yesterlog.api.clients.codex.trust import ask_codex, hooks_known_to_codex
 from yesterlog.api.ipc import client
 
 PROGRAMS = ROOT / ".cache" / "clients" / "node_modules" / ".bin"

@@ -24,7 +24,7 @@ process.exit(0)
 
 
 def run_session(folder, command, mode="plain"):
-    source = (ROOT / "api" / "clients" / "opencode_plugin.js").read_text()
+    source = (ROOT / "api" / "clients" / "opencode" / "plugin.js").read_text()
     source = source.replace('["yesterlog-hook"]', json.dumps(command))
     (folder / "plugin.mjs").write_text(source.replace("= 3000", "= 1000"))
     node = ["node", "--input-type=module", "-e", SESSION, mode]

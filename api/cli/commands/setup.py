@@ -9,20 +9,21 @@ from pathlib import Path
 from yesterlog.api.cli.options import add_project, confirm
 from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, warn
 from yesterlog.api.ipc.client import home_from_environment
-from yesterlog.api.mcp.stdio import PATHS
+from yesterlog.api.ipc.profiles import PATHS
 from yesterlog.events.errors import InvalidInput, YesterlogError
+from yesterlog.events.sources.client_names import CLIENT_NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from yesterlog.api.clients.platforms import Platform
-    from yesterlog.api.clients.wiring import FileChange
+    from yesterlog.api.clients.common.client import Client
+    from yesterlog.api.clients.common.wiring import FileChange
 
-_NAMES = "claude-code, codex, opencode or cursor"
+_NAMES = f"{', '.join(CLIENT_NAMES[:-1])} or {CLIENT_NAMES[-1]}"
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
 def setup_arguments(parser: ArgumentParser) -> None:
-    _add_platform(parser)
+    _add_client_option(parser)
     parser.add_argument(
         "--transport", choices=("stdio", "http"), help="of MCP (default: as it is, or stdio)"
     )
@@ -33,29 +34,29 @@ def setup_arguments(parser: ArgumentParser) -> None:
 
 
 def setup_command(args: Namespace) -> int:
-    from yesterlog.api.clients import wiring
+    from yesterlog.api.clients.common import wiring
 
-    platforms, home = _platforms_to_set_up(args), Path(home_from_environment())
-    changes = _plan(args, platforms, home, preview=True)
+    clients, home = _clients_to_set_up(args), Path(home_from_environment())
+    changes = _plan(args, clients, home, preview=True)
     due = [change for change in changes if change.action]
     asks = bool(due) and not (args.yes or args.dry_run) and sys.stdin.isatty()
     if not args.json:
-        _say_changes(platforms, due)
+        _say_changes(clients, due)
     if asks and not confirm(f"Change {counted(len(due), 'file')}?"):
         warn("Nothing was changed.")
         return 1
     if not args.dry_run:
         # Planned anew: a running client may have saved its settings while we asked.
-        changes = _plan(args, platforms, home, preview=False)
+        changes = _plan(args, clients, home, preview=False)
         wiring.apply(changes, home)
-    notes = [] if args.remove or args.dry_run else _next_steps(platforms, changes)
+    notes = [] if args.remove or args.dry_run else _next_steps(clients, changes)
     if args.json:
         rows = [
-            {"platform": c.platform, "path": c.path, "action": c.action, "details": c.details}
+            {"platform": c.client, "path": c.path, "action": c.action, "details": c.details}
             for c in changes
             if c.action
         ]
-        names = [platform.name for platform in platforms]
+        names = [client.name for client in clients]
         say_json({"platforms": names, "changes": rows, "applied": not args.dry_run, "notes": notes})
         return 0
     if not due:
@@ -72,16 +73,17 @@ def setup_command(args: Namespace) -> int:
 
 
 def doctor_arguments(parser: ArgumentParser) -> None:
-    _add_platform(parser)
+    _add_client_option(parser)
     add_project(parser)
 
 
 def doctor_command(args: Namespace) -> int:
-    from yesterlog.api.clients.health import check_home
-    from yesterlog.api.clients.wiring_checks import check_clients
+    from yesterlog.api.cli.health import check_home
+    from yesterlog.api.clients.common.checks import check_clients
+    from yesterlog.api.clients.registry import CLIENTS
 
     home = Path(home_from_environment())
-    findings = [*check_clients(args.platform, home), *check_home(home, args.project)]
+    findings = [*check_clients(CLIENTS, args.platform, home), *check_home(home, args.project)]
     ok = all(finding.status != "fault" for finding in findings)
     if args.json:
         say_json({"ok": ok, "checks": findings})
@@ -94,10 +96,10 @@ def doctor_command(args: Namespace) -> int:
     return 0 if ok else 1
 
 
-def _add_platform(parser: ArgumentParser) -> None:
+def _add_client_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--platform",
-        type=_platforms,
+        type=_named_clients,
         action="extend",
         default=[],
         metavar="NAME",
@@ -105,36 +107,36 @@ def _add_platform(parser: ArgumentParser) -> None:
     )
 
 
-def _platforms(text: str) -> list[Platform]:
-    from yesterlog.api.clients.platforms import PLATFORMS
+def _named_clients(text: str) -> list[Client]:
+    from yesterlog.api.clients.registry import CLIENTS
 
-    known = PLATFORMS | {"claude": PLATFORMS["claude-code"]}
+    known = {name: client for client in CLIENTS for name in (client.name, *client.aliases)}
     try:
         return [known[name.strip().lower()] for name in text.split(",")]
     except KeyError as error:
         raise ArgumentTypeError(f"{error} is not {_NAMES}") from None
 
 
-def _platforms_to_set_up(args: Namespace) -> list[Platform]:
-    from yesterlog.api.clients.platforms import PLATFORMS
+def _clients_to_set_up(args: Namespace) -> list[Client]:
+    from yesterlog.api.clients.registry import CLIENTS
 
     if args.remove and (args.transport or args.profile):
         raise UsageError("--remove takes neither --transport nor --profile")
-    found = args.platform or [p for p in PLATFORMS.values() if args.remove or p.is_installed()]
+    found = args.platform or [each for each in CLIENTS if args.remove or each.is_installed()]
     if not found:
         raise YesterlogError(f"found no coding client; name one with --platform {_NAMES}")
     return list(dict.fromkeys(found))
 
 
 def _plan(
-    args: Namespace, platforms: list[Platform], home: Path, preview: bool
+    args: Namespace, clients: list[Client], home: Path, preview: bool
 ) -> list[FileChange]:
-    from yesterlog.api.clients import wiring
-    from yesterlog.api.clients.programs import Programs
+    from yesterlog.api.clients.common import wiring
+    from yesterlog.api.clients.common.programs import Programs
 
     changes = []
     try:
-        for each in platforms:
+        for each in clients:
             connection = Programs(home)
             if not args.remove:
                 choices = (args.transport, args.profile)
@@ -145,10 +147,10 @@ def _plan(
     return changes
 
 
-def _say_changes(platforms: list[Platform], changes: list[FileChange]) -> None:
-    for platform in platforms:
-        if own := [change for change in changes if change.platform == platform.name]:
-            say((platform.title, "bold"))
+def _say_changes(clients: list[Client], changes: list[FileChange]) -> None:
+    for client in clients:
+        if own := [change for change in changes if change.client == client.name]:
+            say((client.title, "bold"))
         for change in own:
             say(f"  {change.action}", (str(change.path), "cyan"))
             for line in change.details:
@@ -156,17 +158,15 @@ def _say_changes(platforms: list[Platform], changes: list[FileChange]) -> None:
     sys.stdout.flush()
 
 
-def _next_steps(platforms: list[Platform], changes: list[FileChange]) -> list[str]:
-    from yesterlog.api.clients.codex_trust import HOW_TO_TRUST
-
+def _next_steps(clients: list[Client], changes: list[FileChange]) -> list[str]:
     notes = [
-        f"{platform.title} has the plugin {plugin}, which brings the hooks and the server itself."
-        for platform in platforms
-        if (plugin := platform.plugin())
+        f"{client.title} has the plugin {plugin}, which brings the hooks and the server itself."
+        for client in clients
+        if (plugin := client.plugin())
     ]
-    if any(c.platform == "codex" and c.path.name == "hooks.json" and c.action for c in changes):
-        notes.append(f"Codex skips hooks until you trust them. {HOW_TO_TRUST}")
-    if any("url" in (platform.server() or {}) for platform in platforms):
+    changed = [change.path for change in changes if change.action]
+    notes += [note for client in clients for note in client.notes_after_setup(changed)]
+    if any("url" in (client.server() or {}) for client in clients):
         notes.append(
             "HTTP cannot start the daemon: run `yesterlog serve --detach --idle 0`."
             " The clients' settings now hold this home's token, so keep them out of git."

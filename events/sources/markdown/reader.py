@@ -13,7 +13,6 @@ from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import PERSONAL, Draft, Origin
 from yesterlog.events.repository import git, git_files
-from yesterlog.events.sources.files import client_folders
 from yesterlog.events.sources.markdown import claude_memory
 from yesterlog.events.sources.markdown.kinds import guess_kind, kind_of
 from yesterlog.events.sources.reader import FileReader, Part
@@ -117,7 +116,7 @@ class MarkdownReader(FileReader):
             return PERSONAL
         if source.project_is_forced:
             return source.project()
-        if folder in client_folders():
+        if folder in self.source.rules_folders or folder == (Path.home() / ".gemini").resolve():
             return PERSONAL
         if is_claudes and claude_memory.has_slug(folder):
             if found := claude_memory.project_folder(folder):

@@ -1,4 +1,4 @@
-from yesterlog.api.clients.config_io import read_data
+from yesterlog.api.clients.common.config_io import read_data
 
 ALL = ("--platform", "claude-code,codex,opencode,cursor")
 

@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from yesterlog.api.clients.json_text import END, JsonText
+from yesterlog.api.clients.common.json_text import END, JsonText
 
 GAPS = st.lists(
     st.sampled_from([" ", "\n", "\t", "\r\n", '// a "b", } \n', "/* ,\n] */", "/**/"]), max_size=3

@@ -10,9 +10,10 @@ import pytest
 from tests.api.clients.support import ALL, edit, hook_commands, tree, write
 from tests.daemons import context_of, cursor, daemon_of, eventually
 from tests.support import ROOT, files_containing, repository
-from yesterlog.api.clients import config_io
-from yesterlog.api.clients.config_io import read_data
-from yesterlog.api.clients.platforms import CURSOR_EVENTS, EVENTS
+from yesterlog.api.clients.common import config_io
+from yesterlog.api.clients.common.config_io import read_data
+from yesterlog.api.clients.claude_code import ClaudeCode
+from yesterlog.api.clients.cursor import Cursor
 from yesterlog.api.ipc.endpoint import endpoint
 
 KEY = "sk-" + "dummy0123456789"
@@ -285,7 +286,7 @@ def test_cursors_commands_work_with_awkward_paths(cli, scratch_user, monkeypatch
     with daemon_of(home):
         send("beforeSubmitPrompt", "c1", prompt="Always run the migrations with alembic.")
         eventually(lambda: "alembic" in send("sessionStart", "c2"))
-    assert tuple(read_data(hooks)["hooks"]) == CURSOR_EVENTS
+    assert tuple(read_data(hooks)["hooks"]) == Cursor.hooks.events
     server = read_data(scratch_user / ".cursor/mcp.json")["mcpServers"]["yesterlog"]
     assert (server["command"], server["env"]) == (sys.executable, {"YESTERLOG_HOME": str(home)})
 
@@ -293,7 +294,7 @@ def test_cursors_commands_work_with_awkward_paths(cli, scratch_user, monkeypatch
 def test_the_marketplaces_plugin_matches_what_setup_installs(cli, scratch_user):
     cli.json("setup", "--platform", "claude-code")
     plugin, skill = ROOT / "deploy" / "plugin", "skills/yesterlog/SKILL.md"
-    assert tuple(read_data(plugin / "hooks/hooks.json")["hooks"]) == EVENTS
+    assert tuple(read_data(plugin / "hooks/hooks.json")["hooks"]) == ClaudeCode.hooks.events
     assert (plugin / skill).read_text() == (scratch_user / ".claude" / skill).read_text()
     version = read_data(ROOT / "pyproject.toml")["project"]["version"]
     assert read_data(plugin / ".claude-plugin/plugin.json")["version"] == version

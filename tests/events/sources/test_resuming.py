@@ -52,7 +52,7 @@ def test_a_file_read_at_every_cut_gives_what_the_whole_file_gives(memory, tmp_pa
     assert (again.appended, again.duplicates) == (0, appended)
 
 
-def test_rows_before_the_bookmark_are_not_read_again(memory, tmp_path, monkeypatch):
+def test_rows_before_the_checkpoint_are_not_read_again(memory, tmp_path, monkeypatch):
     path = write(tmp_path / "s.jsonl", INTERLEAVED)
     memory.import_paths(path)
     seen, read = set(), ClaudeCodeReader.read

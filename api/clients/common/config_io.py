@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from yesterlog.api.clients.config_files import Data
-from yesterlog.api.clients.json_text import JsonText
-from yesterlog.api.clients.toml_text import TomlText
+from yesterlog.api.clients.common.config_files import Data, parse
+from yesterlog.api.clients.common.json_text import JsonText
+from yesterlog.api.clients.common.toml_text import TomlText
 from yesterlog.events.errors import InvalidInput
 
 BOM = "\ufeff"
@@ -36,7 +36,7 @@ def read(path: Path) -> str | None:
 def read_data(path: Path) -> Data:
     text = (read(path) or "").removeprefix(BOM)
     with naming(path):
-        return (TomlText if path.suffix == ".toml" else JsonText)(text).data
+        return parse(path, text).data
 
 
 def mode_of(path: Path) -> int | None:

@@ -8,12 +8,14 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from yesterlog.api.clients.json_text import END, JsonText, Place
-from yesterlog.api.clients.toml_text import TomlText
+from yesterlog.api.clients.common.json_text import END, JsonText, Place
+
+if TYPE_CHECKING:
+    from yesterlog.api.clients.common.toml_text import TomlText
 
 Data = dict[str, Any]
 
@@ -43,15 +45,12 @@ class SharedFile:
     base: Data = field(default_factory=dict)
     """What a new file starts with."""
 
-    def parse(self, text: str | None) -> JsonText | TomlText:
-        return (TomlText if self.path.suffix == ".toml" else JsonText)(text or "")
-
     def with_ours(
         self, text: str | None, note: UndoNote | None
     ) -> tuple[str | None, UndoNote | None]:
         if not self.wanted:
             return self.without_ours(text, note), None
-        document = self.parse(text)
+        document = parse(self.path, text)
         if not self.find(document.data):
             note = self._note(text, document)
         if not document.data:
@@ -72,20 +71,20 @@ class SharedFile:
     def without_ours(self, text: str | None, note: UndoNote | None) -> str | None:
         if "yesterlog" not in (text or ""):
             return text  # even if it does not parse
-        document, note = self.parse(text), note or UndoNote()
+        document, note = parse(self.path, text), note or UndoNote()
         if not self.find(document.data):
             return text
         while places := self.find(document.data):
             _delete(document, places[-1], note)
         was_blank = note.created or note.blank is not None
         is_blank = document.data in ({}, self.base)
-        if was_blank and is_blank and document.comments() == self.parse(note.blank).comments():
+        if was_blank and is_blank and document.comments() == parse(self.path, note.blank).comments():
             return note.blank
         return document.text
 
     def entries(self, text: str | None) -> dict[Place, Any]:
         """Ours, by the place where they are wanted."""
-        data = self.parse(text).data
+        data = parse(self.path, text).data
         return {_slot(place): value_at(data, place) for place in self.find(data)}
 
     def _spare(self, data: Data) -> list[Place]:
@@ -97,7 +96,7 @@ class SharedFile:
             if slot not in self.wanted or slot in slots[:index]
         ]
 
-    def _note(self, text: str | None, document: JsonText | TomlText) -> UndoNote:
+    def _note(self, text: str | None, document: "JsonText | TomlText") -> UndoNote:
         note = UndoNote(created=text is None, blank=None if document.data else text)
         if isinstance(document, JsonText):
             for place in [slot[:n] for slot in self.wanted for n in range(1, len(slot))]:
@@ -133,6 +132,14 @@ class OwnFile:
 ConfigFile = SharedFile | OwnFile
 
 
+def parse(path: Path, text: str | None) -> "JsonText | TomlText":
+    if path.suffix != ".toml":
+        return JsonText(text or "")
+    from yesterlog.api.clients.common.toml_text import TomlText  # slow, and the daemon never needs it
+
+    return TomlText(text or "")
+
+
 def value_at(data: Any, place: Place) -> Any:
     """None if nothing is there."""
     for key in place:
@@ -151,10 +158,10 @@ def _slot(place: Place) -> Place:
     return (*place[: lists[0]], END) if lists else place
 
 
-def _delete(document: JsonText | TomlText, place: Place, note: UndoNote) -> None:
+def _delete(document: "JsonText | TomlText", place: Place, note: UndoNote) -> None:
     """With the containers that held nothing else, unless they were there before."""
     document.delete(place)
-    if isinstance(document, TomlText):
+    if not isinstance(document, JsonText):
         return
     while (place := place[:-1]) and not document.source(place)[1:-1].strip():
         if source := note.empty.get(json.dumps(place)):

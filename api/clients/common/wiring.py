@@ -10,15 +10,15 @@ from typing import Any
 
 import msgspec
 
-from yesterlog.api.clients import config_io
-from yesterlog.api.clients.config_files import ConfigFile, Data, SharedFile, UndoNote
-from yesterlog.api.clients.config_io import BOM
-from yesterlog.api.clients.json_text import END, Place
-from yesterlog.api.clients.platforms import Platform
-from yesterlog.api.clients.programs import Programs
+from yesterlog.api.clients.common import config_io
+from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile, UndoNote
+from yesterlog.api.clients.common.config_io import BOM
+from yesterlog.api.clients.common.json_text import END, Place
+from yesterlog.api.clients.common.client import Client
+from yesterlog.api.clients.common.programs import Programs
 from yesterlog.api.ipc import files
 from yesterlog.api.ipc.endpoint import Endpoint, endpoint
-from yesterlog.api.mcp.stdio import PATHS
+from yesterlog.api.ipc.profiles import PATHS
 from yesterlog.api.settings import load_settings
 from yesterlog.events.errors import InvalidInput, YesterlogError
 
@@ -38,7 +38,7 @@ class Receipt(msgspec.Struct):
 
 @dataclass(frozen=True)
 class FileChange:
-    platform: str
+    client: str
     path: Path
     before: str | None
     after: str | None
@@ -55,7 +55,7 @@ class FileChange:
 
 
 def connection_for(
-    platform: Platform,
+    client: Client,
     home: Path,
     transport: str | None = None,
     profile: str | None = None,
@@ -63,7 +63,7 @@ def connection_for(
     preview: bool = False,
 ) -> Programs:
     """What is not given stays as the client has it. A preview does not choose port and token."""
-    entry = platform.server() or {}
+    entry = client.server() or {}
     profile = profile or _profile_of(entry)
     if (transport or ("http" if "url" in entry else "stdio")) == "http":
         http = Endpoint(0, "") if preview and not _has_endpoint(home) else endpoint(home)
@@ -71,12 +71,12 @@ def connection_for(
     return Programs(home, None, profile, (*_VARIABLES, *_key_variable(home)))
 
 
-def plan(platform: Platform, connection: Programs, *, remove: bool = False) -> list[FileChange]:
+def plan(client: Client, connection: Programs, *, remove: bool = False) -> list[FileChange]:
     """One for each of the client's files, changed or not. Writes nothing."""
     notes = _load_receipt(connection.home).files
     return [
-        _change(platform, file, notes.get(str(file.path)), remove)
-        for file in platform.files(connection)
+        _change(client, file, notes.get(str(file.path)), remove)
+        for file in client.files(connection)
     ]
 
 
@@ -105,7 +105,7 @@ def apply(changes: list[FileChange], home: Path) -> None:
 
 
 def _change(
-    platform: Platform, file: ConfigFile, note: UndoNote | None, remove: bool
+    client: Client, file: ConfigFile, note: UndoNote | None, remove: bool
 ) -> FileChange:
     before, mode = config_io.read(file.path), config_io.mode_of(file.path)
     text = before and before.removeprefix(BOM)
@@ -124,7 +124,7 @@ def _change(
         note, mode = msgspec.structs.replace(note or UndoNote(), mode=mode), mode & 0o700
     if after is not None and before and before.startswith(BOM):
         after = BOM + after
-    return FileChange(platform.name, file.path, before, after, mode, note, _details(old, new))
+    return FileChange(client.name, file.path, before, after, mode, note, _details(old, new))
 
 
 def _details(old: dict[Place, Any], new: dict[Place, Any]) -> list[str]:

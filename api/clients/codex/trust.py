@@ -11,15 +11,39 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from yesterlog.api.clients.config_files import value_at
-from yesterlog.api.clients.config_io import read_data
-from yesterlog.api.clients.platforms import find_hooks
-from yesterlog.api.clients.programs import runs_our_hook
+from yesterlog.api.clients.common.config_files import value_at
+from yesterlog.api.clients.common.config_io import read_data
+from yesterlog.api.clients.common.entries import find_hooks
+from yesterlog.api.clients.common.client import Client
+from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.programs import runs_our_hook
 
 HOW_TO_TRUST = "Start `codex`, enter `/hooks`, and trust those that run yesterlog-hook."
 
 _SECONDS = 20
 _CLIENT = {"name": "yesterlog", "version": "1"}
+
+
+def check_trust(codex: Client) -> Diagnosis:
+    subject, fix = "codex hook trust", HOW_TO_TRUST
+    if value_at(read_data(codex.server_path), ("features", "hooks")) is False:
+        fix = f"Remove `hooks = false` under `[features]` in {codex.server_path}."
+        return Diagnosis("fault", subject, "Codex has hooks switched off.", fix)
+    hooks = hooks_known_to_codex()
+    if hooks is None:
+        if not _ever_approved(codex.folder):
+            return Diagnosis("fault", subject, "Our hooks were never trusted, so none runs.", fix)
+        message = "`codex app-server` gives no answer, so trust could not be confirmed."
+        return Diagnosis("warning", subject, message, fix)
+    if not hooks:
+        fix = f"{codex.setup_advice} Then start `codex` and look at `/hooks`: one bad entry spoils a file."
+        return Diagnosis("fault", subject, "Codex does not load our hooks.", fix)
+    runs = ("trusted", "managed")
+    skipped = [h for h in hooks if h.get("trustStatus") not in runs or h.get("enabled") is False]
+    if skipped:
+        message = f"Codex silently skips {len(skipped)} of our {len(hooks)} hooks."
+        return Diagnosis("fault", subject, message, fix)
+    return Diagnosis("ok", subject, f"Codex trusts our {len(hooks)} hooks.")
 
 
 def hooks_known_to_codex() -> list[dict[str, Any]] | None:
@@ -30,7 +54,7 @@ def hooks_known_to_codex() -> list[dict[str, Any]] | None:
     return None
 
 
-def ever_approved(folder: Path) -> bool:
+def _ever_approved(folder: Path) -> bool:
     """Whether the settings hold an approval for each hook. Only Codex knows if it still counts."""
     states = value_at(read_data(folder / "config.toml"), ("hooks", "state"))
     for _, event, group, *handler in find_hooks(read_data(folder / "hooks.json")):

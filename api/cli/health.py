@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from yesterlog.api.clients.findings import Diagnosis
-from yesterlog.api.clients.platforms import PLATFORMS
+from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.registry import CLIENTS
 from yesterlog.api.ipc import client, control, files
 from yesterlog.api.memory import Memory
 from yesterlog.api.operations.maintenance import Status
@@ -48,13 +48,13 @@ def _daemon(home: Path) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", "daemon", "Not running, and MCP over HTTP cannot start it.", fix)
     else:
         yield Diagnosis("ok", "daemon", "Not running; the next hook starts it.")
-    if waiting := len(list((home / files.WAITING).glob("*"))):
-        yield Diagnosis("warning", "daemon", f"Hook calls that wait for it: {waiting:,}.", restart)
+    if spooled := len(list((home / files.WAITING).glob("*"))):
+        yield Diagnosis("warning", "daemon", f"Hook calls in its spool: {spooled:,}.", restart)
 
 
 def _any_client_uses_http() -> bool:
     with suppress(InvalidInput, OSError):  # reported with the client
-        return any("url" in (platform.server() or {}) for platform in PLATFORMS.values())
+        return any("url" in (each.server() or {}) for each in CLIENTS)
     return False
 
 

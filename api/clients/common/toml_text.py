@@ -13,7 +13,7 @@ from typing import Any
 
 import tomlkit
 
-from yesterlog.api.clients.json_text import Place
+from yesterlog.api.clients.common.json_text import Place
 
 
 class TomlText:

@@ -1,0 +1,82 @@
+"""Claude Code."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from yesterlog.api.clients.common.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
+from yesterlog.api.clients.common.config_io import naming, read, read_data
+from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.json_text import END, Place
+from yesterlog.api.clients.common.programs import HOOK, Programs, runs_our_hook
+from yesterlog.api.clients.common.entries import HOOK_SECONDS, NAME, find_hooks, find_key, grouped_hooks, items_at, our_plugin, server_entry
+from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, Hook, HookProtocol, is_path, parse_nested
+from yesterlog.api.clients.common.client import Client, folder_from
+
+_ALLOW = ("permissions", "allow")
+_RULE, _PLUGIN_RULE = f"mcp__{NAME}", f"mcp__plugin_{NAME}_{NAME}"
+
+
+class ClaudeCodeHooks(HookProtocol):
+    events = STANDARD_EVENTS
+
+    def recognises(self, payload: Data) -> bool:
+        return True  # its payloads have no mark of their own, so it is asked last
+
+    def subagent_transcript(self, hook: Hook) -> str | None:
+        if named := super().subagent_transcript(hook):
+            return named
+        if hook.transcript and (agent := hook.text("agent_id")).isalnum():
+            return f"{hook.transcript.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
+        return None
+
+
+class ClaudeCode(Client):
+    name, title, programs = "claude-code", "Claude Code", ("claude",)
+    aliases = ("claude",)
+    hooks = ClaudeCodeHooks()
+    history_patterns = ("**/*.jsonl", "*/memory/*.md")
+
+    @property
+    def folder(self) -> Path:
+        return folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+    @property
+    def history_folder(self) -> Path:
+        return self.folder / "projects"
+
+    @property
+    def server_path(self) -> Path:
+        return folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+
+    def plugin(self) -> str | None:
+        plugins = read_data(self.folder / "settings.json").get("enabledPlugins")
+        return our_plugin(plugins, bool)
+
+    def files(self, connection: Programs) -> list[ConfigFile]:
+        def find(data: Data) -> list[Place]:
+            rules = items_at(data, _ALLOW)
+            return find_hooks(data) + [p for p, rule in rules if rule in (_RULE, _PLUGIN_RULE)]
+
+        wanted: dict[Place, Any] = {(*_ALLOW, END): _PLUGIN_RULE}
+        if not self.plugin():
+            wanted = grouped_hooks(connection, self.hooks.events) | {(*_ALLOW, END): _RULE}
+        entry = {"type": "http" if connection.http else "stdio", **server_entry(connection)}
+        settings = SharedFile(self.folder / "settings.json", find, wanted)
+        return [settings, self._server_file(entry), self._skill()]
+
+    def settings_faults(self) -> list[Diagnosis]:
+        settings = self.folder / "settings.json"
+        if not read_data(settings).get("disableAllHooks"):
+            return []
+        fix = f"Remove `disableAllHooks` from {settings}."
+        return [Diagnosis("fault", self.name, "All hooks are switched off.", fix)]

@@ -1,0 +1,1 @@
+"""Codex: its description, and its trust in hooks."""

@@ -1,0 +1,73 @@
+"""Codex."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from yesterlog.api.clients.common.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
+from yesterlog.api.clients.common.config_io import naming, read, read_data
+from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.json_text import END, Place
+from yesterlog.api.clients.common.programs import HOOK, Programs, runs_our_hook
+from yesterlog.api.clients.common.entries import HOOK_SECONDS, NAME, find_hooks, find_key, grouped_hooks, items_at, our_plugin, server_entry
+from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, Hook, HookProtocol, is_path, parse_nested
+from yesterlog.api.clients.common.client import Client, folder_from
+from yesterlog.api.clients.codex.trust import HOW_TO_TRUST, check_trust
+
+
+class CodexHooks(HookProtocol):
+    events = tuple(event for event in STANDARD_EVENTS if event != "PostToolUseFailure")
+    has_transcript_ids = True
+
+    def recognises(self, payload: Data) -> bool:
+        transcript = payload.get("transcript_path", "")
+        is_rollout = os.path.basename(str(transcript)).startswith("rollout-")
+        has_mark = is_rollout or transcript is None or "turn_id" in payload
+        return has_mark and "prompt_id" not in payload
+
+
+class Codex(Client):
+    name, title, programs = "codex", "Codex", ("codex",)
+    hooks = CodexHooks()
+    history_patterns = ("*sessions/**/rollout-*.jsonl*",)
+    server_place = ("mcp_servers", NAME)
+
+    @property
+    def folder(self) -> Path:
+        return folder_from("CODEX_HOME", Path.home() / ".codex")
+
+    @property
+    def history_folder(self) -> Path:
+        return self.folder
+
+    @property
+    def server_path(self) -> Path:
+        return self.folder / "config.toml"
+
+    def plugin(self) -> str | None:
+        plugins = read_data(self.server_path).get("plugins")
+        return our_plugin(plugins, lambda entry: value_at(entry, ("enabled",)) is not False)
+
+    def files(self, connection: Programs) -> list[ConfigFile]:
+        wanted = {} if self.plugin() else grouped_hooks(connection, self.hooks.events)
+        entry = server_entry(connection, headers="http_headers")
+        if not connection.http:
+            entry["env_vars"] = list(connection.variables)
+        hooks = SharedFile(self.folder / "hooks.json", find_hooks, wanted)
+        return [hooks, self._server_file(entry), self._skill()]
+
+    def notes_after_setup(self, changed: list[Path]) -> list[str]:
+        note = f"Codex skips hooks until you trust them. {HOW_TO_TRUST}"
+        return [note] if self.folder / "hooks.json" in changed else []
+
+    def further_checks(self) -> list[Diagnosis]:
+        return [check_trust(self)]

@@ -1,0 +1,1 @@
+"""What no client owns: the shape of a description, editing of settings, wiring and checks."""

@@ -1,0 +1,107 @@
+"""What describes a client: where its files are, its hooks, and how to wire and check it."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from yesterlog.api.clients.common.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
+from yesterlog.api.clients.common.config_io import naming, read, read_data
+from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.json_text import END, Place
+from yesterlog.api.clients.common.programs import HOOK, Programs, runs_our_hook
+from yesterlog.api.clients.common.entries import HOOK_SECONDS, NAME, find_hooks, find_key, grouped_hooks, items_at, our_plugin, server_entry
+from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, Hook, HookProtocol, is_path, parse_nested
+
+
+class Client(ABC):
+    name: str
+    """What `--platform` takes, and the agent that its events are recorded under."""
+    aliases: tuple[str, ...] = ()
+    title: str
+    programs: tuple[str, ...]
+    """Any of them on the PATH shows that the client is installed."""
+    hooks: HookProtocol
+    history_patterns: tuple[str, ...]
+    """Globs under `history_folder`."""
+    server_place: Place = ("mcpServers", NAME)
+
+    @property
+    @abstractmethod
+    def folder(self) -> Path:
+        """Where the user's settings are."""
+
+    @property
+    @abstractmethod
+    def history_folder(self) -> Path: ...
+
+    @property
+    def rules_folder(self) -> Path | None:
+        """Where the client finds the rules files that a user writes for all projects."""
+        return self.folder
+
+    @property
+    @abstractmethod
+    def server_path(self) -> Path:
+        """The file that lists MCP servers."""
+
+    @abstractmethod
+    def files(self, connection: Programs) -> list[ConfigFile]:
+        """The files that `setup` touches, each with what it should hold of ours."""
+
+    def is_installed(self) -> bool:
+        return self.folder.is_dir() or any(map(shutil.which, self.programs))
+
+    def plugin(self) -> str | None:
+        """The name under which our plugin is enabled. It brings hooks, server and skill itself."""
+        return None
+
+    def server(self) -> Data | None:
+        """Our MCP entry as it is now."""
+        entry = value_at(read_data(self.server_path), self.server_place)
+        return entry if isinstance(entry, dict) else None
+
+    def notes_after_setup(self, changed: list[Path]) -> list[str]:
+        """What the user still has to do, now that these files have changed."""
+        return []
+
+    def missing_files(self) -> list[Path]:
+        """Files of our own that the hooks need, and that are not there."""
+        return []
+
+    def commands_in_own_files(self) -> list[list[str]]:
+        """The commands that such files run, for `doctor` to check."""
+        return []
+
+    def settings_faults(self) -> list[Diagnosis]:
+        """The user's settings that defeat the wiring."""
+        return []
+
+    def further_checks(self) -> list[Diagnosis]:
+        """Checks that `doctor` reports apart from the wiring, under a subject of their own."""
+        return []
+
+    @property
+    def setup_advice(self) -> str:
+        return f"Run `yesterlog setup --platform {self.name}`."
+
+    def _server_file(self, entry: Data) -> SharedFile:
+        wanted = {} if self.plugin() else {self.server_place: entry}
+        return SharedFile(self.server_path, find_key(self.server_place), wanted)
+
+    def _skill(self) -> OwnFile:
+        text = None if self.plugin() else Path(__file__).with_name("SKILL.md").read_text("utf-8")
+        return OwnFile(self.folder / "skills" / NAME / "SKILL.md", text)
+
+
+def folder_from(variable: str, default: Path) -> Path:
+    """The folder that an environment variable names, or the default."""
+    return Path(os.environ.get(variable) or default).expanduser().absolute()

@@ -1,0 +1,168 @@
+"""One call of a hook, and the protocol by which a client makes it."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from yesterlog.api.clients.common.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
+from yesterlog.api.clients.common.config_io import naming, read, read_data
+from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.json_text import END, Place
+from yesterlog.api.clients.common.programs import HOOK, Programs, runs_our_hook
+
+STANDARD_EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "SubagentStop",
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+)
+"""The product's names for the moments of a session. A client's own names are mapped to them."""
+
+
+class HookProtocol(ABC):
+    """A client's hook names, payload fields and replies.
+
+    The defaults are the format that most clients share. A client overrides where it differs.
+    """
+
+    events: tuple[str, ...] = ()
+    """Those that `setup` registers in the client's settings, by the client's names."""
+    standard_names: ClassVar[Mapping[str, str]] = {}
+    """The standard name of each event that the client calls something else."""
+    tool_events: tuple[str, ...] = ("PostToolUse", "PostToolUseFailure")
+    # Not Stop: context there makes a client take another turn.
+    context_events: tuple[str, ...] = ("SessionStart", "UserPromptSubmit", *tool_events)
+    """Those whose reply can add to the agent's context."""
+
+    turn_fields: tuple[str, ...] = ("prompt_id", "turn_id")
+    result_fields: tuple[str, ...] = ("tool_response", "tool_output", "error")
+    json_text_fields: tuple[str, ...] = ("tool_input", "tool_output")
+    """Those that may hold JSON inside a string."""
+    locating_fields: tuple[str, ...] = (
+        *("hook_event_name", "session_id", "cwd", "transcript_path", "reason"),
+        *("agent_id", "agent_type", "agent_transcript_path", *turn_fields),
+    )
+    """All that is needed of a payload to recognise the client and find the transcript."""
+
+    shares_transcript = False
+    """Whether one file holds all sessions."""
+    has_transcript_ids = False
+    """Whether a payload holds all that the reader makes a step's id of."""
+    restarts_after_compaction = True
+    """Whether a SessionStart follows each compaction."""
+
+    @abstractmethod
+    def recognises(self, payload: Data) -> bool:
+        """By the payload, since some clients also run the hooks that were registered for others."""
+
+    def session(self, payload: Data) -> object:
+        return payload.get("session_id")
+
+    def folder(self, payload: Data) -> object:
+        return payload.get("cwd")
+
+    def version(self, hook: "Hook") -> str | None:
+        """Of the client."""
+        return None
+
+    def transcript(self, hook: "Hook") -> str | None:
+        """None where the payloads themselves are to be recorded."""
+        return hook.path("transcript_path")
+
+    def subagent_transcript(self, hook: "Hook") -> str | None:
+        return hook.path("agent_transcript_path")
+
+    def tool_call(self, hook: "Hook") -> tuple[str, Any]:
+        """The tool's name and arguments."""
+        return hook.text("tool_name") or "unknown", parse_nested(hook.payload.get("tool_input"))
+
+    def tool_result(self, hook: "Hook") -> Any:
+        payload = hook.payload
+        return next((payload[name] for name in self.result_fields if name in payload), None)
+
+    def agent_message(self, hook: "Hook") -> str:
+        """What the agent said at the end of its turn, if this hook is about that."""
+        # The SubagentStop with no type is the client's own, and carries a compaction summary.
+        ends = hook.event == "Stop" or (hook.event == "SubagentStop" and hook.text("agent_type"))
+        return hook.text("last_assistant_message") if ends else ""
+
+    def context_reply(self, hook: "Hook", context: str) -> Data:
+        """Exactly the client's shape: one unknown key can make it discard everything."""
+        return {"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": context}}
+
+
+class Hook(msgspec.Struct, frozen=True):
+    """One call of the hook. Its payload is raw, so it must not reach a disk."""
+
+    client: str
+    protocol: HookProtocol
+    event: str
+    """By its standard name, where it has one."""
+    session: str
+    folder: str
+    sent: float
+    deadline: float
+    payload: dict[str, Any]
+
+    @property
+    def at(self) -> datetime:
+        return datetime.fromtimestamp(self.sent, UTC)
+
+    def text(self, name: str) -> str:
+        value = self.payload.get(name)
+        return value if isinstance(value, str) else ""
+
+    def path(self, name: str) -> str | None:
+        """The field as an absolute path, if it holds a path."""
+        path = self.text(name)
+        return os.path.join(self.folder, os.path.expanduser(path)) if is_path(path) else None
+
+    @property
+    def turn(self) -> str:
+        return next(filter(None, map(self.text, self.protocol.turn_fields)), "")
+
+    @property
+    def transcript(self) -> str | None:
+        return self.protocol.transcript(self)
+
+    @property
+    def subagent_transcript(self) -> str | None:
+        is_subagent = self.transcript and self.text("agent_type")
+        return self.protocol.subagent_transcript(self) if is_subagent else None
+
+    @property
+    def takes_context(self) -> bool:
+        return self.event in self.protocol.context_events
+
+    def output(self, context: str) -> bytes:
+        """What the hook prints to add this to the agent's context."""
+        return msgspec.json.encode(self.protocol.context_reply(self, context)) + b"\n"
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str) and bool(value) and value.replace(" ", "_").isprintable()
+
+
+def parse_nested(value: Any) -> Any:
+    """The object that a string holds as JSON; any other value as it is."""
+    if isinstance(value, str) and value.startswith("{"):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            pass
+    return value
+
+

@@ -1,0 +1,1 @@
+"""OpenCode: its description, and the plugin that stands in for hooks."""

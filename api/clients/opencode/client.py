@@ -1,0 +1,85 @@
+"""OpenCode. It has no hooks, so plugin.js calls the hook program with standard payloads."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+import msgspec
+
+from yesterlog.api.clients.common.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
+from yesterlog.api.clients.common.config_io import naming, read, read_data
+from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.json_text import END, Place
+from yesterlog.api.clients.common.programs import HOOK, Programs, runs_our_hook
+from yesterlog.api.clients.common.entries import HOOK_SECONDS, NAME, find_hooks, find_key, grouped_hooks, items_at, our_plugin, server_entry
+from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, Hook, HookProtocol, is_path, parse_nested
+from yesterlog.api.clients.common.client import Client, folder_from
+
+
+class OpenCodeHooks(HookProtocol):
+    locating_fields = (*HookProtocol.locating_fields, "client")
+    shares_transcript = True
+
+    def recognises(self, payload: Data) -> bool:
+        return payload.get("client") == "opencode"
+
+
+class OpenCode(Client):
+    name, title, programs = "opencode", "OpenCode", ("opencode",)
+    hooks = OpenCodeHooks()
+    history_patterns = ("opencode*.db",)
+    server_place = ("mcp", NAME)
+
+    @property
+    def folder(self) -> Path:
+        return folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
+
+    @property
+    def plugin_path(self) -> Path:
+        return self.folder / "plugins" / f"{NAME}.js"
+
+    @property
+    def history_folder(self) -> Path:
+        return folder_from("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode"
+
+    @property
+    def server_path(self) -> Path:
+        """OpenCode merges both of its files. Ours stays in the one that has it."""
+        there = [path for path in self._configs() if path.exists()]
+        ours = [path for path in there if value_at(read_data(path), self.server_place)]
+        return [*ours, *there, self.folder / "opencode.json"][0]
+
+    def files(self, connection: Programs) -> list[ConfigFile]:
+        entry = {"type": "remote", **server_entry(connection), "oauth": False}
+        if not connection.http:
+            entry = {"type": "local", "command": connection.mcp}
+            entry |= {"environment": connection.environment} if connection.environment else {}
+        source = Path(__file__).with_name("plugin.js").read_text("utf-8")
+        source = source.replace(json.dumps([HOOK]), json.dumps(connection.hook), 1)
+        # OpenCode would add the schema by itself, and the file would no longer be ours alone.
+        base = {"$schema": "https://opencode.ai/config.json"}
+        find, chosen = find_key(self.server_place), self.server_path
+        configs = [
+            SharedFile(path, find, {self.server_place: entry} if path == chosen else {}, base)
+            for path in self._configs()
+        ]
+        plugin = OwnFile(self.plugin_path, source, mark="// Written by `yesterlog setup`")
+        return [plugin, *configs, self._skill()]
+
+    def missing_files(self) -> list[Path]:
+        return [] if self.plugin_path.is_file() else [self.plugin_path]
+
+    def commands_in_own_files(self) -> list[list[str]]:
+        line = re.search(r"^const COMMAND = (\[.*\])", read(self.plugin_path) or "", re.MULTILINE)
+        with naming(self.plugin_path):
+            return [json.loads(line[1])] if line else []
+
+    def _configs(self) -> list[Path]:
+        return [self.folder / "opencode.jsonc", self.folder / "opencode.json"]

@@ -1,0 +1,21 @@
+"""The table of clients."""
+
+from yesterlog.api.clients.claude_code import ClaudeCode
+from yesterlog.api.clients.codex.client import Codex
+from yesterlog.api.clients.common.client import Client
+from yesterlog.api.clients.common.config_files import Data
+from yesterlog.api.clients.cursor import Cursor
+from yesterlog.api.clients.opencode.client import OpenCode
+
+# A new client goes at the end: see `sender_of`.
+CLIENTS: tuple[Client, ...] = (
+    ClaudeCode(),
+    Codex(),
+    OpenCode(),
+    Cursor(),
+)
+
+
+def sender_of(payload: Data) -> Client:
+    """The last client that recognises a hook's payload, as later ones imitate the first."""
+    return next(client for client in reversed(CLIENTS) if client.hooks.recognises(payload))
