@@ -49,7 +49,7 @@ def _daemon(home: Path) -> Iterator[Diagnosis]:
     else:
         yield Diagnosis("ok", "daemon", "Not running; the next hook starts it.")
     if spooled := len(list((home / files.WAITING).glob("*"))):
-        yield Diagnosis("warning", "daemon", f"Hook calls in its spool: {spooled:,}.", restart)
+        yield Diagnosis("warning", "daemon", f"Hook calls in the spool: {spooled:,}.", restart)
 
 
 def _any_client_uses_http() -> bool:

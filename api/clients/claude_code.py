@@ -1,26 +1,23 @@
 """Claude Code."""
 
-import json
-import os
-import re
-import shlex
-import shutil
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import msgspec
-
-from yesterlog.api.clients.common.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
-from yesterlog.api.clients.common.config_io import naming, read, read_data
-from yesterlog.api.clients.common.findings import Diagnosis
-from yesterlog.api.clients.common.json_text import END, Place
-from yesterlog.api.clients.common.programs import HOOK, Programs, runs_our_hook
-from yesterlog.api.clients.common.entries import HOOK_SECONDS, NAME, find_hooks, find_key, grouped_hooks, items_at, our_plugin, server_entry
-from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, Hook, HookProtocol, is_path, parse_nested
 from yesterlog.api.clients.common.client import Client, folder_from
+from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile
+from yesterlog.api.clients.common.config_io import read_data
+from yesterlog.api.clients.common.entries import (
+    NAME,
+    find_hooks,
+    grouped_hooks,
+    items_at,
+    our_plugin,
+    server_entry,
+)
+from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, Hook, HookProtocol
+from yesterlog.api.clients.common.json_text import END, Place
+from yesterlog.api.clients.common.programs import Programs
 
 _ALLOW = ("permissions", "allow")
 _RULE, _PLUGIN_RULE = f"mcp__{NAME}", f"mcp__plugin_{NAME}_{NAME}"

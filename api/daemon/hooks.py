@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from yesterlog.api.clients.common.hooks import Hook
 from yesterlog.api.daemon.follower import Follower
 from yesterlog.api.hook.payload_steps import failure_text, typed_prompt
 from yesterlog.api.hook.payloads import read_request
-from yesterlog.api.clients.common.hooks import Hook
 from yesterlog.api.memory import Memory
 from yesterlog.api.problems import Problems, log
 from yesterlog.api.work_queue import Busy, WorkQueue

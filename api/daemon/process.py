@@ -17,7 +17,7 @@ import msgspec
 from yesterlog.api.daemon.follower import Follower
 from yesterlog.api.daemon.hooks import Hooks, Send
 from yesterlog.api.daemon.jobs import Jobs
-from yesterlog.api.hook import waiting
+from yesterlog.api.hook import spool
 from yesterlog.api.ipc import client, files
 from yesterlog.api.ipc.endpoint import HOST, endpoint
 from yesterlog.api.memory import Memory
@@ -77,7 +77,7 @@ class Daemon:
     def run(self) -> NoReturn:
         sys.setswitchinterval(0.001)  # a hook waits this long whenever another thread is busy
         told_to_stop = _signal_pipe()
-        for task in (self._take_waiting, self._follower.run, self._warm_up):
+        for task in (self._drain_spool, self._follower.run, self._warm_up):
             _spawn(task)
         while self._has_its_home() and not self._may_leave():
             sources = [self._listener.fileno(), told_to_stop]
@@ -178,9 +178,9 @@ class Daemon:
         if method != "GET":
             self._follower.wake()
 
-    def _take_waiting(self) -> None:
+    def _drain_spool(self) -> None:
         with self._problems.watching("recording the hooks that had to wait"):
-            for request in waiting.take(self._home):
+            for request in spool.take(self._home):
                 self._hooks.answer(request, lambda _: False)
 
     def _listen_for_http(self) -> socket.socket | None:

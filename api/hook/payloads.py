@@ -33,5 +33,3 @@ def read_request(request: bytes) -> Hook:
         deadline=deadline,
         payload=payload,
     )
-
-

@@ -21,6 +21,7 @@ from yesterlog.api.memory import Memory
 from yesterlog.api.problems import describe, log
 from yesterlog.api.work_queue import Busy, WorkQueue
 from yesterlog.events.errors import YesterlogError
+from yesterlog.events.sources.client_names import CLIENT_NAMES
 
 PROFILES = {"/mcp": tools.PROFILE, "/mcp/harness-mem": harness_mem.PROFILE}
 PROJECT_HEADER = "yesterlog-project"
@@ -30,7 +31,6 @@ RequestGate = Callable[[Request, str | Path | None, bool], Memory]
 """A `calls.Gate` that sees the HTTP request too."""
 
 _VERSION = version("yesterlog")
-_CLIENTS = ("claude-code", "codex", "opencode", "cursor")
 _BUSY = "yesterlog.busy"
 
 
@@ -154,4 +154,6 @@ def _text(fields: object, name: str) -> str | None:
 
 def _agent(client: str | None) -> str | None:
     """The name that the client's transcripts are recorded under."""
-    return client and next((name for name in _CLIENTS if client.lower().startswith(name)), client)
+    return client and next(
+        (name for name in CLIENT_NAMES if client.lower().startswith(name)), client
+    )

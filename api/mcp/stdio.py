@@ -11,9 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from yesterlog.api.ipc import client, control
+from yesterlog.api.ipc.profiles import PATHS
 from yesterlog.events.errors import YesterlogError
-
-PATHS = {"default": "/mcp", "harness-mem": "/mcp/harness-mem"}
 
 _ATTEMPTS = 3
 _SECONDS_FOR_A_REPLY = 300

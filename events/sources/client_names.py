@@ -1,3 +1,3 @@
-"""The coding clients' names, for code that is too early in start-up or too low to load them."""
+"""The coding clients' names, for code that cannot import api/clients, or must start quickly."""
 
 CLIENT_NAMES = ("claude-code", "codex", "opencode", "cursor")

@@ -38,6 +38,7 @@ class Importer:
         *,
         project: ProjectRef,
         session: str | None,
+        rules_folders: Iterable[Path],
         progress: Callable[[str, int, int], None],
         on_skip: Callable[[Skip], None],
     ) -> None:
@@ -46,22 +47,23 @@ class Importer:
         self.failures: list[str] = []
         self._recorder, self._projects, self._forced = recorder, projects, project
         self._session, self._progress = session, progress
+        self._rules_folders = frozenset(folder.resolve() for folder in rules_folders)
         self._claim = cache(self._claim_folder)
         self._done = self._total = 0
 
     def run(self, paths: Iterable[str | os.PathLike[str]]) -> None:
         files = list_files(paths, home=self._recorder.log.database.path.parent)
         self._total = sum(file.size for file in files)
-        copies = [file for file in files if not self._try(file, put_off_copies=len(files) > 1)]
+        copies = [file for file in files if not self._try(file, defer_copies=len(files) > 1)]
         for file in copies:
-            self._try(file, put_off_copies=False)
+            self._try(file, defer_copies=False)
         self.batch.commit()
         self._progress("Reading", self._total, self._total)
 
-    def _try(self, file: File, *, put_off_copies: bool) -> bool:
-        """False if the file was put off until the others have been read."""
+    def _try(self, file: File, *, defer_copies: bool) -> bool:
+        """False if the file was deferred until the others have been read."""
         try:
-            if not self._import(file, put_off_copies):
+            if not self._import(file, defer_copies):
                 return False
             self.files_read += 1
         except (InvalidInput, OSError) as error:
@@ -76,7 +78,7 @@ class Importer:
         self._progress("Reading", self._done, self._total)
         return True
 
-    def _import(self, file: File, put_off_copies: bool) -> bool:
+    def _import(self, file: File, defer_copies: bool) -> bool:
         with _open(file) as raw:
             head, text = open_text(raw)
             source = self._source(file, head)
@@ -90,7 +92,7 @@ class Importer:
             if not file.named and not rows.may_hold_json(head):
                 raise UnknownFormat
             found = formats.detect(rows.split_rows(head, text), lenient=file.named)
-            if put_off_copies and file.path and found.reader.is_copy(head):
+            if defer_copies and file.path and found.reader.is_copy(head):
                 return False
             source = replace(source, first_row=found.first_row)
             # The ids of native steps depend on their project, so each project has its checkpoint.
@@ -107,7 +109,9 @@ class Importer:
         checkpoint = self.batch.checkpoint(name)
         if not checkpoint.place.offset:
             return False
-        if kind.FROM_CLIENT and _needs_earlier_rows(file, kind(source, checkpoint.memo), checkpoint):
+        if kind.FROM_CLIENT and _needs_earlier_rows(
+            file, kind(source, checkpoint.memo), checkpoint
+        ):
             return False
         with _rows_after(file, checkpoint) as (rest, raw):
             if rest is not None:
@@ -172,9 +176,16 @@ class Importer:
     def _source(self, file: File, head: bytes) -> Source:
         now = self._recorder.clock()
         modified = datetime.fromtimestamp(file.path.stat().st_mtime, UTC) if file.path else now
-        forced = self._forced is not None
         return Source(
-            file.path, head, modified, now, self._project, self._is_captured, forced, file.top
+            file.path,
+            head,
+            modified,
+            now,
+            self._project,
+            self._is_captured,
+            project_is_forced=self._forced is not None,
+            top=file.top,
+            rules_folders=self._rules_folders,
         )
 
     def _is_captured(self, session: str) -> bool:

@@ -17,7 +17,7 @@ from yesterlog.events.sources.wording import tool_output, typed_text, without_in
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "target_file", "target_notebook")
 _SEARCH_KEYS = frozenset({"pattern", "glob", "glob_pattern", "query"})
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-_MAX_WAITING = 1000
+_MAX_UNPAIRED = 1000
 NO_RESULT = "[no result was recorded]"
 
 
@@ -124,7 +124,7 @@ class Calls:
         if id in self.open and self.open[id].key != call.key:
             yield abandoned_step(self._close(id))
         self.open[id] = call
-        if len(self.open) > _MAX_WAITING:
+        if len(self.open) > _MAX_UNPAIRED:
             yield abandoned_step(self._close(next(iter(self.open))))
 
     def result(self, id: str, result: Result, stand_in: Call) -> Iterator[Draft]:
@@ -133,7 +133,7 @@ class Calls:
             yield tool_step(self._close(id), result)
         elif id not in self.answered:
             self._early[id] = (stand_in, result)
-            if len(self._early) > _MAX_WAITING:
+            if len(self._early) > _MAX_UNPAIRED:
                 yield tool_step(*self._early.pop(next(iter(self._early))))
         self.answered.add(id)
 

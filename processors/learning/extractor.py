@@ -10,6 +10,7 @@ import msgspec
 from yesterlog.events.bodies.sessions import SessionEnded, Step
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Event
+from yesterlog.events.sources.client_names import CLIENT_NAMES
 from yesterlog.processors.learning.actions import Action
 from yesterlog.processors.learning.agent_statements import agent_statements
 from yesterlog.processors.learning.cues import Statement
@@ -21,7 +22,6 @@ from yesterlog.processors.learning.user_statements import tells_of_a_decision, u
 
 _ACTIONS_IN_VIEW = 60
 _STEPS_SEARCHED = 2000
-_CODING_CLIENTS = ("claude-code", "codex", "cursor", "opencode")
 
 
 class Extractor:
@@ -65,7 +65,7 @@ class Extractor:
                 yield draft
 
     def _is_coding(self, event: Event) -> bool:
-        return event.envelope.agent in _CODING_CLIENTS or bool(self._recent_actions(event))
+        return event.envelope.agent in CLIENT_NAMES or bool(self._recent_actions(event))
 
     def _is_new(self, statement: Statement, event: Event, step: Step) -> bool:
         if event.envelope.origin != "user":

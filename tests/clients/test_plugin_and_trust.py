@@ -11,8 +11,8 @@ MARKETPLACE = str(ROOT / "deploy")
 INSTALL = {"claude-code": ("claude", "install"), "codex": ("codex", "add")}
 
 
-def faults(user, platform):
-    checks = user.yesterlog("doctor", "--platform", platform, check=False)["checks"]
+def faults(user, client):
+    checks = user.yesterlog("doctor", "--platform", client, check=False)["checks"]
     return [check["message"] for check in checks if check["status"] == "fault"]
 
 

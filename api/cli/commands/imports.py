@@ -84,7 +84,10 @@ def _say_where(memory: Memory, before: dict[str, int]) -> None:
 def _chosen_history(memory: Memory, yes: bool) -> list[Path]:
     found = memory.find_history()
     if not found:
-        warn("No history of Claude Code, Codex, OpenCode or Cursor was found on this machine.")
+        from yesterlog.api.clients.registry import CLIENTS
+
+        *others, last = (client.title for client in CLIENTS)
+        warn(f"No history of {', '.join(others)} or {last} was found on this machine.")
         warn("Name a file or a folder: yesterlog import PATH")
         return []
     warn("Found on this machine:")

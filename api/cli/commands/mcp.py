@@ -6,7 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from yesterlog.api.ipc.client import home_from_environment
-from yesterlog.api.mcp.stdio import PATHS, StdioProxy
+from yesterlog.api.ipc.profiles import PATHS
+from yesterlog.api.mcp.stdio import StdioProxy
 
 
 def mcp_arguments(parser: ArgumentParser) -> None:

@@ -128,9 +128,7 @@ def _clients_to_set_up(args: Namespace) -> list[Client]:
     return list(dict.fromkeys(found))
 
 
-def _plan(
-    args: Namespace, clients: list[Client], home: Path, preview: bool
-) -> list[FileChange]:
+def _plan(args: Namespace, clients: list[Client], home: Path, preview: bool) -> list[FileChange]:
     from yesterlog.api.clients.common import wiring
     from yesterlog.api.clients.common.programs import Programs
 

@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.config_files import value_at
 from yesterlog.api.clients.common.config_io import read_data
 from yesterlog.api.clients.common.entries import find_hooks
-from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.findings import Diagnosis
 from yesterlog.api.clients.common.programs import runs_our_hook
 
@@ -36,7 +36,8 @@ def check_trust(codex: Client) -> Diagnosis:
         message = "`codex app-server` gives no answer, so trust could not be confirmed."
         return Diagnosis("warning", subject, message, fix)
     if not hooks:
-        fix = f"{codex.setup_advice} Then start `codex` and look at `/hooks`: one bad entry spoils a file."
+        advice = "Then start `codex` and look at `/hooks`: one bad entry spoils a file."
+        fix = f"{codex.setup_advice} {advice}"
         return Diagnosis("fault", subject, "Codex does not load our hooks.", fix)
     runs = ("trusted", "managed")
     skipped = [h for h in hooks if h.get("trustStatus") not in runs or h.get("enabled") is False]

@@ -1,17 +1,15 @@
 """Checks that each client is wired to this home, once, through programs that exist."""
 
-import json
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from yesterlog.api.clients.common import config_io, programs, wiring
+from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.config_files import SharedFile, value_at
 from yesterlog.api.clients.common.findings import Diagnosis
 from yesterlog.api.clients.common.json_text import Place
-from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.programs import Programs
 from yesterlog.events.errors import InvalidInput
 
@@ -76,7 +74,9 @@ def _check_wiring(client: Client, connection: Programs) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", client.name, message, client.setup_advice)
 
 
-def _plugin_problems(client: Client, files: list[SharedFile], have: dict[Place, Any]) -> Iterator[tuple[str, str]]:
+def _plugin_problems(
+    client: Client, files: list[SharedFile], have: dict[Place, Any]
+) -> Iterator[tuple[str, str]]:
     if have.keys() - {slot for file in files for slot in file.wanted}:
         message = f"Registered twice: by the plugin {client.plugin()} and by `yesterlog setup`."
         yield message, f"{client.setup_advice} It leaves only the plugin."
@@ -124,5 +124,3 @@ def _commands(client: Client, have: dict[Place, Any]) -> Iterator[Command]:
 
 def _words(value: object) -> list[str]:
     return [str(word) for word in (value if isinstance(value, list) else [value]) if word]
-
-

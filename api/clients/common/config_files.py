@@ -78,7 +78,11 @@ class SharedFile:
             _delete(document, places[-1], note)
         was_blank = note.created or note.blank is not None
         is_blank = document.data in ({}, self.base)
-        if was_blank and is_blank and document.comments() == parse(self.path, note.blank).comments():
+        if (
+            was_blank
+            and is_blank
+            and document.comments() == parse(self.path, note.blank).comments()
+        ):
             return note.blank
         return document.text
 
@@ -135,7 +139,9 @@ ConfigFile = SharedFile | OwnFile
 def parse(path: Path, text: str | None) -> "JsonText | TomlText":
     if path.suffix != ".toml":
         return JsonText(text or "")
-    from yesterlog.api.clients.common.toml_text import TomlText  # slow, and the daemon never needs it
+    from yesterlog.api.clients.common.toml_text import (
+        TomlText,  # slow, and the daemon never needs it
+    )
 
     return TomlText(text or "")
 

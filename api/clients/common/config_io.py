@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from yesterlog.api.clients.common.config_files import Data, parse
-from yesterlog.api.clients.common.json_text import JsonText
-from yesterlog.api.clients.common.toml_text import TomlText
 from yesterlog.events.errors import InvalidInput
 
 BOM = "\ufeff"

@@ -1,23 +1,12 @@
 """Builds our entries for a client's settings, and finds them there again."""
 
-import json
-import os
-import re
 import shlex
-import shutil
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
-import msgspec
-
-from yesterlog.api.clients.common.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
-from yesterlog.api.clients.common.config_io import naming, read, read_data
-from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.config_files import Data, value_at
 from yesterlog.api.clients.common.json_text import END, Place
-from yesterlog.api.clients.common.programs import HOOK, Programs, runs_our_hook
+from yesterlog.api.clients.common.programs import Programs, runs_our_hook
 from yesterlog.api.ipc.profiles import PATHS
 
 NAME = "yesterlog"
@@ -71,5 +60,3 @@ def server_entry(connection: Programs, headers: str = "headers") -> Data:
 def our_plugin(plugins: object, is_enabled: Callable[[Any], bool]) -> str | None:
     entries = plugins.items() if isinstance(plugins, dict) else ()
     return next((n for n, entry in entries if n.startswith(f"{NAME}@") and is_enabled(entry)), None)
-
-

@@ -2,22 +2,16 @@
 
 import json
 import os
-import re
-import shlex
-import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
 
-from yesterlog.api.clients.common.config_files import ConfigFile, Data, OwnFile, SharedFile, value_at
-from yesterlog.api.clients.common.config_io import naming, read, read_data
-from yesterlog.api.clients.common.findings import Diagnosis
-from yesterlog.api.clients.common.json_text import END, Place
-from yesterlog.api.clients.common.programs import HOOK, Programs, runs_our_hook
+from yesterlog.api.clients.common.config_files import (
+    Data,
+)
 
 STANDARD_EVENTS = (
     "SessionStart",
@@ -164,5 +158,3 @@ def parse_nested(value: Any) -> Any:
         except (ValueError, RecursionError):
             pass
     return value
-
-

@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 
 from yesterlog.api.clients.common import config_io
+from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile, UndoNote
 from yesterlog.api.clients.common.config_io import BOM
 from yesterlog.api.clients.common.json_text import END, Place
-from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.programs import Programs
 from yesterlog.api.ipc import files
 from yesterlog.api.ipc.endpoint import Endpoint, endpoint
@@ -104,9 +104,7 @@ def apply(changes: list[FileChange], home: Path) -> None:
         undo.pop_all()
 
 
-def _change(
-    client: Client, file: ConfigFile, note: UndoNote | None, remove: bool
-) -> FileChange:
+def _change(client: Client, file: ConfigFile, note: UndoNote | None, remove: bool) -> FileChange:
     before, mode = config_io.read(file.path), config_io.mode_of(file.path)
     text = before and before.removeprefix(BOM)
     if note and note.mode:

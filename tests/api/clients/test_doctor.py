@@ -54,12 +54,10 @@ def test_a_client_left_out_is_a_fault_only_if_named_or_if_all_are(doctor, cli, s
     [
         (".claude/settings.json", '"Stop"', '"Stopped"', "lacks our entry in hooks.Stop."),
         (".claude/settings.json", "mcp__yesterlog", "x", "lacks our entry in permissions.allow"),
-        (".claude/settings.json", "/bin/yesterlog-hook", "/gone/yesterlog-hook", "is missing"),
         (".claude.json", "/bin/yesterlog", "/gone/yesterlog", "gone/yesterlog is missing"),
         (".cursor/mcp.json", '/home"', '/elsewhere"', "It uses the home"),
         (".cursor/mcp.json", '"command"', '"comand"', "it names no program"),
         (".config/opencode/opencode.json", '"type"', '"enabled": false, "type"', "is disabled"),
-        (PLUGIN, "/bin/yesterlog-hook", "/gone/yesterlog-hook", "is missing"),
     ],
 )
 def test_broken_wiring_is_named_and_setup_mends_it(

@@ -10,9 +10,9 @@ import pytest
 from tests.api.clients.support import ALL, edit, hook_commands, tree, write
 from tests.daemons import context_of, cursor, daemon_of, eventually
 from tests.support import ROOT, files_containing, repository
+from yesterlog.api.clients.claude_code import ClaudeCode
 from yesterlog.api.clients.common import config_io
 from yesterlog.api.clients.common.config_io import read_data
-from yesterlog.api.clients.claude_code import ClaudeCode
 from yesterlog.api.clients.cursor import Cursor
 from yesterlog.api.ipc.endpoint import endpoint
 
@@ -177,28 +177,12 @@ def test_a_full_disk_part_way_undoes_the_rest(cli, scratch_user, monkeypatch):
     assert tree(scratch_user) == original
 
 
-def test_switching_transport_leaves_one_shape_and_keeps_the_token_private(cli, scratch_user, home):
+def test_removal_gives_back_the_modes_that_a_token_had_made_private(cli, scratch_user, home):
+    endpoint(home)
     write(scratch_user, LIVED_IN)
-    http, original = endpoint(home), tree(scratch_user)
-    cli.json("setup", "--profile", "harness-mem")
-    stdio = tree(scratch_user)
-
-    shown = cli("setup", "--transport", "http")
-    assert http.token not in shown.out and cli.json("setup")["changes"] == []
-    for name, key in [
-        (".claude.json", "mcpServers"),
-        (CODEX, "mcp_servers"),
-        (".config/opencode/opencode.jsonc", "mcp"),
-        (".cursor/mcp.json", "mcpServers"),
-    ]:
-        entry = read_data(scratch_user / name)[key]["yesterlog"]
-        assert entry["url"] == f"{http.url}/mcp/harness-mem" and http.token in str(entry)
-        assert not {"command", "args", "env", "environment", "env_vars"} & set(entry)
-        assert (scratch_user / name).stat().st_mode & 0o077 == 0
-
-    cli.json("setup", "--transport", "stdio")
-    assert tree(scratch_user) == stdio
+    original = tree(scratch_user)
     cli.json("setup", "--transport", "http")
+    assert (scratch_user / CODEX).stat().st_mode & 0o077 == 0
     cli.json("setup", "--remove")
     assert tree(scratch_user) == original
 

@@ -17,7 +17,8 @@ from tests.ledger_support import Clock, current, remember
 from tests.scripted_model import STALL, ScriptedModel
 from tests.support import files_containing, step
 from yesterlog.api import Memory
-from yesterlog.api.clients.platforms import CURSOR_EVENTS, EVENTS
+from yesterlog.api.clients.claude_code import ClaudeCode
+from yesterlog.api.clients.cursor import Cursor
 from yesterlog.api.ipc import client, control, files
 from yesterlog.api.ipc.endpoint import endpoint
 
@@ -97,8 +98,8 @@ def couriers_awaited():
 
 
 def test_with_a_frozen_daemon_no_event_gets_a_decision(memory, home, shop):
-    payloads = [claude(event, shop, transcript_path=None) for event in EVENTS]
-    payloads += [cursor(event, shop, prompt="sent once") for event in CURSOR_EVENTS]
+    payloads = [claude(event, shop, transcript_path=None) for event in ClaudeCode.hooks.events]
+    payloads += [cursor(event, shop, prompt="sent once") for event in Cursor.hooks.events]
     control.ensure_running(home)
     frozen = files.lock_holder(home)
     os.kill(frozen, signal.SIGSTOP)

@@ -230,5 +230,5 @@ def test_the_instructions_stand_alone_when_cut():
 
 
 def test_the_skill_names_every_tool():
-    skill = (ROOT / "api/clients/skill/SKILL.md").read_text()
+    skill = (ROOT / "api/clients/common/SKILL.md").read_text()
     assert [tool.name for tool in PROFILE.tools if f"`{tool.name}`" not in skill] == []

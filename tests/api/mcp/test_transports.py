@@ -20,8 +20,8 @@ from tests.support import FIXTURES
 from yesterlog.api.daemon.app import build_app
 from yesterlog.api.ipc import control, files
 from yesterlog.api.ipc.endpoint import endpoint
+from yesterlog.api.ipc.profiles import PATHS
 from yesterlog.api.mcp.server import PROFILES
-from yesterlog.api.mcp.stdio import PATHS
 from yesterlog.api.work_queue import WorkQueue
 
 PROGRAM = [sys.executable, "-m", "yesterlog.api.cli", "mcp"]
