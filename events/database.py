@@ -33,19 +33,6 @@ def write_private(path: Path, content: bytes) -> None:
     partial.replace(path)
 
 
-@contextmanager
-def file_lock(path: Path) -> Iterator[None]:
-    """Exclude other threads and processes. The system releases the lock if we die."""
-    import fcntl
-
-    descriptor = open_private(path, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
 class Database:
     """One file in WAL mode, with a connection for each thread that uses it."""
 

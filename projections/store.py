@@ -15,10 +15,10 @@ import msgspec
 from yesterlog.events.database import (
     DAMAGE,
     Database,
-    file_lock,
     make_private_folder,
     write_private,
 )
+from yesterlog.events.locks import file_lock
 from yesterlog.events.log.store import Log
 from yesterlog.projections.protocol import Projection
 

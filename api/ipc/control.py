@@ -1,7 +1,6 @@
 """Starting, replacing and stopping a home's daemon, from another process."""
 
 import _thread
-import fcntl
 import os
 import signal
 import sys
@@ -11,6 +10,7 @@ from collections.abc import Callable
 from yesterlog.api.ipc import client, files
 from yesterlog.api.ipc.files import Home
 from yesterlog.events.errors import YesterlogError
+from yesterlog.events.locks import file_lock
 
 IDLE_MINUTES = 30
 SECONDS_UNTIL_FROZEN = 3
@@ -32,16 +32,12 @@ def ensure_running(
     With `back_off`, a start that failed a moment ago is not tried again.
     """
     files.prepare(home)
-    turn = files.open_owned(home, files.START_LOCK)
-    try:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    with file_lock(os.path.join(home, files.START_LOCK)):
         if answers(home):
             return
         if back_off and (reason := last_failure(home, SECONDS_BETWEEN_FAILED_STARTS)):
             raise DaemonUnavailable(reason)
         _start(home, idle_minutes)
-    finally:
-        os.close(turn)
 
 
 def stop(home: Home) -> bool:

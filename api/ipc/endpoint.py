@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yesterlog.api.ipc import files
-from yesterlog.events.database import file_lock, write_private
+from yesterlog.events.database import write_private
 from yesterlog.events.errors import YesterlogError
+from yesterlog.events.locks import file_lock
 
 HOST = "127.0.0.1"
 # Below the ports that systems hand to outgoing connections.

@@ -33,7 +33,10 @@ def open_owned(home: Home, name: str, flags: int = os.O_RDWR) -> int:
 
 
 def take_lock(home: Home) -> int | None:
-    """Become the home's daemon until this process ends. None if another one is."""
+    """Become the home's daemon until this process ends. None if another one is.
+
+    This is a POSIX record lock and not `file_lock`, as only that kind can name its holder.
+    """
     descriptor = open_owned(home, LOCK)
     try:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -2,7 +2,6 @@
 
 import asyncio
 import atexit
-import fcntl
 import logging
 import os
 import signal
@@ -27,10 +26,11 @@ from yesterlog.api.worker.homes import Homes
 from yesterlog.api.worker.memory import PartitionMemory
 from yesterlog.api.worker.tokens import Tokens
 from yesterlog.api.worker.watchdog import Watchdog
-from yesterlog.events.database import make_private_folder, open_private
+from yesterlog.events.database import make_private_folder
 from yesterlog.events.errors import StorageError
 from yesterlog.events.kafka.connection import Connection, StreamError
 from yesterlog.events.kafka.topic import check_topic
+from yesterlog.events.locks import acquire_lock
 from yesterlog.processors.worker.stream import Stream
 from yesterlog.processors.worker.writer import SharedWriter
 
@@ -151,11 +151,9 @@ class _Server(uvicorn.Server):
 def _lock(folder: Path) -> None:
     """Held until the process ends."""
     make_private_folder(folder)
-    try:
-        fcntl.flock(open_private(folder / "lock"), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError as error:
+    if acquire_lock(folder / "lock", wait=False) is None:
         advice = "give each its own YESTERLOG_HOME"
-        raise StorageError(f"another worker is using {folder}; {advice}") from error
+        raise StorageError(f"another worker is using {folder}; {advice}")
 
 
 def _exit(status: int, message: str) -> NoReturn:

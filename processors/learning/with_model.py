@@ -1,12 +1,8 @@
 """What a language model adds: memories that the cues miss, and better-worded summaries."""
 
-import fcntl
-import os
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,7 +10,7 @@ import msgspec
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.bodies.sessions import SessionEnded, Step
 from yesterlog.events.bodies.summaries import SessionSummarized
-from yesterlog.events.database import open_private
+from yesterlog.events.locks import file_lock
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Event
 from yesterlog.processors.learning.cues import MAX_MEMORY_CHARS
@@ -95,7 +91,7 @@ class ModelExtractor:
     def run(self, until: int, seconds: float | None, progress: Progress) -> list[Event]:
         """Work until done, out of time, at the cap or cut off. The rest waits in the log."""
         # One at a time across threads and processes, or the same work is paid for twice.
-        with _lock_if_free(self._log.database.path.with_name("model.lock")) as ours:
+        with file_lock(self._log.database.path.with_name("model.lock"), wait=False) as ours:
             return self._run(until, seconds, progress) if ours else []
 
     def _run(self, until: int, seconds: float | None, progress: Progress) -> list[Event]:
@@ -235,17 +231,3 @@ def _validate(raw: msgspec.Raw, turns: dict[str, Event]) -> _Proposal | None:
         return None
     said = content_words(" ".join(turns[id].read(Step).text for id in claim.sources))
     return claim if share_of(content_words(claim.text), said) >= _GROUNDED else None
-
-
-@contextmanager
-def _lock_if_free(path: Path) -> Iterator[bool]:
-    descriptor = open_private(path)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            locked = True
-        except BlockingIOError:
-            locked = False
-        yield locked
-    finally:
-        os.close(descriptor)

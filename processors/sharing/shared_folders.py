@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from yesterlog.events.bodies.maintenance import EventErased
-from yesterlog.events.database import file_lock
 from yesterlog.events.errors import InvalidInput
+from yesterlog.events.locks import file_lock
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.repository import git
 from yesterlog.events.repository.projects import Projects
