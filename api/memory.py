@@ -1,4 +1,4 @@
-"""The public face. Each method is an operation, given this memory's `Home`."""
+"""The public facade. Each method is an operation, given this memory's `Home`."""
 
 import functools
 import inspect

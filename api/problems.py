@@ -26,7 +26,7 @@ class Problems:
 
     @contextmanager
     def watching(self, task: str) -> Iterator[None]:
-        """A failure in the block is reported, not raised, and stands until the task succeeds."""
+        """A failure in the block is reported, not raised, and is listed until a success."""
         try:
             yield
         except Exception as error:

@@ -1,4 +1,4 @@
-"""An event: an envelope that stays for good, and a body that can be erased."""
+"""An event: a permanent envelope, and a body that can be erased."""
 
 from collections.abc import Iterable
 from datetime import datetime

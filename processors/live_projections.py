@@ -88,7 +88,7 @@ class LiveProjections:
     @contextmanager
     def changing_ledger(self) -> Iterator[View]:
         """A view that stays true until the block's own events commit. Append last."""
-        self.get("ledger")  # most of the catching up, before other writers have to wait
+        self.get("ledger")  # catch up first, to hold the write lock only briefly
         with self._log.transaction(), self.ledger() as view:
             yield view
 

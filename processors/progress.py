@@ -1,4 +1,4 @@
-"""How long work tells its caller where it stands."""
+"""The callback through which a long task reports its progress."""
 
 from collections.abc import Callable
 

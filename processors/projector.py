@@ -17,7 +17,7 @@ from yesterlog.projections.store import Generation, ProjectionStore
 
 BATCH_SIZE = 1000
 
-# These say nothing about the event at hand, so it must be tried again rather than set aside.
+# These say nothing about the event at hand, so it must be retried, not dead-lettered.
 _MACHINE_FAULTS = (
     *DAMAGE,
     apsw.BusyError,
@@ -131,14 +131,14 @@ def _advance(log: Log, generation: Generation, events: Sequence[Event], end: int
         if position >= end:
             return
         fresh = [event for event in events if event.position > position]
-        if not _try(db, log, generation.projection, fresh, set_aside=False):
+        if not _try(db, log, generation.projection, fresh, dead_letter=False):
             for event in fresh:
-                _try(db, log, generation.projection, [event], set_aside=True)
+                _try(db, log, generation.projection, [event], dead_letter=True)
         db.execute("UPDATE _checkpoint SET position = ?, hash = ?", (end, log.hash_at(end)))
 
 
 def _try(
-    db: apsw.Connection, log: Log, projection: Projection, events: list[Event], *, set_aside: bool
+    db: apsw.Connection, log: Log, projection: Projection, events: list[Event], *, dead_letter: bool
 ) -> bool:
     blank = _blanked(log, events)
     try:
@@ -151,7 +151,7 @@ def _try(
     except Exception as error:
         if is_machine_fault(error):
             raise
-        if set_aside:
+        if dead_letter:
             row = (events[0].envelope.id, events[0].position, type(error).__name__)
             db.execute("INSERT OR REPLACE INTO _set_aside VALUES(?, ?, ?)", row)
         return False

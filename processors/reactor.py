@@ -1,4 +1,4 @@
-"""A reactor reads events and appends new ones. Its checkpoint commits with its output."""
+"""A reactor is a consumer that appends events. Its checkpoint commits with its output."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
@@ -13,7 +13,7 @@ from yesterlog.projections.store import DeadLetter
 
 React = Callable[[Event], Iterable[Draft]]
 
-_MOST_SET_ASIDE = 100
+_MAX_DEAD_LETTERS = 100
 
 
 class _Checkpoint(msgspec.Struct, frozen=True):
@@ -40,8 +40,8 @@ class Reactor:
         execute, position = self._log.database.connection.execute, self.position
         return sum(execute(query, (position, type)).get for type in self._types)
 
-    def set_aside(self) -> list[DeadLetter]:
-        """The latest events that it could not take. Erasing one takes it off the list."""
+    def dead_letters(self) -> list[DeadLetter]:
+        """The latest events that it failed on. Erasing one takes it off the list."""
         listed = self._checkpoint().set_aside
         events = self._log.by_ids(item.id for item in listed)
         return [item for item in listed if events[item.id].body is not None]
@@ -86,7 +86,7 @@ class Reactor:
             if checkpoint.position != start:
                 return []
             appended = append_derived(self._recorder, drafts)
-            set_aside = (*checkpoint.set_aside, *failures)[-_MOST_SET_ASIDE:]
+            set_aside = (*checkpoint.set_aside, *failures)[-_MAX_DEAD_LETTERS:]
             self._log.set_state(self._state, msgspec.json.encode(_Checkpoint(end, set_aside)))
         return appended
 

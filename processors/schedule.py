@@ -27,7 +27,7 @@ _STATE = "dream:schedule"
 
 class _LastTurn(msgspec.Struct, frozen=True):
     since: datetime
-    """When the last turn began; before any, when the schedule was first asked."""
+    """When the last run began; before any, when the schedule was first asked."""
     position: int = 0
     holder: str | None = None
     leased_at: datetime | None = None

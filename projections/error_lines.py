@@ -105,7 +105,7 @@ _INCIDENTALS = tuple(
 
 
 def error_lines(text: str, limit: int = 3) -> list[str]:
-    """Up to `limit` different errors that the output states: causes first, then verdicts."""
+    """Up to `limit` different errors that the output states: causes, then bare failures."""
     causes: dict[str, str] = {}
     verdicts: dict[str, str] = {}
     for line in islice(_stated(text), _MAX_LINES_WEIGHED):

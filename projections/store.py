@@ -38,7 +38,7 @@ def remove_strays(folder: Path, in_use: Collection[Path]) -> None:
 
 
 class DeadLetter(msgspec.Struct, frozen=True):
-    """An event that a processor could not take. `error` is a class name, never recorded text."""
+    """An event that a consumer failed on. `error` is a class name, never recorded text."""
 
     id: str
     position: int
@@ -72,7 +72,7 @@ class Generation:
         with self.snapshot() as db:
             return self.projection.digest(db)
 
-    def set_aside(self) -> list[DeadLetter]:
+    def dead_letters(self) -> list[DeadLetter]:
         rows = self.db.execute("SELECT id, position, error FROM _set_aside ORDER BY position")
         return [DeadLetter(*row) for row in rows]
 
@@ -140,7 +140,7 @@ class ProjectionStore:
             self._live.database.close()
             self._live = None
 
-    def _choosing(self) -> AbstractContextManager[None]:
+    def _choosing(self) -> AbstractContextManager[bool]:
         make_private_folder(self._folder)
         return file_lock(self._pointer("lock"))
 

@@ -29,7 +29,7 @@ def note(id, number, text=None, **fields):
     return Draft(id=id, body=MemoryNoted(text or f"note {id}"), at=day(number), **fields)
 
 
-def act(type, *targets, **fields):
+def transition(type, *targets, **fields):
     fields = {"id": random_id(), "project": "shop", "origin": "user", "at": day(50), **fields}
     return Draft(body=known_bodies()[type](), targets=targets, **fields)
 

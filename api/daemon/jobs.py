@@ -59,7 +59,9 @@ class Jobs:
         from apscheduler.executors.pool import ThreadPoolExecutor
         from apscheduler.schedulers.background import BackgroundScheduler
 
-        logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a skipped tick is no news
+        logging.getLogger("apscheduler").setLevel(
+            logging.ERROR
+        )  # a skipped tick is not worth a warning
         pool = ThreadPoolExecutor(len(self._jobs), {"initializer": _lower_priority})
         scheduler = BackgroundScheduler(
             timezone=UTC, executors={"default": pool}, job_defaults={"misfire_grace_time": None}

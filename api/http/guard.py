@@ -72,7 +72,7 @@ class Guard:
         host = headers.get("host", "").lower()
         if _host_name(host) not in self._hosts:
             return refusal(403, "this server does not answer to that Host")
-        # A page on another port of this machine is a stranger too.
+        # A page on another port of this machine is a foreign origin too.
         if any(o not in (f"http://{host}", f"https://{host}") for o in headers.getlist("origin")):
             return refusal(403, "requests from another Origin are refused")
         if self._token is None:

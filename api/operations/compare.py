@@ -1,4 +1,4 @@
-"""Questions to projections: plain SQL on one, or how other settings would change the answers."""
+"""Queries on projections: plain SQL on one, or how other settings would change the answers."""
 
 import tempfile
 from collections.abc import Iterable

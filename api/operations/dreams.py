@@ -76,7 +76,7 @@ def dream_when_due(home: Home) -> list[DreamRun]:
         home.extraction.extract()
         with home.projections.ledger() as view:
             keys = view.db.execute("SELECT DISTINCT project FROM memories")
-            projects = {view.acts.family(key): key for (key,) in keys}.values()
+            projects = {view.transitions.family(key): key for (key,) in keys}.values()
         dreamer = _dreamer(home)
         made = [
             dreamer.run(DreamRequest(key, policy, now, unattended=True, only_if_needed=True))
@@ -184,9 +184,9 @@ def dismiss_conflict(home: Home, id: str, other: str) -> None:
         sides = [view.survivor(queries.find_memory(home.log, view, one)) for one in (id, other)]
         first, second = ({member.id for member in view.members(side)} for side in sides)
         noted = [
-            act.id
-            for act in view.acts.between(first, CONFLICT)
-            if {act.target, act.other} & (second - first)
+            transition.id
+            for transition in view.transitions.between(first, CONFLICT)
+            if {transition.target, transition.other} & (second - first)
         ]
         if not noted:
             raise NotFound(f"no dream has noted a conflict between {id} and {other}")

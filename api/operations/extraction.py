@@ -92,7 +92,7 @@ def known_fix(home: Home, error_text: str, *, project: ProjectRef = None) -> Mem
 
 
 def extraction_status(home: Home) -> ExtractionStatus:
-    """How far the rules have read, and the events that they could not take."""
+    """The rule-based extractor's checkpoint, lag and dead letters."""
     return home.extraction.status()
 
 

@@ -113,7 +113,7 @@ def _write_items(
     home: Home, project: str, changes: Sequence[tuple[ItemChange, tuple[str, ...]]]
 ) -> int:
     """Each change comes with the events that it copies, so that erasure follows it."""
-    home.projections.get("items")  # most of the catching up, before other writers have to wait
+    home.projections.get("items")  # catch up first, to hold the write lock only briefly
     with home.log.transaction():
         events, now = [], to_micros(home.clock())
         for number, (change, causes) in enumerate(changes):
@@ -182,7 +182,7 @@ def _standing(
     key: str | None = None,
     at: int = _NOW,
 ) -> dict[Address, Version]:
-    """Of versions that two homes wrote without knowing of each other, the later stands."""
+    """Of versions that two homes wrote without knowing of each other, the later wins."""
     latest = {v.address: v for v in _item_versions(home, project, namespace, key, at)}
     return {address: version for address, version in latest.items() if not version.deleted}
 

@@ -180,7 +180,7 @@ def _status_of(home: Home, generation: Generation, head: int, digests: bool) -> 
         done, total = home.projections.vectors.coverage(generation)
         lag += total - done
     digest = generation.digest() if digests else None
-    return ProjectionStatus(position, lag, digest, generation.set_aside())
+    return ProjectionStatus(position, lag, digest, generation.dead_letters())
 
 
 def _hash_at(home: Home, position: int) -> str | None:

@@ -60,7 +60,7 @@ def remember(
     if branch is None and not personal and not isinstance(project, str):
         branch = git.current_branch(project or Path.cwd())
     if origin != "user":
-        home.projections.get("ledger")  # most of the catching up, before other writers have to wait
+        home.projections.get("ledger")  # catch up first, to hold the write lock only briefly
     with home.log.transaction():
         time = at or home.clock()
         draft = Draft(
@@ -143,7 +143,7 @@ def correct(
             note,
             replace(supersede, targets=(old.id, note.id), overrides=_pins(view, old)),
         ]
-        if old.standing.pinned:
+        if old.state.pinned:
             pin = _act(home, bodies.MemoryPinned(), old, origin, ())
             drafts.append(replace(pin, targets=(note.id,)))
         home.recorder.append(drafts)
@@ -170,10 +170,10 @@ def pin(home: Home, id: str, *, origin: Origin = "user") -> str:
         entry = find_memory(home.log, view, id)
         if origin != "user" and entry.status != "current":
             raise InvalidInput(f"the memory {entry.id} is {entry.status}; only a user revives it")
-        if origin != "user" and "tool" in (origin, entry.standing.authority):
+        if origin != "user" and "tool" in (origin, entry.state.authority):
             raise InvalidInput(f"only a user can pin {entry.id}, as it rests on tool output")
-        if not entry.standing.pinned:
-            retirements = [a.id for a in view.acts.on([entry.id]) if a.type in RETIREMENTS]
+        if not entry.state.pinned:
+            retirements = [a.id for a in view.transitions.on([entry.id]) if a.type in RETIREMENTS]
             home.recorder.append([_act(home, bodies.MemoryPinned(), entry, origin, retirements)])
     return entry.id
 
@@ -231,20 +231,22 @@ def _echoed(home: Home, event: Event) -> str | None:
 
 
 def _pins(view: View, entry: LedgerEntry) -> tuple[str, ...]:
-    return tuple(act.id for act in view.acts.on([entry.id]) if act.type == PINNED)
+    return tuple(
+        transition.id for transition in view.transitions.on([entry.id]) if transition.type == PINNED
+    )
 
 
 def _true_origin(claimed: Origin, sources: list[Envelope]) -> Origin:
-    """What rests on tool output, and on nothing that a user said, is the tool's word."""
+    """What rests on tool output, and on nothing that a user said, has the origin `tool`."""
     origins = {source.origin for source in sources}
     return "tool" if "tool" in origins and "user" not in origins else claimed
 
 
 def _require_authority(origin: Origin, entry: LedgerEntry) -> None:
     _require_one_of("origin", origin, get_args(Origin))
-    if origin != "user" and entry.standing.pinned:
+    if origin != "user" and entry.state.pinned:
         raise InvalidInput(f"the memory {entry.id} is pinned, so only a user can change it")
-    if origin == "tool" and entry.standing.authority != "tool":
+    if origin == "tool" and entry.state.authority != "tool":
         raise InvalidInput(f"tool output cannot overrule the memory {entry.id}")
 
 

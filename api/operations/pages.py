@@ -1,4 +1,4 @@
-"""A large memory, a screen at a time."""
+"""Paginated lists of projects, memories and steps."""
 
 from datetime import datetime
 
@@ -82,7 +82,7 @@ def memory_page(
     with home.projections.ledger(as_of=as_of, until=home.projections.position_at(known_at)) as view:
         listed = view.listed(projects, retired=all, include_private=include_private)
         entries = [entry for entry in listed if wanted in (entry.text or "").casefold()]
-        entries.sort(key=lambda entry: (entry.standing.pinned, entry.order), reverse=True)
+        entries.sort(key=lambda entry: (entry.state.pinned, entry.order), reverse=True)
         first = view.db.execute(
             f"SELECT min(at) FROM memories WHERE project {IN_LIST} AND text IS NOT NULL"
             " AND (? OR privacy = 'open')",

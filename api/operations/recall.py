@@ -1,4 +1,4 @@
-"""Asking the memory."""
+"""Searching steps and memories."""
 
 from collections.abc import Iterable
 from contextlib import AbstractContextManager

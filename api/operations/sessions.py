@@ -109,10 +109,6 @@ def checkpoint(
     return draft.id if home.recorder.append([draft]) else None
 
 
-def _episodic(home: Home) -> apsw.Connection:
-    return home.projections.get("episodic").db
-
-
 def end_session(home: Home, session: str, *, project: ProjectRef = None, reason: str = "") -> bool:
     """Mark a session as ended, so that it gets a summary. False if there was nothing to end."""
     scope = None if project is None else home.projects.scope(project)

@@ -164,13 +164,13 @@ def _team_status(home: Home, membership: "Membership", ask_broker: bool = True) 
         behind = records_behind(home.recorder, membership) if ask_broker else None
     except ConnectionError as error:
         problem = str(error)
-    bookmark = RelayCheckpoints(home.log, membership.project).get()
+    checkpoint = RelayCheckpoints(home.log, membership.project).get()
     return TeamStatus(
         **msgspec.structs.asdict(membership),
         to_send=Outbox(home.recorder, membership.project, steps=membership.steps).waiting(),
         to_receive=behind,
         problem=problem,
         members=Inbox(home.recorder, membership.project).members(),
-        set_aside=bookmark.refused,
-        refusals=bookmark.refusals,
+        set_aside=checkpoint.refused,
+        refusals=checkpoint.refusals,
     )

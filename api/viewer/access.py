@@ -1,4 +1,4 @@
-"""A browser never gets the token. A link holds a ticket, which buys one key for the API."""
+"""A browser never gets the token. A link holds a ticket, exchanged once for an API key."""
 
 import hmac
 import secrets

@@ -76,7 +76,7 @@ class _MembersRecorder(PublishingRecorder):
         visit = visiting.get()
         if visit is None:
             event = super().admit(draft)
-            # A memory that cannot travel would differ from owner to owner, with all done to it.
+            # A memory that is not shared would differ from owner to owner, with all done to it.
             is_memory = event and event.envelope.type == NOTED
             return None if event and is_memory and objection(event) else event
         if draft.project == PERSONAL:

@@ -77,7 +77,7 @@ class Homes:
                 if memory:
                     memory.close()
                 if (home := partition_home(self._home, self.topic, number)).exists():
-                    # Half a home must never pass for a whole one.
+                    # A partly deleted home must never be opened as a complete one.
                     shutil.rmtree(gone := home.with_name("discarded"), ignore_errors=True)
                     shutil.rmtree(home.rename(gone))
 

@@ -28,7 +28,7 @@ class Admission:
     def __init__(self, replica: str, *, redact: bool = True) -> None:
         self._replica = replica
         self._redacts = redact
-        # Keys, roles and tool names come again and again.
+        # Keys, roles and tool names repeat often.
         self._clean_short = lru_cache(maxsize=4096)(self.clean_text)
         self._label = lru_cache(maxsize=1024)(self._clean_label)
 

@@ -24,7 +24,7 @@ class DreamCompleted(Body, frozen=True, kw_only=True):
 
 
 class DreamExamined(Body, frozen=True, kw_only=True):
-    """A share of a run's evidence and findings, small enough for one event.
+    """A part of a run's evidence and findings, small enough for one event.
 
     A number that stands for a memory is an index into the envelope's `causes`.
     """

@@ -92,7 +92,7 @@ def _is_tls(error: Exception) -> bool:
 
 
 def _is_hang_up(error: Exception) -> bool:
-    """A broker hangs up as it refuses a login, and kafka-python may miss its last words."""
+    """A broker hangs up as it refuses a login, and kafka-python may miss the reason."""
     return "socket disconnected" in str(error)
 
 

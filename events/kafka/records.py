@@ -23,7 +23,7 @@ class Record(NamedTuple):
 
 
 class Member(msgspec.Struct, frozen=True, kw_only=True):
-    """What a home says about itself. The broker does not vouch for it."""
+    """A member's description of itself. The broker does not authenticate it."""
 
     name: str
     replica: str
@@ -74,7 +74,7 @@ def read_record(record: Record) -> Event | Member | None:
         row = msgspec.json.decode(record.value, type=dict)
         event = decode_event(row)
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
-        # The cause may quote the record, and what is set aside is out of erasure's reach.
+        # The cause may quote the record, and a dead letter is out of erasure's reach.
         raise InvalidInput("it is not a valid event") from error
     if event.envelope.id.encode() != key:
         raise InvalidInput("its key is not its event's id")

@@ -58,7 +58,7 @@ class Writer:
 
 
 class Reader:
-    """For one thread. It joins no group: its caller keeps the offset, beside the events."""
+    """For one thread. It joins no consumer group: its caller stores the offset."""
 
     def __init__(self, connection: Connection, partition: int, offset: int | None = None) -> None:
         """With no offset it starts at the oldest record."""

@@ -59,7 +59,7 @@ def create_topic(
 
 
 def check_topic(connection: Connection) -> Topic:
-    """The topic, unless it is missing or unfit."""
+    """The topic, unless it is missing or misconfigured."""
     with explained(connection), open_client("KafkaAdminClient", connection) as admin:
         return _existing(admin, connection.topic)
 

@@ -139,7 +139,7 @@ class Log:
         return dict(self._rows("SELECT project, count(*) FROM events GROUP BY project"))
 
     def state(self, name: str) -> bytes | None:
-        """A reader's bookmark, a reactor's checkpoint or a lease. Never recorded text."""
+        """A consumer's checkpoint, or a lease. Never recorded text."""
         rows = self._rows("SELECT value FROM state WHERE name = ?", name)
         return rows[0][0] if rows else None
 

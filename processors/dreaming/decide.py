@@ -182,7 +182,7 @@ class _Sweep:
             if older.id == newer.id or latest.status != "current":
                 continue
             if latest.id != rival.id:
-                # The doubt passes to what superseded the newer memory, if that disagrees too.
+                # The conflict passes to what superseded the newer memory, if that disagrees too.
                 if compare.compare(older.text, newer.text).relation in ("same", "unrelated"):
                     continue
             elif answerable and pair.verdict is None:
@@ -199,7 +199,7 @@ class _Sweep:
         if any(decision_id(type, targets) in self._settled for type in (MERGED, SUPERSEDED)):
             return
         if older.id != pair.older and relation != "unsure":
-            # Merging must not drift: the group's newest wording has the last word.
+            # Merging must not drift: the group's newest wording decides.
             direct = compare.compare(older.text, newer.text).relation
             if {direct, relation} == {"same", "replaces"}:
                 return

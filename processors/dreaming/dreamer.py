@@ -1,4 +1,4 @@
-"""Carries out a dream: gathers evidence at leisure, then decides and appends in one transaction."""
+"""Carries out a dream: gathers evidence unlocked, then decides and appends in one transaction."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -68,7 +68,7 @@ class Dreamer:
         if request.dry_run:
             with self.ledger() as view:
                 return self._conclude(view, request, gathered, self._held(view, request))
-        # Deciding under the log's lock, from the ledger as it is then, makes rival dreams agree.
+        # Deciding under the log's lock, from the ledger as it is then, makes parallel runs agree.
         with self.recorder.log.transaction(), self.ledger() as view:
             return self._conclude(view, request, gathered, self._held(view, request))
 
@@ -83,16 +83,16 @@ class Dreamer:
     def _gather(self, request: DreamRequest) -> _Gathered:
         position = self.recorder.log.head()
         with self.ledger() as view:
-            projects = view.acts.keys(request.project)
-            bookmark = self._bookmark(view, request.project)
+            projects = view.transitions.keys(request.project)
+            checkpoint = self._checkpoint(view, request.project)
             fresh = evidence.unexamined(
-                view, projects, 0 if request.reexamine else bookmark.position
+                view, projects, 0 if request.reexamine else checkpoint.position
             )
             candidates = evidence.pairs_to_examine(view, projects, fresh)
         pairs = _distinct(evidence.related(candidates, self.embed, self.progress))
         if self.model is None or request.dry_run:
             return _Gathered(pairs, len(fresh), position)
-        pairs = _distinct([*bookmark.postponed, *pairs])
+        pairs = _distinct([*checkpoint.postponed, *pairs])
         answered, postponed = self._ask(self.model, request, pairs)
         return _Gathered(_distinct([*pairs, *answered]), len(fresh), position, postponed)
 
@@ -133,7 +133,7 @@ class Dreamer:
         findings = [*outcome.decisions, *outcome.conflicts]
         if request.only_if_needed and not (gathered.examined or findings or taken):
             if not request.dry_run and gathered.postponed is not None:
-                self._move_bookmark(view, request.project, gathered, [])
+                self._save_checkpoint(view, request.project, gathered, [])
             return None
         held = request.unattended and self._needs_review(view, request, outcome)
         body = DreamCompleted(
@@ -159,7 +159,7 @@ class Dreamer:
         head, parts = runs.draft_run(head, pairs, findings)
         applied = [] if held else [runs.draft_finding(view, finding) for finding in findings]
         self.recorder.append([head, *parts, *applied])
-        self._move_bookmark(view, request.project, gathered, [head.id] if held else [])
+        self._save_checkpoint(view, request.project, gathered, [head.id] if held else [])
         return runs.describe_run(view, head, findings, "held" if held else "applied")
 
     def _needs_review(self, view: View, request: DreamRequest, outcome: Outcome) -> bool:
@@ -167,30 +167,30 @@ class Dreamer:
         return request.policy.needs_review(len(outcome.decisions), current)
 
     def _held(self, view: View, request: DreamRequest) -> list[Event]:
-        heads = self.recorder.log.by_ids(self._bookmark(view, request.project).held).values()
+        heads = self.recorder.log.by_ids(self._checkpoint(view, request.project).held).values()
         return [head for head in heads if runs.status_of(view, head) == "held"]
 
-    def _bookmark(self, view: View, project: str) -> DreamCheckpoint:
-        saved = self.recorder.log.state(_bookmark_name(view, project))
+    def _checkpoint(self, view: View, project: str) -> DreamCheckpoint:
+        saved = self.recorder.log.state(_checkpoint_name(view, project))
         return (
             DreamCheckpoint() if saved is None else msgspec.json.decode(saved, type=DreamCheckpoint)
         )
 
-    def _move_bookmark(self, view: View, project: str, done: _Gathered, held: list[str]) -> None:
-        before = self._bookmark(view, project)
+    def _save_checkpoint(self, view: View, project: str, done: _Gathered, held: list[str]) -> None:
+        before = self._checkpoint(view, project)
         after = DreamCheckpoint(
             max(before.position, done.position),
             before.postponed if done.postponed is None else done.postponed,
             (*before.held, *held),
         )
-        self.recorder.log.set_state(_bookmark_name(view, project), msgspec.json.encode(after))
+        self.recorder.log.set_state(_checkpoint_name(view, project), msgspec.json.encode(after))
 
 
-def _bookmark_name(view: View, project: str) -> str:
+def _checkpoint_name(view: View, project: str) -> str:
     """A new link or algorithm gives a new name, and so everything is examined again."""
-    return f"dream:{derived_id(ALGORITHM, *sorted(view.acts.keys(project)))}"
+    return f"dream:{derived_id(ALGORITHM, *sorted(view.transitions.keys(project)))}"
 
 
 def _distinct(pairs: Iterable[Pair]) -> list[Pair]:
-    """Of two reports on one pair, the later stands."""
+    """Of two reports on one pair, the later wins."""
     return list({pair[:2]: pair for pair in pairs}.values())

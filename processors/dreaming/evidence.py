@@ -87,7 +87,7 @@ def related(
 
 def echoed(view: View, note: Envelope, text: str) -> str | None:
     """The current memory that a new note only repeats, unless a later one has put it in doubt."""
-    projects = view.acts.keys(note.project)
+    projects = view.transitions.keys(note.project)
     for entry in view.select(
         f"wording = ? AND +project {IN_LIST}", wording(text), as_list(projects)
     ):
@@ -96,7 +96,7 @@ def echoed(view: View, note: Envelope, text: str) -> str | None:
             known.status == "current"
             and known.privacy == note.privacy
             and known.branch in (None, note.branch)
-            and (known.standing.authority != "tool" or note.origin == "tool")
+            and (known.state.authority != "tool" or note.origin == "tool")
             and not any(
                 compare(text, newer.text or "").relation in ("replaces", "unsure")
                 for older, newer in candidate_pairs(view, projects, [known])

@@ -74,22 +74,24 @@ def history(log: Log, view: View, entry: LedgerEntry) -> History:
         memory=lineage[ids.index(entry.id)],
         lineage=lineage,
         sources=[_source(event, entry) for event in _by_time(log.by_ids(cited).values())],
-        changes=_changes(log, view, ids, view.acts.keys(entry.project)),
+        changes=_changes(log, view, ids, view.transitions.keys(entry.project)),
         deliveries=_deliveries(log, view, ids),
     )
 
 
 def _lineage(view: View, entry: LedgerEntry) -> list[LedgerEntry]:
-    keys = view.acts.keys(entry.project)
+    keys = view.transitions.keys(entry.project)
     found = frontier = {entry.id: entry}
     while frontier:
-        acts = [
-            act
+        transitions = [
+            transition
             for type in (MERGED, SUPERSEDED)
-            for act in view.acts.between(frontier, type)
-            if act.family == view.acts.family(entry.project)
+            for transition in view.transitions.between(frontier, type)
+            if transition.family == view.transitions.family(entry.project)
         ]
-        named = view.by_ids(id for act in acts for id in (act.target, act.other) if id)
+        named = view.by_ids(
+            id for transition in transitions for id in (transition.target, transition.other) if id
+        )
         frontier = {
             id: other
             for id, other in named.items()
@@ -122,7 +124,7 @@ def _changes(log: Log, view: View, ids: list[str], keys: Collection[str]) -> lis
         (as_list(ids), as_list(ids), as_list(keys)),
     )
     events = log.by_ids([id for (id,) in rows])
-    cancelled = view.acts.cancelled(events)
+    cancelled = view.transitions.cancelled(events)
     explained = _explanations(log, view, events)
     changes = []
     for event in sorted(events.values(), key=lambda event: event.position):
@@ -136,7 +138,7 @@ def _changes(log: Log, view: View, ids: list[str], keys: Collection[str]) -> lis
                 decided_at=envelope.recorded_at,
                 origin=envelope.origin,
                 author=envelope.author,
-                cancelled=(envelope.id, view.acts.family(envelope.project)) in cancelled,
+                cancelled=(envelope.id, view.transitions.family(envelope.project)) in cancelled,
                 run=run,
                 reason=finding.reason if finding else None,
                 similarity=finding.similarity if finding else None,

@@ -19,26 +19,26 @@ def decide(
     view: View, project: str, pairs: Sequence[Pair], policy: Policy, now: datetime
 ) -> Outcome:
     """Dream over the pairs, and over the project's memories that are old enough to expire."""
-    projects = view.acts.keys(project)
+    projects = view.transitions.keys(project)
     named = view.by_ids(id for pair in pairs for id in (pair.older, pair.newer))
     entries = {id: entry for id, entry in named.items() if entry.project in projects}
     pairs = [p for p in pairs if all(id in entries and entries[id].text for id in p[:2])]
     aged = _aged(view, projects, policy, to_micros(now))
     entries |= aged
     frontier = entries
-    while wanted := {id for e in frontier.values() if (id := e.standing.successor)} - set(entries):
+    while wanted := {id for e in frontier.values() if (id := e.state.successor)} - set(entries):
         frontier = view.by_ids(wanted)
         entries |= frontier
     used = _last_uses(view, aged.values())
-    # A correction passes a pin without lifting it: the ledger still ignores a dream's decision.
-    pins = {act.target for act in view.acts.of_type(PINNED, projects)}
+    # A correction overrides a pin but leaves it set: the ledger still ignores a dream's decision.
+    pins = {transition.target for transition in view.transitions.of_type(PINNED, projects)}
     memories = {id: _subject(entry, id in pins, used.get(id)) for id, entry in entries.items()}
     return dream(memories, policy, Evidence(pairs, _settled(view, projects, entries)), now)
 
 
 def count_current(view: View, project: str) -> int:
     query = f"SELECT count(*) FROM memories WHERE project {IN_LIST} AND retired_at IS NULL"
-    keys = as_list(view.acts.keys(project))
+    keys = as_list(view.transitions.keys(project))
     return int(view.db.execute(f"{query} AND kind IS NOT NULL", (keys,)).get)
 
 
@@ -78,18 +78,18 @@ def _settled(view: View, projects: Collection[str], ids: Iterable[str]) -> set[s
 
 
 def _subject(entry: LedgerEntry, pinned: bool, last_use: int | None) -> Subject:
-    standing = entry.standing
+    state = entry.state
     return Subject(
         at=entry.at,
         id=entry.id,
         text=entry.text or "",
         kind=entry.kind or "fact",
-        authority=standing.authority,
+        authority=state.authority,
         privacy=entry.privacy,
         branch=entry.branch,
         pinned=pinned,
-        status=entry.status if standing.status == "current" else standing.status,
-        successor=standing.successor,
+        status=entry.status if state.status == "current" else state.status,
+        successor=state.successor,
         # An imported memory has had no chance of being used before the day of its import.
         idle_since=max(entry.at, entry.recorded_at, last_use or entry.at),
     )

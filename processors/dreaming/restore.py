@@ -9,48 +9,58 @@ from yesterlog.events.clock import from_micros, to_micros
 from yesterlog.events.ids import random_id
 from yesterlog.events.model import Draft
 from yesterlog.processors.dreaming.runs import draft_reverts
-from yesterlog.projections.ledger.rules import PINNED, RETIREMENTS, RETRACTED, Act
+from yesterlog.projections.ledger.rules import PINNED, RETIREMENTS, RETRACTED, Transition
 from yesterlog.projections.ledger.view import LedgerEntry, View
 
 _Meaning = tuple[str, str | None]
-"""An act's type, and the newer memory that it names."""
+"""A transition's type, and the newer memory that it names."""
 
 
 def draft_restore(then: View, now: View, projects: Collection[str], at: datetime) -> list[Draft]:
     entries = [entry for entry in now.of_projects(projects) if entry.status != "erased"]
     earlier = {entry.id for entry in then.of_projects(projects)}
-    acts_then, acts_now = _acts(then, entries), _acts(now, entries)
+    acts_then, acts_now = _transitions(then, entries), _transitions(now, entries)
     reverts: dict[str, list[str]] = defaultdict(list)
     drafts = []
     for entry in entries:
-        standing = _in_force(acts_now[entry.id])
+        state = _in_force(acts_now[entry.id])
         if entry.id in earlier:
-            wanted = {meaning: act.at for meaning, act in _in_force(acts_then[entry.id]).items()}
+            wanted = {
+                meaning: transition.at
+                for meaning, transition in _in_force(acts_then[entry.id]).items()
+            }
         else:
             # It stays retired if it is, but may no longer be part of an earlier memory.
-            wanted = {m: act.at for m, act in standing.items() if m[0] != PINNED}
+            wanted = {m: transition.at for m, transition in state.items() if m[0] != PINNED}
             wanted = {m: time for m, time in wanted.items() if m[1] not in earlier}
             wanted = wanted or {(RETRACTED, None): to_micros(at)}
-        if wanted.keys() != standing.keys():
-            kept = {standing[meaning].id for meaning in wanted.keys() & standing.keys()}
-            reverts[entry.project] += [act.id for act in acts_now[entry.id] if act.id not in kept]
-            drafts += [_redo(entry, m, time) for m, time in wanted.items() if m not in standing]
+        if wanted.keys() != state.keys():
+            kept = {state[meaning].id for meaning in wanted.keys() & state.keys()}
+            reverts[entry.project] += [
+                transition.id for transition in acts_now[entry.id] if transition.id not in kept
+            ]
+            drafts += [_redo(entry, m, time) for m, time in wanted.items() if m not in state]
     return [*(d for key, ids in reverts.items() for d in draft_reverts(key, ids, at)), *drafts]
 
 
-def _acts(view: View, entries: Iterable[LedgerEntry]) -> dict[str, list[Act]]:
-    families = {entry.id: view.acts.family(entry.project) for entry in entries}
+def _transitions(view: View, entries: Iterable[LedgerEntry]) -> dict[str, list[Transition]]:
+    families = {entry.id: view.transitions.family(entry.project) for entry in entries}
     found = defaultdict(list)
-    for act in view.acts.on(families):
-        if act.family == families[act.target] and act.type in (PINNED, *RETIREMENTS):
-            found[act.target].append(act)
+    for transition in view.transitions.on(families):
+        if transition.family == families[transition.target] and transition.type in (
+            PINNED,
+            *RETIREMENTS,
+        ):
+            found[transition.target].append(transition)
     return found
 
 
-def _in_force(acts: list[Act]) -> dict[_Meaning, Act]:
-    pins = [act for act in acts if act.type == PINNED]
-    retirements = [a for a in acts if a.type != PINNED and {p.id for p in pins} <= a.overrides]
-    return {(act.type, act.other): act for act in retirements or pins}
+def _in_force(transitions: list[Transition]) -> dict[_Meaning, Transition]:
+    pins = [transition for transition in transitions if transition.type == PINNED]
+    retirements = [
+        a for a in transitions if a.type != PINNED and {p.id for p in pins} <= a.overrides
+    ]
+    return {(transition.type, transition.other): transition for transition in retirements or pins}
 
 
 def _redo(entry: LedgerEntry, meaning: _Meaning, at: int) -> Draft:

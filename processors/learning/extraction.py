@@ -53,7 +53,7 @@ class Extraction:
 
     def status(self) -> ExtractionStatus:
         reactor = self._by_rules
-        return ExtractionStatus(reactor.position, reactor.lag(), reactor.set_aside())
+        return ExtractionStatus(reactor.position, reactor.lag(), reactor.dead_letters())
 
     def model_status(self) -> ModelStatus | None:
         return self._model.status(self._by_model.lag()) if self._model else None

@@ -106,7 +106,7 @@ class Extractor:
             envelope = other.envelope
             ours = envelope.replica == self._log.replica and envelope.origin != "yesterlog"
             if ours and envelope.session == session and other.body is not None:
-                with suppress(msgspec.DecodeError):  # it was set aside in its turn
+                with suppress(msgspec.DecodeError):  # it is a dead letter already
                     step = other.read(Step)
                     if step.tool is not None and step.role == "tool":
                         actions.appendleft(Action(envelope, step, step.tool))

@@ -107,7 +107,7 @@ def session_steps(
         envelope = event.envelope
         visible = include_private or envelope.privacy == "open"
         if visible and event.body is not None and envelope.origin != "yesterlog":
-            with suppress(msgspec.DecodeError):  # extraction sets it aside
+            with suppress(msgspec.DecodeError):  # extraction dead-letters it
                 steps.append(SessionStep(envelope, event.read(Step)))
     return sorted(steps, key=lambda step: (step.envelope.at, step.envelope.seq))
 

@@ -1,4 +1,4 @@
-"""The optional language model: capped, on a deadline, and believed only after validation."""
+"""The optional language model: capped, on a deadline, and with every reply validated."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -143,7 +143,7 @@ class LanguageModel:
                 usage.tokens += spent - reserved if usage.day == day else 0
 
     def _reserve(self, tokens: int) -> Usage:
-        """Book the most that a request can cost, so that rival processes keep to one cap."""
+        """Reserve a request's maximum cost, so that concurrent processes share one cap."""
         retry_at = self._meter.read().retry_at
         if retry_at and self._clock() < retry_at:
             raise Unavailable

@@ -1,4 +1,4 @@
-"""What a home knows of one project's stream. It lives in log.db, to commit with the events."""
+"""The relay's checkpoint for one project. It is in log.db, to commit with the events."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
@@ -9,7 +9,7 @@ from yesterlog.events.ids import derived_id
 from yesterlog.events.json_values import as_list
 from yesterlog.events.log.store import Log
 
-Shelf = Literal["shared", "erased", "early", "blank", "member"]
+Section = Literal["shared", "erased", "early", "blank", "member"]
 """Each holds a value per id.
 
 shared: the event is on the topic. erased: so is an erasure of it. early: a blank event that came
@@ -18,7 +18,7 @@ before its erasure. blank: a blank event to publish again. member: what a replic
 
 
 class Refusal(msgspec.Struct, frozen=True):
-    """A record that was set aside. It stays on the topic."""
+    """A dead letter: a record that failed validation. It stays on the topic."""
 
     offset: int
     reason: str
@@ -48,42 +48,42 @@ class RelayCheckpoints:
 
     def update(self, **fields: Any) -> None:
         with self._log.transaction():
-            bookmark = msgspec.structs.replace(self.get(), **fields)
-            self._log.set_state(self._prefix, msgspec.json.encode(bookmark))
+            checkpoint = msgspec.structs.replace(self.get(), **fields)
+            self._log.set_state(self._prefix, msgspec.json.encode(checkpoint))
 
     def reset(self) -> None:
-        """Know nothing, so that everything is read and sent again."""
+        """Clear the checkpoint, so that everything is read and sent again."""
         with self._log.transaction() as connection:
             query = "DELETE FROM state WHERE name >= ?1 AND name < ?1 || char(127)"
             connection.execute(query, (self._prefix,))
 
-    def put(self, shelf: Shelf, values: Mapping[str, bytes]) -> None:
-        prefix = f"{self._prefix}{shelf}:"
+    def put(self, section: Section, values: Mapping[str, bytes]) -> None:
+        prefix = f"{self._prefix}{section}:"
         with self._log.transaction() as connection:
             rows = [(prefix + id, value) for id, value in values.items()]
             connection.executemany("INSERT OR REPLACE INTO state VALUES(?, ?)", rows)
 
-    def mark(self, shelf: Shelf, ids: Iterable[str]) -> None:
+    def mark(self, section: Section, ids: Iterable[str]) -> None:
         with self._log.transaction() as connection:
             query = "INSERT OR IGNORE INTO state SELECT ? || value, x'' FROM json_each(?)"
-            connection.execute(query, (f"{self._prefix}{shelf}:", as_list(ids)))
+            connection.execute(query, (f"{self._prefix}{section}:", as_list(ids)))
 
-    def among(self, shelf: Shelf, ids: Iterable[str]) -> dict[str, bytes]:
+    def among(self, section: Section, ids: Iterable[str]) -> dict[str, bytes]:
         query = (
             "SELECT j.value, s.value FROM json_each(?) j CROSS JOIN state s ON name = ? || j.value"
         )
-        return self._select(query, as_list(ids), f"{self._prefix}{shelf}:")
+        return self._select(query, as_list(ids), f"{self._prefix}{section}:")
 
-    def first(self, shelf: Shelf, limit: int) -> dict[str, bytes]:
+    def first(self, section: Section, limit: int) -> dict[str, bytes]:
         query = (
             "SELECT substr(name, length(?1) + 1), value FROM state"
             " WHERE name >= ?1 AND name < ?1 || char(127) LIMIT ?2"
         )
-        return self._select(query, f"{self._prefix}{shelf}:", limit)
+        return self._select(query, f"{self._prefix}{section}:", limit)
 
-    def remove(self, shelf: Shelf, ids: Iterable[str]) -> None:
+    def remove(self, section: Section, ids: Iterable[str]) -> None:
         with self._log.transaction() as connection:
-            names = [(f"{self._prefix}{shelf}:{id}",) for id in ids]
+            names = [(f"{self._prefix}{section}:{id}",) for id in ids]
             connection.executemany("DELETE FROM state WHERE name = ?", names)
 
     def _select(self, query: str, *values: str | int) -> dict[str, bytes]:

@@ -34,13 +34,13 @@ class Inbox:
         self._log = recorder.log
         self._project = project
         self._steps = steps
-        self._bookmarks = RelayCheckpoints(self._log, project)
+        self._checkpoints = RelayCheckpoints(self._log, project)
 
     def take(self, records: Iterable[Record]) -> Arrivals:
         """Append in one transaction, or in the caller's, which can add its offset.
 
         Records may repeat, and come in any order. Other projects' are passed over. A bad one is
-        set aside, so only a fault of this machine raises.
+        dead-lettered, so only a fault of this machine raises.
         """
         arrivals, events, members = Arrivals(), [], {}
         sharing = SharingRules(self._recorder, self._project, self._steps)
@@ -56,16 +56,16 @@ class Inbox:
                 arrivals.refusals.append(Refusal(record.offset, str(error)))
         with tracing.processing("receive", events), self._log.transaction():
             self._append(sharing, events, arrivals)
-            self._bookmarks.put("member", members)
+            self._checkpoints.put("member", members)
             if arrivals.refusals:
-                before = self._bookmarks.get()
+                before = self._checkpoints.get()
                 latest = (*before.refusals, *arrivals.refusals)[-_REFUSALS_KEPT:]
                 refused = before.refused + len(arrivals.refusals)
-                self._bookmarks.update(refused=refused, refusals=latest)
+                self._checkpoints.update(refused=refused, refusals=latest)
         return arrivals
 
     def members(self) -> list[Member]:
-        said = self._bookmarks.first("member", -1).values()
+        said = self._checkpoints.first("member", -1).values()
         members = (msgspec.json.decode(raw, type=Member) for raw in said)
         return sorted((m for m in members if not m.left), key=lambda m: (m.name, m.replica))
 
@@ -73,8 +73,8 @@ class Inbox:
         """Without the repeats, such as this home's own records, unless their event was erased."""
         ours = [record for record in records if project_of(record) in (self._project, None)]
         keys = [(record.key or b"").decode(errors="replace") for record in ours]
-        known = self._bookmarks.among("shared", keys).keys()
-        settled = known - self._bookmarks.among("erased", known).keys()
+        known = self._checkpoints.among("shared", keys).keys()
+        settled = known - self._checkpoints.among("erased", known).keys()
         if settled and any(ERASED.encode() in (record.value or b"") for record in ours):
             return ours  # a repeat may follow an erasure of it in this very batch
         return [record for record, key in zip(ours, keys, strict=True) if key not in settled]
@@ -89,8 +89,11 @@ class Inbox:
             # A pin or a revert may also cancel what only its author holds, so only the
             # memories that it would change here count.
             cancelled = self._log.by_ids(envelope.overrides) if envelope.type == REVERTED else {}
-            acts = (e.envelope for e in cancelled.values() if e.envelope.type in DECISIONS)
-            touched = [*envelope.targets, *(act.targets[0] for act in acts if act.targets)]
+            transitions = (e.envelope for e in cancelled.values() if e.envelope.type in DECISIONS)
+            touched = [
+                *envelope.targets,
+                *(transition.targets[0] for transition in transitions if transition.targets),
+            ]
             if touched and sharing.split(touched)[1]:
                 raise InvalidInput("it decides about a memory that is not shared")
 
@@ -107,26 +110,26 @@ class Inbox:
             self._recorder.append(selection.erasures_of_derived(self._log, gone, now))
 
     def _add(self, events: list[Event]) -> list[Event]:
-        erased = self._bookmarks.among("erased", (event.envelope.id for event in events))
+        erased = self._checkpoints.among("erased", (event.envelope.id for event in events))
         ready = []
         for event in events:
             id = event.envelope.id
             if event.body is None and id not in erased:
                 # Appended now, it would be a blank body that no erasure accounts for.
-                self._bookmarks.put("early", {id: msgspec.json.encode(event.envelope)})
+                self._checkpoints.put("early", {id: msgspec.json.encode(event.envelope)})
                 continue
             if id in erased and event.body is not None:
-                self._bookmarks.put("blank", {id: msgspec.json.encode(event.envelope)})
+                self._checkpoints.put("blank", {id: msgspec.json.encode(event.envelope)})
             elif id in erased:
-                self._bookmarks.remove("blank", [id])
+                self._checkpoints.remove("blank", [id])
             ready.append(Event(event.envelope, None) if id in erased else event)
-        self._bookmarks.mark("shared", (event.envelope.id for event in ready))
+        self._checkpoints.mark("shared", (event.envelope.id for event in ready))
         return self._recorder.append(ready)
 
     def _erase(self, sharing: SharingRules, erasure: Event, arrivals: Arrivals) -> list[Envelope]:
         """Apply an erasure to the team's events alone, and return those that it reached."""
         envelope = erasure.envelope
-        if self._bookmarks.among("shared", [envelope.id]):
+        if self._checkpoints.among("shared", [envelope.id]):
             return []
         shared, own = sharing.split(envelope.targets)
         spared = {event.envelope.id for event in own}
@@ -139,10 +142,10 @@ class Inbox:
                 by_key[event.envelope.project].append(event.envelope.id)
         copies = [_narrowed(envelope, key, ids) for key, ids in by_key.items() if ids]
         appended = self._recorder.append([erasure, *copies] if is_safe else copies)
-        self._bookmarks.mark("shared", [envelope.id, *(copy.id for copy in copies)])
-        self._bookmarks.mark("erased", targets)
-        early = self._bookmarks.among("early", targets)
-        self._bookmarks.remove("early", early)
+        self._checkpoints.mark("shared", [envelope.id, *(copy.id for copy in copies)])
+        self._checkpoints.mark("erased", targets)
+        early = self._checkpoints.among("early", targets)
+        self._checkpoints.remove("early", early)
         blanks = [Event(msgspec.json.decode(raw, type=Envelope), None) for raw in early.values()]
         arrivals.appended += appended + self._add(blanks)
         arrivals.erased |= bool(appended)

@@ -1,4 +1,4 @@
-"""What a home has yet to send of one project."""
+"""The outbox: a project's events that have yet to be sent to Kafka."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -25,12 +25,12 @@ class Outbox:
         self._log = recorder.log
         self._project = project
         self._steps = steps
-        self._bookmarks = RelayCheckpoints(self._log, project)
+        self._checkpoints = RelayCheckpoints(self._log, project)
 
     def send(self, write: Write) -> int:
         """Send all that is due, and return how many records that took.
 
-        The bookmark moves only after a write, so a crash repeats records and never skips one.
+        The checkpoint moves only after a write, so a crash repeats records and never skips one.
         """
         # The head first: a link that comes later must not be missed for events before it.
         head, sharing = self._log.head(), self._sharing()
@@ -41,9 +41,11 @@ class Outbox:
                 with tracing.processing("send", outgoing):
                     write([event_record(self._as_shared(event)) for event in outgoing])
             with self._log.transaction():
-                self._bookmarks.mark("shared", (event.envelope.id for event in outgoing))
-                self._bookmarks.mark("erased", (e.envelope.id for e in outgoing if e.body is None))
-                self._bookmarks.update(position=position, rules=sharing.digest)
+                self._checkpoints.mark("shared", (event.envelope.id for event in outgoing))
+                self._checkpoints.mark(
+                    "erased", (e.envelope.id for e in outgoing if e.body is None)
+                )
+                self._checkpoints.update(position=position, rules=sharing.digest)
             sent += len(outgoing)
         return sent
 
@@ -52,25 +54,25 @@ class Outbox:
         head, sharing = self._log.head(), self._sharing()
         batches = self._batches(sharing, head)
         due = sum(1 for events, _ in batches for _ in self._outgoing(sharing, events))
-        return due + len(self._bookmarks.first("blank", -1))
+        return due + len(self._checkpoints.first("blank", -1))
 
     def _sharing(self) -> SharingRules:
         return SharingRules(self._recorder, self._project, self._steps)
 
     def _send_blanks(self, write: Write) -> int:
         sent = 0
-        while blanks := self._bookmarks.first("blank", _EVENTS_PER_BATCH):
+        while blanks := self._checkpoints.first("blank", _EVENTS_PER_BATCH):
             envelopes = (msgspec.json.decode(raw, type=Envelope) for raw in blanks.values())
             write([event_record(Event(envelope, None)) for envelope in envelopes])
-            self._bookmarks.remove("blank", blanks)
+            self._checkpoints.remove("blank", blanks)
             sent += len(blanks)
         return sent
 
     def _batches(self, sharing: SharingRules, head: int) -> Iterator[tuple[list[Event], int]]:
-        """Events past the bookmark, each batch with the position that it reaches."""
-        bookmark = self._bookmarks.get()
+        """Events past the checkpoint, each batch with the position that it reaches."""
+        checkpoint = self._checkpoints.get()
         # New rules, or a newly linked key, may cover events that were passed over.
-        after = bookmark.position if bookmark.rules == sharing.digest else 0
+        after = checkpoint.position if checkpoint.rules == sharing.digest else 0
         batch, size = [], 0
         for event in self._log.read(after, until=head, types=sharing.types, projects=sharing.keys):
             batch.append(event)
@@ -82,9 +84,9 @@ class Outbox:
             yield batch, head
 
     def _outgoing(self, sharing: SharingRules, events: list[Event]) -> Iterator[Event]:
-        on_topic = self._bookmarks.among("shared", (event.envelope.id for event in events))
+        on_topic = self._checkpoints.among("shared", (event.envelope.id for event in events))
         for event in events:
-            # A forgotten event goes blank, behind its erasure. One that retention took stays here.
+            # A forgotten event is sent blank, after its erasure. A pruned one is not sent.
             if event.envelope.id in on_topic or event.body is None or not sharing.allows(event):
                 continue
             yield event

@@ -31,7 +31,7 @@ class Relay:
         self._log = recorder.log
         self._membership = membership
         self._after_erasure = after_erasure
-        self._bookmarks = RelayCheckpoints(self._log, project)
+        self._checkpoints = RelayCheckpoints(self._log, project)
         self._inbox = Inbox(recorder, project, steps=steps)
         self._outbox = Outbox(recorder, project, steps=steps)
         self._sent_up_to = -1
@@ -52,14 +52,14 @@ class Relay:
 
     def sync(self) -> Round:
         """Take what the topic holds now, and send what the log holds now."""
-        refused = self._bookmarks.get().refused
+        refused = self._checkpoints.get().refused
         # Receiving first keeps back what a teammate has erased, or has sent already.
         received = self._receive_all()
         sent = self._outbox.send(self._write)
         self._tick_when_due()
         received += self._receive_all()
         sent += self._outbox.send(self._write)
-        refused = self._bookmarks.get().refused - refused
+        refused = self._checkpoints.get().refused - refused
         return Round(self._membership.project, sent, received, refused)
 
     def step(self, seconds: float) -> None:
@@ -88,21 +88,21 @@ class Relay:
         self._write([member_record(membership.project, member)])
 
     def _open_reader(self) -> Reader:
-        connection, bookmark = self._membership.connection, self._bookmarks.get()
-        if bookmark.topic_id == self.topic.id:
-            if bookmark.partitions != self.topic.partitions:
+        connection, checkpoint = self._membership.connection, self._checkpoints.get()
+        if checkpoint.topic_id == self.topic.id:
+            if checkpoint.partitions != self.topic.partitions:
                 raise StreamError(
-                    f"the topic {self.topic.name} had {bookmark.partitions} partitions and now has"
+                    f"the topic {self.topic.name} had {checkpoint.partitions} partitions, now"
                     f" {self.topic.partitions}, so erasures would miss; move the team to a new one"
                 )
             try:
-                return Reader(connection, self._partition, bookmark.offset)
+                return Reader(connection, self._partition, checkpoint.offset)
             except HistoryLost:
                 pass
         # A new topic, or one that lost records: the members' own logs fill it again.
         with self._log.transaction():
-            self._bookmarks.reset()
-            self._bookmarks.update(topic_id=self.topic.id, partitions=self.topic.partitions)
+            self._checkpoints.reset()
+            self._checkpoints.update(topic_id=self.topic.id, partitions=self.topic.partitions)
         return Reader(connection, self._partition)
 
     def _write(self, records: Sequence[Record]) -> None:
@@ -113,16 +113,16 @@ class Relay:
     def _skip_own(self, records: Sequence[Record], end: int) -> None:
         """Reading them back would only show whether one of them has been erased meanwhile."""
         with self._log.transaction():
-            bookmark = self._bookmark()
-            if not self._bookmarks.among("erased", ((r.key or b"").decode() for r in records)):
-                self._bookmarks.update(offset=max(bookmark.offset or 0, end))
+            checkpoint = self._checkpoint()
+            if not self._checkpoints.among("erased", ((r.key or b"").decode() for r in records)):
+                self._checkpoints.update(offset=max(checkpoint.offset or 0, end))
                 self._reader.seek(end)
 
-    def _bookmark(self) -> RelayCheckpoint:
-        bookmark = self._bookmarks.get()
-        if bookmark.topic_id != self.topic.id:
+    def _checkpoint(self) -> RelayCheckpoint:
+        checkpoint = self._checkpoints.get()
+        if checkpoint.topic_id != self.topic.id:
             raise StreamError(f"the project no longer uses the topic {self.topic.name}")
-        return bookmark
+        return checkpoint
 
     def _receive_all(self) -> int:
         return sum(map(self._take, self._reader.read_until(self._reader.ask_end())))
@@ -132,9 +132,9 @@ class Relay:
             return 0
         with self._log.transaction():
             # Another process, such as `team sync` beside the daemon, may have come further.
-            offset = self._bookmark().offset or 0
+            offset = self._checkpoint().offset or 0
             arrivals = self._inbox.take(record for record in records if record.offset >= offset)
-            self._bookmarks.update(offset=max(offset, records[-1].offset + 1))
+            self._checkpoints.update(offset=max(offset, records[-1].offset + 1))
         if arrivals.erased:
             self._after_erasure()
         return len(arrivals.appended)
@@ -143,19 +143,19 @@ class Relay:
         """Show that this member is alive, and let every partition be compacted, idle or not."""
         interval = min(_SECONDS_BETWEEN_TICKS, (self.topic.compaction_seconds or 2**31) / 2)
         now = self._recorder.clock().timestamp()
-        if 0 <= now - self._bookmarks.get().ticked_at < interval:
+        if 0 <= now - self._checkpoints.get().ticked_at < interval:
             return
         self.announce()
         for partition in set(range(self.topic.partitions)) - {self._partition}:
             self._writer.write(partition, [TICK])
-        self._bookmarks.update(ticked_at=now)
+        self._checkpoints.update(ticked_at=now)
 
 
 def records_behind(recorder: Recorder, membership: Membership) -> int:
     """How far the project's partition is ahead of this home. It changes nothing."""
     topic = check_topic(membership.connection)
-    bookmark = RelayCheckpoints(recorder.log, membership.project).get()
-    offset = bookmark.offset if bookmark.topic_id == topic.id else None
+    checkpoint = RelayCheckpoints(recorder.log, membership.project).get()
+    offset = checkpoint.offset if checkpoint.topic_id == topic.id else None
     with Reader(
         membership.connection, partition_of(membership.project, topic.partitions)
     ) as reader:

@@ -1,4 +1,4 @@
-"""Which events of a shared project travel, in either direction."""
+"""Which events of a shared project may be sent or received."""
 
 from collections.abc import Iterable
 
@@ -67,7 +67,7 @@ class SharingRules:
 
     def __init__(self, recorder: Recorder, project: str, steps: bool) -> None:
         self._log = recorder.log
-        self._bookmarks = RelayCheckpoints(recorder.log, project)
+        self._checkpoints = RelayCheckpoints(recorder.log, project)
         self.keys = Projects(recorder).linked({project})
         self.types = MEMORIES | STEPS if steps else MEMORIES
         self.digest = derived_id(str(steps), *sorted(self.keys))
@@ -88,7 +88,7 @@ class SharingRules:
     def split(self, ids: Iterable[str]) -> tuple[list[Event], list[Event]]:
         """Of the events that the log holds: those that are the team's, and those that are not."""
         held = self._log.by_ids(ids)
-        on_topic = self._bookmarks.among("shared", held)
+        on_topic = self._checkpoints.among("shared", held)
         shared, own = [], []
         for id, event in held.items():
             in_project = event.envelope.project in self.keys and event.envelope.privacy == "open"

@@ -1,4 +1,4 @@
-"""What a home knows of its shared folders. It lives in log.db, and holds no recorded text."""
+"""The state of a home's shared folders. It lives in log.db, and holds no recorded text."""
 
 from collections.abc import Collection, Iterable
 from typing import Literal
@@ -9,7 +9,7 @@ from yesterlog.events.log.store import Log
 
 _CHECKOUTS = "share:checkouts"
 
-Shelf = Literal["filed", "received"]
+Section = Literal["filed", "received"]
 """Ids that have been in a shared folder, on any branch; and memories that came from one."""
 
 
@@ -33,13 +33,13 @@ def save_checkout(log: Log, checkout: SharedCheckout) -> None:
         log.set_state(_CHECKOUTS, msgspec.json.encode(list(checkouts.values())))
 
 
-def marked(log: Log, shelf: Shelf) -> set[str]:
-    prefix = f"share:{shelf}:"
+def marked(log: Log, section: Section) -> set[str]:
+    prefix = f"share:{section}:"
     return {name.removeprefix(prefix) for name in _states(log, prefix)}
 
 
-def mark(log: Log, shelf: Shelf, ids: Iterable[str]) -> None:
-    if rows := [(f"share:{shelf}:{id}",) for id in ids]:
+def mark(log: Log, section: Section, ids: Iterable[str]) -> None:
+    if rows := [(f"share:{section}:{id}",) for id in ids]:
         with log.transaction() as connection:
             connection.executemany("INSERT OR IGNORE INTO state VALUES(?, x'')", rows)
 

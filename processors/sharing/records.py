@@ -22,7 +22,7 @@ from yesterlog.projections.ledger.rules import CONFLICT, MERGED, SUPERSEDED
 FOLDER = ".yesterlog/memories"
 DECISIONS_FOLDER = "decisions"
 DATED = "memory.dated"
-"""Not an event: it tells other homes the time that its author's home gave a hand-made memory."""
+"""Not an event: it tells other homes the time that its author's home gave a handwritten memory."""
 LABELS = ("author", "agent", "branch", "session")
 
 _ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)

@@ -10,8 +10,8 @@ from yesterlog.events.sources.batch import Skip
 from yesterlog.processors.sharing import records
 from yesterlog.processors.sharing.checkouts import mark
 from yesterlog.processors.sharing.folder import Folder
-from yesterlog.processors.sharing.intake import Intake, OpenLedger
-from yesterlog.processors.sharing.outgoing import Outgoing
+from yesterlog.processors.sharing.inbox import FolderInbox, OpenLedger
+from yesterlog.processors.sharing.outbox import FolderOutbox
 
 Writing = Literal["all", "new", "nothing"]
 
@@ -33,24 +33,24 @@ class Shared(msgspec.Struct, frozen=True, kw_only=True):
 def run_round(
     recorder: Recorder, ledger: OpenLedger, project: str, folder: Folder, writing: Writing
 ) -> Shared:
-    intake = Intake(recorder, ledger, project, folder)
-    intake.run()
-    removed = _remove_forgotten(intake, folder)
+    inbox = FolderInbox(recorder, ledger, project, folder)
+    inbox.run()
+    removed = _remove_forgotten(inbox, folder)
     files: list[tuple[str, records.Written]] = []
     if writing != "nothing":
-        outgoing = Outgoing(recorder.log, intake, folder.checkout, only_new=writing == "new")
+        outgoing = FolderOutbox(recorder.log, inbox, folder.checkout, only_new=writing == "new")
         with ledger() as view:
             files += outgoing.memories(view)
         files += [*outgoing.decisions(), *outgoing.erasures()]
-        files += [(record.id, records.write_decision(record)) for record in intake.dates.values()]
+        files += [(record.id, records.write_decision(record)) for record in inbox.dates.values()]
     written = sum(folder.add(file) for _, file in files)
     mark(recorder.log, "filed", (id for id, _ in files))
-    problems = sorted(intake.contents.problems.items())
+    problems = sorted(inbox.contents.problems.items())
     return Shared(
         project=project,
         folder=str(folder.path),
         written=written,
-        received=len(intake.appended),
+        received=len(inbox.appended),
         removed=len(removed),
         skipped=[Skip(str(folder.path / n), 0, why) for n, why in problems if n not in removed],
         ignored=writing == "all" and git_files.is_ignored(folder.path / "memory.md"),
@@ -61,17 +61,17 @@ def erase_from(
     recorder: Recorder, ledger: OpenLedger, project: str, folder: Folder, *, announce: bool
 ) -> None:
     """Remove forgotten memories' files, and with `announce` tell the team. Take nothing in."""
-    intake = Intake(recorder, ledger, project, folder)
-    _remove_forgotten(intake, folder)
+    inbox = FolderInbox(recorder, ledger, project, folder)
+    _remove_forgotten(inbox, folder)
     if announce:
-        files = list(Outgoing(recorder.log, intake, folder.checkout, only_new=True).erasures())
+        files = list(FolderOutbox(recorder.log, inbox, folder.checkout, only_new=True).erasures())
         for _, file in files:
             folder.add(file)
         mark(recorder.log, "filed", (id for id, _ in files))
 
 
-def _remove_forgotten(intake: Intake, folder: Folder) -> set[str]:
-    names = set(intake.forgotten())
+def _remove_forgotten(inbox: FolderInbox, folder: Folder) -> set[str]:
+    names = set(inbox.forgotten())
     for name in names:
         folder.remove(name)
     return names

@@ -17,7 +17,7 @@ from yesterlog.processors.sharing.checkouts import SharedCheckout, load_checkout
 if TYPE_CHECKING:
     from yesterlog.events.sources.batch import Skip
     from yesterlog.processors.sharing.folder import Folder
-    from yesterlog.processors.sharing.intake import OpenLedger
+    from yesterlog.processors.sharing.inbox import OpenLedger
     from yesterlog.processors.sharing.rounds import Shared, Writing
 
 _ERASED_UP_TO = "share:erased"

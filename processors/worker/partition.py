@@ -118,7 +118,7 @@ class Partition:
             if is_machine_fault(error):
                 raise
             if len(records) == 1:
-                self._take([records[0]._replace(key=b"", value=b"", headers=())])  # sets it aside
+                self._take([records[0]._replace(key=b"", value=b"", headers=())])  # dead letter
                 return
             for record in records:
                 self.take([record])
@@ -166,7 +166,7 @@ class Partition:
         return mark is not None and self.offset >= mark
 
     def _send_events(self, records: Sequence[Record]) -> None:
-        """A write that failed may have landed. Its retry must find it, and not make a rival."""
+        """A write that failed may have landed. Its retry must find it, and not duplicate it."""
         if not self._has_reached(self._sure_at):
             raise StreamError("the worker is waiting for Kafka")
         try:

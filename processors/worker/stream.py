@@ -1,4 +1,4 @@
-"""The Faust app: it shares the partitions out, and its agent feeds each to its home.
+"""The Faust app: it assigns the partitions, and its agent feeds each to its home.
 
 Faust's own offsets are not used. It acknowledges a batch even if the agent raises, and after a
 rebalance it seeks back to them. So it commits none, and starts where each home's log says.

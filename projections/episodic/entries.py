@@ -1,4 +1,4 @@
-"""Sessions and steps as callers see them. The projection gives the order, and the log the text."""
+"""Sessions and steps as the API returns them: order from the projection, text from the log."""
 
 from collections.abc import Sequence
 from datetime import datetime

@@ -31,7 +31,7 @@ _WEIGHT_OF_KIND = {"file": 1.0, "error": 1.0, "symbol": 0.8, "command": 0.6, "na
 _PARTIAL_PATH = 0.45
 _LAST_POSITION = 2**63 - 1
 
-# An event's edge: an entity's hash, the touch, and whether a hop may leave by it.
+# An event's edge: an entity's hash, the link's strength, and whether a hop may follow it.
 _EDGE = struct.Struct("<qB?")
 _Edge = tuple[int, int, bool]
 

@@ -1,4 +1,4 @@
-"""Finds the few memories that one may be about, at a cost that does not grow with the ledger."""
+"""Finds candidates that may relate to a memory, at a cost independent of the ledger's size."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -16,7 +16,7 @@ _RARE = 256
 _NEAREST = 8
 """Of a commoner key, only this many are read on either side in time."""
 _BUDGET = 512
-"""Once this many holders have been weighed, a memory's commoner keys add no candidates."""
+"""Once this many memories have been scored, a memory's commoner keys add no candidates."""
 
 _HOLDERS = "SELECT position, at FROM claim_keys WHERE key = ? AND project = ?"
 

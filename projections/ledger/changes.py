@@ -27,7 +27,7 @@ def changes(before: View, after: View, projects: Collection[str], include_privat
     old, new = visible(before), visible(after)
     was, now = ({e.id for e in side.values() if e.status == "current"} for side in (old, new))
     was_pinned, now_pinned = (
-        {e.id for e in side.values() if e.standing.pinned} for side in (old, new)
+        {e.id for e in side.values() if e.state.pinned} for side in (old, new)
     )
 
     def shown(ids: Collection[str]) -> list[MemoryRecord]:

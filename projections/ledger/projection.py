@@ -1,6 +1,6 @@
 """The ledger: each memory's status, validity and lineage.
 
-It stores events as they come, then works out again the standing of the memories that they touch.
+It stores events as they come, then works out again the state of the memories that they touch.
 Only a memory's own words are read from a body, so an erased event keeps its effect.
 """
 
@@ -16,7 +16,7 @@ from yesterlog.events.clock import to_micros
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Envelope, Event
 from yesterlog.projections.ledger import claim_keys, rules
-from yesterlog.projections.ledger.acts import Acts
+from yesterlog.projections.ledger.transitions import Transitions
 from yesterlog.projections.protocol import digest_rows
 
 DELIVERED = "context.delivered"
@@ -26,7 +26,7 @@ _ON_ONE = {rules.EXPIRED, rules.RETRACTED, rules.PINNED, rules.UNPINNED}
 _MENTIONING = {DELIVERED, DreamExamined.TYPE, DreamCompleted.TYPE}
 _OVERRIDING = {*_ON_PAIRS, *_ON_ONE, rules.REVERTED, DreamCompleted.TYPE}
 STANDING_TYPES = (MemoryNoted.TYPE, ProjectLinked.TYPE, *_ON_PAIRS, *_ON_ONE, rules.REVERTED)
-"""The types of event that can change where a memory stands."""
+"""The types of event that can change a memory's state."""
 
 _TABLES = """
 CREATE TABLE memories(
@@ -104,7 +104,10 @@ class Ledger:
             " status, iif(status = 'expired', NULL, retired_at), successor, previous, pinned,"
             " authority, forks FROM memories"
         )
-        conflicts = {(act.target, act.other) for act in Acts(db).of_type(rules.CONFLICT)}
+        conflicts = {
+            (transition.target, transition.other)
+            for transition in Transitions(db).of_type(rules.CONFLICT)
+        }
         return digest_rows(memories, conflicts)
 
 
@@ -216,7 +219,7 @@ def _settle(db: apsw.Connection, ids: set[str]) -> None:
         "UPDATE memories SET status = ?, retired_at = ?, successor = ?, previous = ?, pinned = ?,"
         " authority = ?, forks = ?, settled = (SELECT position FROM latest) WHERE id = ?",
         [
-            (*standing[:-1], as_list(standing.forks) if standing.forks else None, id)
-            for id, standing in Acts(db).standings(ids).items()
+            (*state[:-1], as_list(state.forks) if state.forks else None, id)
+            for id, state in Transitions(db).states(ids).items()
         ],
     )

@@ -1,4 +1,4 @@
-"""Questions to the ledger. `as_of` is a date in the world; `until`, a position in the log."""
+"""Queries on the ledger. `as_of` is a date in the world; `until`, a position in the log."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -10,8 +10,8 @@ import apsw
 from yesterlog.events.errors import NotFound
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.log.store import Log
-from yesterlog.projections.ledger.acts import END
-from yesterlog.projections.ledger.rules import CONFLICT, Act
+from yesterlog.projections.ledger.rules import CONFLICT, Transition
+from yesterlog.projections.ledger.transitions import END
 from yesterlog.projections.ledger.view import LedgerEntry, View
 
 
@@ -35,7 +35,7 @@ def retired_positions(
     return {position for (position,) in db.execute(query, values)} | {
         entry.position
         for entry in view.changed_since()
-        if entry.standing.status != "current" and (projects is None or entry.project in projects)
+        if entry.state.status != "current" and (projects is None or entry.project in projects)
     }
 
 
@@ -57,7 +57,7 @@ def successors(
     cited = set(learned)
     found = {}
     for step, memory in learned:
-        if memory in entries and view.survivor(entries[memory]).standing.status == "superseded":
+        if memory in entries and view.survivor(entries[memory]).state.status == "superseded":
             heir = view.heir(entries[memory])
             if heir.status == "current" and (step, heir.id) not in cited:
                 found[step] = heir.id
@@ -79,9 +79,11 @@ def rivals(
 def rivals_in(view: View, entries: Iterable[LedgerEntry]) -> dict[str, tuple[str, ...]]:
     current = {entry.id: entry for entry in entries if entry.status == "current"}
     members = [member.id for entry in current.values() for member in view.members(entry)]
-    projects = {key for entry in current.values() for key in view.acts.keys(entry.project)}
+    projects = {key for entry in current.values() for key in view.transitions.keys(entry.project)}
     found: dict[str, list[str]] = defaultdict(list)
-    for newer, older in _open_conflicts(view, view.acts.between(members, CONFLICT), projects):
+    for newer, older in _open_conflicts(
+        view, view.transitions.between(members, CONFLICT), projects
+    ):
         found[newer.id].append(older.id)
         found[older.id].append(newer.id)
     return {id: tuple(others) for id, others in found.items() if id in current}
@@ -89,26 +91,26 @@ def rivals_in(view: View, entries: Iterable[LedgerEntry]) -> dict[str, tuple[str
 
 def conflicts(view: View, projects: Collection[str]) -> list[tuple[LedgerEntry, LedgerEntry]]:
     """Pairs of current memories, (newer, older), that may contradict each other; newest first."""
-    return _open_conflicts(view, view.acts.of_type(CONFLICT, projects), projects)
+    return _open_conflicts(view, view.transitions.of_type(CONFLICT, projects), projects)
 
 
 def _open_conflicts(
-    view: View, noted: list[Act], projects: Collection[str]
+    view: View, noted: list[Transition], projects: Collection[str]
 ) -> list[tuple[LedgerEntry, LedgerEntry]]:
     pairs = []
-    view.by_ids(id for act in noted for id in (act.target, act.other) if id)
-    for act in noted:
-        older, newer = view.get(act.target), view.get(act.other)
+    view.by_ids(id for transition in noted for id in (transition.target, transition.other) if id)
+    for transition in noted:
+        older, newer = view.get(transition.target), view.get(transition.other)
         if (
             older
             and newer
-            and {view.acts.family(e.project) for e in (older, newer)} == {act.family}
+            and {view.transitions.family(e.project) for e in (older, newer)} == {transition.family}
         ):
             pairs.append((view.survivor(older), view.survivor(newer)))
     forked = view.select(f"forks IS NOT NULL AND project {IN_LIST}", as_list(projects))
     for entry in (*forked, *view.changed_since()):
-        if entry.standing.forks and entry.project in projects:
-            pairs += combinations(map(view.heir, view.by_ids(entry.standing.forks).values()), 2)
+        if entry.state.forks and entry.project in projects:
+            pairs += combinations(map(view.heir, view.by_ids(entry.state.forks).values()), 2)
     unique = {}
     for pair in pairs:
         older, newer = sorted(pair, key=lambda entry: entry.order)

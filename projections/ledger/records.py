@@ -58,8 +58,8 @@ def records(view: View, entries: Sequence[LedgerEntry]) -> list[MemoryRecord]:
 
 
 def _record(view: View, entry: LedgerEntry, conflicts: tuple[str, ...]) -> MemoryRecord:
-    standing = entry.standing
-    merged = standing.status == "merged"
+    state = entry.state
+    merged = state.status == "merged"
     members = [entry] if merged else view.members(entry)
     sources = (id for member in members for id in _decode_list(member.causes) or (member.id,))
     return MemoryRecord(
@@ -70,13 +70,13 @@ def _record(view: View, entry: LedgerEntry, conflicts: tuple[str, ...]) -> Memor
         tags=tuple(
             dict.fromkeys(t for member in members for t in _decode_list(member.tags or "[]"))
         ),
-        pinned=standing.pinned,
+        pinned=state.pinned,
         project=entry.project,
         branch=entry.branch,
         at=from_micros(entry.at),
         valid_from=from_micros(members[0].at),
-        valid_until=None if standing.retired_at is None else from_micros(standing.retired_at),
-        origin=entry.origin if merged else standing.authority,
+        valid_until=None if state.retired_at is None else from_micros(state.retired_at),
+        origin=entry.origin if merged else state.authority,
         privacy=entry.privacy,
         session=entry.session,
         agent=entry.agent,
@@ -84,7 +84,7 @@ def _record(view: View, entry: LedgerEntry, conflicts: tuple[str, ...]) -> Memor
         ref=entry.ref,
         sources=tuple(dict.fromkeys(sources)),
         evidence=1 + sum(member.origin == "user" for member in members[1:]),
-        superseded_by=standing.successor if standing.status == "superseded" else None,
+        superseded_by=state.successor if state.status == "superseded" else None,
         merged_into=view.survivor(entry).id if merged else None,
         conflicts=conflicts,
     )

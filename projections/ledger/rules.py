@@ -1,4 +1,4 @@
-"""Where each memory stands, as a pure function of a set of events. Their order plays no part."""
+"""Each memory's state, as a pure function of a set of events, whatever their order."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -40,7 +40,7 @@ class Note(NamedTuple):
     privacy: str
 
 
-class Act(NamedTuple):
+class Transition(NamedTuple):
     """A decision, pin or retraction that has not been cancelled. `other` is the newer memory."""
 
     id: str
@@ -52,7 +52,7 @@ class Act(NamedTuple):
     overrides: frozenset[str]
 
 
-class Standing(NamedTuple):
+class MemoryState(NamedTuple):
     status: Status
     retired_at: int | None
     successor: str | None
@@ -72,24 +72,34 @@ class _Retirement(NamedTuple):
     status: Status
 
 
-def standings(notes: Mapping[str, Note], acts: Iterable[Act]) -> dict[str, Standing]:
-    """The answer is right for each note whose whole merged group is given, with all its acts."""
-    valid = [act for act in acts if _is_valid(act, notes)]
+def states(notes: Mapping[str, Note], transitions: Iterable[Transition]) -> dict[str, MemoryState]:
+    """Correct for each note whose whole merged group is given, with all its transitions."""
+    valid = [transition for transition in transitions if _is_valid(transition, notes)]
     pins: dict[str, set[str]] = defaultdict(set)
-    for act in valid:
-        if act.type == PINNED:
-            pins[act.target].add(act.id)
+    for transition in valid:
+        if transition.type == PINNED:
+            pins[transition.target].add(transition.id)
     effective = [a for a in valid if a.type in RETIREMENTS and pins[a.target] <= a.overrides]
 
     retirements: dict[str, list[_Retirement]] = defaultdict(list)
-    for act in effective:
-        if act.type != MERGED:
-            at = notes[act.other].at if act.other else max(act.at, notes[act.target].at)
-            retirements[act.target].append(_Retirement(at, act.other or "", RETIREMENTS[act.type]))
+    for transition in effective:
+        if transition.type != MERGED:
+            at = (
+                notes[transition.other].at
+                if transition.other
+                else max(transition.at, notes[transition.target].at)
+            )
+            retirements[transition.target].append(
+                _Retirement(at, transition.other or "", RETIREMENTS[transition.type])
+            )
 
     previous: dict[str, str] = {}
     authority = {id: note.origin for id, note in notes.items()}
-    merges = [(act.target, act.other) for act in effective if act.type == MERGED and act.other]
+    merges = [
+        (transition.target, transition.other)
+        for transition in effective
+        if transition.type == MERGED and transition.other
+    ]
     absorbed = {older for older, _ in merges}
     for group in connected(merges):
         *rest, survivor = sorted(notes[id] for id in group)
@@ -99,7 +109,7 @@ def standings(notes: Mapping[str, Note], acts: Iterable[Act]) -> dict[str, Stand
             retirements[older.id].append(_Retirement(newer.at, newer.id, "merged"))
             previous[newer.id] = older.id
             strongest = max(strongest, older.origin, newer.origin, key=AUTHORITY.index)
-            if newer.origin != "tool":  # a tool's wording borrows no authority
+            if newer.origin != "tool":  # tool output inherits no authority from a merge
                 authority[newer.id] = strongest
 
     return {
@@ -109,7 +119,7 @@ def standings(notes: Mapping[str, Note], acts: Iterable[Act]) -> dict[str, Stand
 
 
 def connected(edges: Iterable[tuple[str, str]]) -> list[set[str]]:
-    """The sets of names that the edges join."""
+    """The connected components of the graph with these edges."""
     neighbours: dict[str, set[str]] = defaultdict(set)
     for one, other in edges:
         neighbours[one].add(other)
@@ -125,30 +135,30 @@ def connected(edges: Iterable[tuple[str, str]]) -> list[set[str]]:
     return groups
 
 
-def _is_valid(act: Act, notes: Mapping[str, Note]) -> bool:
-    """Acts may come from anywhere, so the rules that protect a memory are checked here too."""
-    older = notes.get(act.target)
-    if older is None or older.family != act.family:
+def _is_valid(transition: Transition, notes: Mapping[str, Note]) -> bool:
+    """A transition may come from any home, so the rules that protect a memory apply here too."""
+    older = notes.get(transition.target)
+    if older is None or older.family != transition.family:
         return False
-    if act.other is None:
+    if transition.other is None:
         return True
-    newer = notes.get(act.other)
+    newer = notes.get(transition.other)
     return (
         newer is not None
-        and newer.family == act.family
+        and newer.family == transition.family
         and older < newer
         and not (newer.origin == "tool" and older.origin == "user")
-        and (act.type != MERGED or older.privacy == newer.privacy)
+        and (transition.type != MERGED or older.privacy == newer.privacy)
     )
 
 
 def _standing(
     retirements: list[_Retirement], previous: str | None, pinned: bool, authority: Origin
-) -> Standing:
+) -> MemoryState:
     if not retirements:
-        return Standing("current", None, None, previous, pinned, authority, ())
+        return MemoryState("current", None, None, previous, pinned, authority, ())
     first = min(retirements)
     heirs = sorted({one.successor for one in retirements if one.status == "superseded"})
     forks = tuple(heirs) if len(heirs) > 1 else ()
     successor = first.successor or None
-    return Standing(first.status, first.at, successor, previous, False, authority, forks)
+    return MemoryState(first.status, first.at, successor, previous, False, authority, forks)

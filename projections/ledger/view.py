@@ -11,8 +11,8 @@ from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.clock import to_micros
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Origin, Privacy
-from yesterlog.projections.ledger.acts import END, Acts
-from yesterlog.projections.ledger.rules import Standing, Status
+from yesterlog.projections.ledger.rules import MemoryState, Status
+from yesterlog.projections.ledger.transitions import END, Transitions
 
 
 class LedgerEntry(msgspec.Struct, frozen=True):
@@ -34,18 +34,18 @@ class LedgerEntry(msgspec.Struct, frozen=True):
     kind: MemoryKind | None
     tags: str | None
     ref: str | None
-    standing: Standing
+    state: MemoryState
 
     @property
     def status(self) -> Status:
-        return "erased" if self.text is None else self.standing.status
+        return "erased" if self.text is None else self.state.status
 
     @property
     def order(self) -> tuple[int, str]:
         return self.at, self.id
 
 
-_COLUMNS = ", ".join([*LedgerEntry.__struct_fields__[:-1], *Standing._fields, "settled"])
+_COLUMNS = ", ".join([*LedgerEntry.__struct_fields__[:-1], *MemoryState._fields, "settled"])
 _OWN = len(LedgerEntry.__struct_fields__) - 1
 
 
@@ -58,19 +58,19 @@ class View:
         self.db = db
         self.as_of = END if as_of is None else to_micros(as_of)
         self.until = END if until is None else until
-        self.acts = Acts(db, self.until)
+        self.transitions = Transitions(db, self.until)
         self._entries: dict[str, LedgerEntry] = {}
-        self._earlier: dict[str, Standing] = {}
+        self._earlier: dict[str, MemoryState] = {}
         self._survivors: dict[str, LedgerEntry] = {}
 
     def select(self, where: str, *values: Any) -> list[LedgerEntry]:
-        """`where` is matched against today's rows; the entries have their standing in this view."""
+        """`where` is matched against today's rows; the entries have their state in this view."""
         rows: list[Any] = self.db.execute(
             f"SELECT {_COLUMNS} FROM memories WHERE {where} AND +position <= ? AND +at <= ?",
             (*values, self.until, self.as_of),
         ).fetchall()
         if stale := [r[1] for r in rows if r[-1] > self.until and r[1] not in self._earlier]:
-            self._earlier |= self.acts.standings(stale)
+            self._earlier |= self.transitions.states(stale)
         entries = [self._entry(row) for row in rows]
         self._entries.update((entry.id, entry) for entry in entries)
         return entries
@@ -90,7 +90,7 @@ class View:
         ]
 
     def changed_since(self) -> list[LedgerEntry]:
-        """The entries whose standing in this view may differ from the one that is stored."""
+        """The entries whose state in this view may differ from the one that is stored."""
         return [] if self.until == END else self.select("settled > ?", self.until)
 
     def by_ids(self, ids: Iterable[str]) -> dict[str, LedgerEntry]:
@@ -107,14 +107,14 @@ class View:
     def members(self, entry: LedgerEntry) -> list[LedgerEntry]:
         """What was merged into the entry, oldest first, and the entry itself."""
         members = [entry]
-        while earlier := self.get(members[-1].standing.previous):
+        while earlier := self.get(members[-1].state.previous):
             members.append(earlier)
         return members[::-1]
 
     def survivor(self, entry: LedgerEntry) -> LedgerEntry:
         """The memory that the entry was merged into, in the end; or the entry itself."""
         path = []
-        while entry.standing.status == "merged" and entry.id not in self._survivors:
+        while entry.state.status == "merged" and entry.id not in self._survivors:
             path.append(entry.id)
             entry = self._successor(entry)
         survivor = self._survivors.get(entry.id, entry)
@@ -123,27 +123,25 @@ class View:
 
     def heir(self, entry: LedgerEntry) -> LedgerEntry:
         """Where all merges and supersessions of the entry lead."""
-        while (entry := self.survivor(entry)).standing.status == "superseded":
+        while (entry := self.survivor(entry)).state.status == "superseded":
             entry = self._successor(entry)
         return entry
 
     def _successor(self, entry: LedgerEntry) -> LedgerEntry:
-        successor = self.get(entry.standing.successor)
+        successor = self.get(entry.state.successor)
         if successor is None:
             raise apsw.CorruptError(f"the ledger lacks the successor of {entry.id}")
         return successor
 
     def _entry(self, row: Any) -> LedgerEntry:
-        standing = self._earlier.get(row[1])
-        if standing is None:
+        state = self._earlier.get(row[1])
+        if state is None:
             status, retired_at, successor, previous, pinned, authority, forks, _ = row[_OWN:]
             forks = tuple(msgspec.json.decode(forks)) if forks else ()
-            standing = Standing(
+            state = MemoryState(
                 status, retired_at, successor, previous, bool(pinned), authority, forks
             )
-        if standing.retired_at is not None and standing.retired_at > self.as_of:
-            standing = standing._replace(
-                status="current", retired_at=None, successor=None, forks=()
-            )
-        fields: list[Any] = [*row[:_OWN], standing]
+        if state.retired_at is not None and state.retired_at > self.as_of:
+            state = state._replace(status="current", retired_at=None, successor=None, forks=())
+        fields: list[Any] = [*row[:_OWN], state]
         return LedgerEntry(*fields)

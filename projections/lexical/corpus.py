@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 
 NOWHERE = -1
 _RECORD = np.dtype([(name, f"<{code}") for name, code in RECORD_FIELDS.items()])
-_DENSE = 8  # a table of positions pays when the corpus has at least one in this many
+_DENSE = 8  # use a lookup table if the corpus holds at least one in this many positions
 _SCOPES_KEPT = 16
 
 

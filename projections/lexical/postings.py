@@ -24,7 +24,7 @@ class Postings(NamedTuple):
     rows: Ints
     counts: Ints
     places: NDArray[np.uint64]
-    """A document is cut into at most 64 stretches. A bit is set for each that holds the term."""
+    """A document is cut into at most 64 spans. A bit is set for each that holds the term."""
 
 
 def is_pattern(term: str) -> bool:

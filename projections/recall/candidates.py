@@ -16,7 +16,7 @@ from yesterlog.projections.recall.sessions import SessionScores, kinship, score_
 from yesterlog.projections.vector.search import QueryVector
 
 DEPTH = 100
-"""How many candidates words put forward. The other sources put forward a part of this."""
+"""How many candidates lexical search yields. The other sources yield a fraction of this."""
 
 _COPIES_KEPT = 2
 _HOP_STARTS = 3

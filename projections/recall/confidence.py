@@ -1,4 +1,4 @@
-"""Measures how well the best candidates match at all, which decides whether anything is known."""
+"""Absolute match quality of the best candidates, which decides whether recall abstains."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""English phrases for a stretch of the past, each with the function that reads it.
+"""English phrases for a past period, each with the function that reads it.
 
 Arithmetic on an aware datetime moves the wall clock, so days stay whole across daylight saving.
 """

@@ -1,4 +1,4 @@
-"""The stretch of time that a question asks about.
+"""The period that a question asks about.
 
 dateparser was measured and left out. It takes a third of a second to its first answer, which every
 command would pay; it gives instants rather than periods; and it finds dates in "we", "may the" and

@@ -1,4 +1,4 @@
-"""Counts of what a query or a set of filters takes in, by each thing that can be filtered on."""
+"""Facet counts: how many matches of a query or of filters have each filterable value."""
 
 from collections import Counter
 

@@ -1,4 +1,4 @@
-"""The filters of recall and facets, checked once at the door."""
+"""The filters of recall and facets, validated once, on entry."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -74,7 +74,7 @@ def relative(values: Floats) -> Floats:
 
 
 def _around(scope: Scope, rows: Ints) -> Ints:
-    """A line for each offset: the step that far along, or NOWHERE if none may be seen there."""
+    """A row for each offset: the step that far along, or NOWHERE if none may be seen there."""
     lines = [rows]
     for _ in range(_REACH):
         before = np.where(lines[0] == NOWHERE, NOWHERE, scope.corpus.before[lines[0]])
@@ -85,7 +85,7 @@ def _around(scope: Scope, rows: Ints) -> Ints:
 
 
 def _in_best_passage(places: NDArray[np.uint64], weights: Floats) -> Mask:
-    """A passage is two stretches. Words that are pages apart say little about a long text."""
+    """A passage is two adjacent spans. Words that are pages apart say little about a long text."""
     places = places | places >> np.uint64(1)
     held = places > 0
     apart = np.flatnonzero(np.bitwise_and.reduce(np.where(held, places, ANYWHERE), axis=1) == 0)

@@ -50,7 +50,7 @@ def shown_text(document: Document, weights: Mapping[str, float]) -> str:
 
 
 def excerpt(text: str, size: int, weights: Mapping[str, float]) -> str:
-    """At most `size` bytes of the text: the stretch that holds the most weight of terms."""
+    """At most `size` bytes of the text: the span that holds the most weight of terms."""
     whole = len(text.encode())
     if whole <= size:
         return text

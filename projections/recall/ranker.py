@@ -1,4 +1,4 @@
-"""Small linear models that score candidates, and say whether anything is known at all."""
+"""Small linear models that score candidates, and decide whether recall abstains."""
 
 import math
 from functools import cache

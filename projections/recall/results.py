@@ -49,7 +49,7 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     entities: tuple[str, ...]
     eligible: int
     candidates: dict[str, int]
-    """How many candidates each source put forward."""
+    """How many candidates each source yielded."""
 
 
 class Recall(msgspec.Struct, frozen=True, kw_only=True):

@@ -94,7 +94,7 @@ class Router:
         places = np.arange(len(ranking.rows))
         if not self.by_session:
             places = places[self._worth_reading(ranking.rows)]
-            # However far down, a user's best statements are read, so that the rules can raise them.
+            # A user's best statements are read whatever their rank, for the rules to raise.
             said = self.scope.corpus["origin"][ranking.rows[places]] == ORIGINS.index("user")
             places = np.union1d(places[:pool], places[said][:_STATEMENTS_READ])
             return rules.without_repeats(self._in_order(plan, self._candidates(ranking, places)))
@@ -109,7 +109,7 @@ class Router:
 
     def _in_order(self, plan: Plan, ranked: list[Candidate]) -> list[Candidate]:
         ranked = rules.newer_first(ranked)
-        if plan.kind != "relation":  # what touched a file is for the tools to say
+        if plan.kind != "relation":  # only tool steps show what touched a file
             ranked = rules.users_first(ranked)
         return self._current_first(ranked)
 

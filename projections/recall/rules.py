@@ -1,4 +1,4 @@
-"""The rules that scores must not decide: whose word counts, what is current, what repeats."""
+"""Reranking rules that override scores: authority, supersession and deduplication."""
 
 import math
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Candidate:
     document: Document
     score: float = 0.0
     index: int | None = None
-    """Its place among the signals, if it was measured."""
+    """Its index in the signal arrays, if it was measured."""
     holds: Floats = field(default_factory=lambda: np.zeros(0))
     similarity: float = float("nan")
     asked_for: tuple[float, ...] = ()

@@ -21,9 +21,9 @@ _DAY = 86_400_000_000
 _LONG_TEXT = 60
 _AT_WORK = 0.5
 _RELATED = 0.25
-"""The least similarity at which meaning alone makes a hit."""
+"""The least similarity at which a vector match alone makes a hit."""
 _UNRELATED_BY = 0.4
-"""A text this much less similar than the closest one gets nothing for its meaning."""
+"""A text this much less similar than the closest one gets no vector score."""
 _OTHER_WHEN_PASTED = ("words", "session_words", "session_prompts", "all_words", "tool", "verbose")
 _OTHER_AT_WORK = ("words", "new_words", "words_two_before", "meaning", "window_meaning", "verbose")
 
@@ -38,7 +38,7 @@ class Signals:
     certainty: dict[str, float]
     """Absolute measures of the best matches."""
     holds: Floats
-    """A column for each term that was read: its stake where the best passage holds it, else 0."""
+    """A column for each term that was read: its weight where the best passage holds it, else 0."""
     similarity: Floats
     supported: Mask
     """Whether anything ties the candidate to the query."""
@@ -133,7 +133,7 @@ def _meaning(context: Neighbours, candidates: Candidates, words: Columns) -> Col
         "answers_meaning": nearby[1] * context.follows_question,
         "window_meaning": np.max(nearby, axis=0),
         "session_meaning": context.best_in_session(meaning),
-        # Where there is no vector, words have to stand in for meaning.
+        # Where there is no vector, the lexical score replaces similarity.
         "no_vector_words": words["words"] * missing,
         "no_vector_window": words["window_words"] * missing,
         "no_vector_session": words["session_words"] * missing,

@@ -1,4 +1,4 @@
-"""What is known of English before any history is: which words carry little of a question."""
+"""English stop words: those that say little about a question's subject."""
 
 
 def _words(text: str) -> frozenset[str]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from yesterlog.events.errors import YesterlogError
 
-# The length that small sentence models are trained on. Words find the rest of a long text.
+# The length that small sentence models are trained on. Lexical search covers the rest.
 MAX_TOKENS = 128
 MAX_CHARS = 8 * MAX_TOKENS
 _MODEL_FILES = (

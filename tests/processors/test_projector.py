@@ -70,11 +70,11 @@ def test_racing_projectors_apply_each_event_once(memory, home, log, store):
     assert texts(store) == [str(n) for n in range(300)]
 
 
-def test_a_bad_event_is_set_aside_and_stops_nothing(memory, log, store):
+def test_a_bad_event_is_dead_lettered_and_stops_nothing(memory, log, store):
     _, poison, _ = memory.record([step("a"), step("poison"), step("b")])
     projector.catch_up(log, [store.live()])
     assert texts(store) == ["a", "b"]
-    assert [(event.id, event.error) for event in store.live().set_aside()] == [
+    assert [(event.id, event.error) for event in store.live().dead_letters()] == [
         (poison, "ValueError")
     ]
 

@@ -44,7 +44,7 @@ def noted(memory):
     return list(memory.events(types=[MemoryNoted.TYPE]))
 
 
-def test_after_a_kill_each_job_takes_effect_once_and_a_bad_one_is_set_aside(memory):
+def test_after_a_kill_each_job_takes_effect_once_and_a_bad_one_is_dead_lettered(memory):
     memory.record(rules(range(15)))
     envelope = msgspec.structs.replace(next(iter(memory.events())).envelope, id="torn")
     memory._home.log.append([Event(envelope, b'{"role": 7}')])
@@ -90,4 +90,4 @@ def test_a_fault_of_the_machine_sets_nothing_aside(memory):
 
     with pytest.raises(OSError, match="no space"):
         reactor.run(lambda: react, "Testing")
-    assert (reactor.lag(), reactor.set_aside()) == (1, [])
+    assert (reactor.lag(), reactor.dead_letters()) == (1, [])

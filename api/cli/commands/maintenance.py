@@ -34,7 +34,7 @@ def status_command(args: Namespace) -> int:
             say_table(("project", "events"), [(p or "(personal)", f"{n:,}") for p, n in largest])
         say()
         say_projections(status.projections)
-        _warn_of_set_aside("extraction", status.extraction.set_aside)
+        _warn_of_dead_letters("extraction", status.extraction.set_aside)
         if model := status.model:
             paused = "; the rest waits for tomorrow" if model.paused else ""
             spent = f"has used {model.spent:,} of today's {model.cap:,} tokens{paused}."
@@ -105,9 +105,9 @@ def say_projections(projections: dict[str, ProjectionStatus]) -> None:
     rows = [(n, f"{p.position:,}", f"{p.lag:,}", p.digest or "") for n, p in projections.items()]
     say_table(("projection", "position", "lag", "digest"), rows)
     for name, projection in projections.items():
-        _warn_of_set_aside(name, projection.set_aside)
+        _warn_of_dead_letters(name, projection.set_aside)
 
 
-def _warn_of_set_aside(name: str, events: list[DeadLetter]) -> None:
+def _warn_of_dead_letters(name: str, events: list[DeadLetter]) -> None:
     for event in events:
-        warn(f"{name} set aside event {short_id(event.id)} ({event.error}).")
+        warn(f"{name} dead-lettered event {short_id(event.id)} ({event.error}).")

@@ -164,8 +164,8 @@ def _status(args: Namespace) -> int:
 
 
 def _say_round(one: Round) -> None:
-    aside = f"set aside {one.set_aside:,} (see `team status`)" if one.set_aside else ""
-    say(f"{one.project}: sent {one.sent:,}, received {one.received:,}", (aside, "yellow"))
+    dead_letters = f"dead-lettered {one.set_aside:,} (see `team status`)" if one.set_aside else ""
+    say(f"{one.project}: sent {one.sent:,}, received {one.received:,}", (dead_letters, "yellow"))
 
 
 def _say_status(status: TeamStatus) -> None:
@@ -179,6 +179,6 @@ def _say_status(status: TeamStatus) -> None:
     ]
     say_table(("member", "home", "shares", "last heard"), rows)
     if status.set_aside:
-        say((f"{counted(status.set_aside, 'record')} set aside. The latest:", "yellow"))
+        say((f"{counted(status.set_aside, 'dead letter')}. The latest:", "yellow"))
     for refusal in status.refusals:
         say(f"  offset {refusal.offset}: {refusal.reason}")

@@ -38,8 +38,8 @@ export async function statusPage() {
     "tr",
     ["Reader", "Position", "Lag"].map((name) => h("th", name)),
   );
-  const setAside = readers.flatMap(([name, reader]) =>
-    reader.set_aside.map((one) => asideRow(name, one)),
+  const deadLetters = readers.flatMap(([name, reader]) =>
+    reader.set_aside.map((one) => deadLetterRow(name, one)),
   );
   return [
     header(
@@ -49,7 +49,7 @@ export async function statusPage() {
     ),
     status.problems.map((problem) => h("p.notice", { role: "alert" }, icon("problem"), problem)),
     h("div.card", h("table.readers", head, readers.map(readerRow))),
-    setAside.length > 0 && section("Set aside", h("ul.list", setAside)),
+    deadLetters.length > 0 && section("Dead letters", h("ul.list", deadLetters)),
     model &&
       section(
         "Language model",
@@ -85,7 +85,7 @@ function readerRow([name, { position, lag }]) {
   );
 }
 
-function asideRow(name, { id, error }) {
+function deadLetterRow(name, { id, error }) {
   const event = h("a", { href: link("event", { id }) }, h("code", shortId(id)));
   return h("li", `${name} could not take `, event, `: ${error}`);
 }

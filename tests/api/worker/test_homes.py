@@ -144,7 +144,7 @@ def test_a_topic_made_anew_is_refilled_unless_its_partitions_differ(owner, recor
     assert len(records.events()) == 1
 
 
-def test_an_event_under_another_projects_header_is_set_aside_alone(owner, records, memory):
+def test_an_event_under_another_projects_header_is_dead_lettered_alone(owner, records, memory):
     for text in ("Before", "Poison", "After"):
         memory.remember(text, project="shop", at=START)
     before, poison, after = memory.events()

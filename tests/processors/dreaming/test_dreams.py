@@ -296,7 +296,7 @@ def test_a_process_killed_in_the_middle_of_a_run_leaves_the_old_fact(memory, hom
 import os, signal, sys
 from yesterlog.api import Memory
 from yesterlog.processors.dreaming.dreamer import Dreamer
-Dreamer._move_bookmark = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+Dreamer._save_checkpoint = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 Memory.open(sys.argv[1]).dream(project="shop")
 """
     assert subprocess.run([sys.executable, "-c", script, home], check=False).returncode == -9

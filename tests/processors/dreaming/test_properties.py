@@ -111,16 +111,16 @@ def test_any_arrival_order_gives_the_same_ledger(memory, rng, tmp_path):
 
 
 def test_restore_brings_back_any_earlier_state(memory, clock, rng):
-    def standing():
+    def state():
         records = memory.memories(project="shop", include_private=True)
         return [(m.id, m.pinned, m.sources, m.origin) for m in records]
 
-    then, time = standing(), clock.advance(minutes=1)
+    then, time = state(), clock.advance(minutes=1)
     live(memory, clock, rng, 15)
     memory.dream(project="shop", now=day(400))
-    assert standing() != then
+    assert state() != then
     memory.restore(time, project="shop")
-    assert standing() == then
+    assert state() == then
     head = memory._home.log.head()
     memory.restore(time, project="shop")
     assert memory._home.log.head() == head

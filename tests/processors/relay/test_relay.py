@@ -237,7 +237,7 @@ def test_order_and_repeats_do_not_matter(memory, other, seed):
     assert other._home.log.find_break() is None
 
 
-def test_poison_is_set_aside_without_its_text_and_stops_nothing(memory, other):
+def test_poison_is_dead_lettered_without_its_text_and_stops_nothing(memory, other):
     good = forged(other, bodies.MemoryNoted("Prices are in cents"))
     row = json.loads(good.value)
     changes = [{"origin": "kestrel"}, {"body": {"text": 1}}, {"at": "2026-01-01T00:00:00"}]

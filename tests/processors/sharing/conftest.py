@@ -26,7 +26,7 @@ class Clone:
     def current(self):
         return sorted(memory.text for memory in self.memories())
 
-    def standing(self):
+    def state(self):
         return [(m.id, m.text, m.pinned, m.conflicts) for m in self.memories()]
 
     def commit(self):
@@ -84,4 +84,4 @@ def b(clone):
 def settle(*clones):
     for one in (*clones, *clones[:-1]):
         assert one.sync().skipped == []
-    assert all(one.standing() == clones[0].standing() for one in clones)
+    assert all(one.state() == clones[0].state() for one in clones)

@@ -4,7 +4,7 @@ import apsw
 import msgspec
 import pytest
 
-from tests.ledger_support import act, digest, note, statuses
+from tests.ledger_support import digest, note, statuses, transition
 from tests.support import START, day, erasure, files_containing
 from yesterlog.events.bodies.maintenance import ProjectLinked
 from yesterlog.events.model import Draft, Event
@@ -36,19 +36,19 @@ def append(memory):
 
 
 def test_a_decision_waits_for_its_targets(append):
-    assert append(act(SUPERSEDED, "a", "b"), note("a", 1)) == {"a": "current"}
+    assert append(transition(SUPERSEDED, "a", "b"), note("a", 1)) == {"a": "current"}
     assert append(note("b", 2)) == {"a": "superseded", "b": "current"}
 
 
 @pytest.mark.parametrize(
     ("newer", "decision"),
     [
-        (note("b", 0), act(SUPERSEDED, "a", "b")),
-        (note("b", 2), act(SUPERSEDED, "a", "a")),
-        (note("b", 2, origin="tool"), act(SUPERSEDED, "a", "b")),
-        (note("b", 2, privacy_tags=("private",)), act(MERGED, "a", "b")),
-        (note("b", 2, project="blog"), act(SUPERSEDED, "a", "b")),
-        (note("b", 2), act(RETRACTED, "a", project="blog")),
+        (note("b", 0), transition(SUPERSEDED, "a", "b")),
+        (note("b", 2), transition(SUPERSEDED, "a", "a")),
+        (note("b", 2, origin="tool"), transition(SUPERSEDED, "a", "b")),
+        (note("b", 2, privacy_tags=("private",)), transition(MERGED, "a", "b")),
+        (note("b", 2, project="blog"), transition(SUPERSEDED, "a", "b")),
+        (note("b", 2), transition(RETRACTED, "a", project="blog")),
     ],
     ids=["downwards", "itself", "tool", "privacy", "other project", "from another project"],
 )
@@ -57,18 +57,24 @@ def test_a_decision_against_the_rules_has_no_effect(append, newer, decision):
 
 
 def test_another_project_cannot_revert_a_decision(append):
-    append(note("a", 1), act(RETRACTED, "a", id="r"))
-    assert append(act(REVERTED, overrides=("r",), project="blog")) == {"a": "retracted"}
-    assert append(act(REVERTED, overrides=("r",))) == {"a": "current"}
+    append(note("a", 1), transition(RETRACTED, "a", id="r"))
+    assert append(transition(REVERTED, overrides=("r",), project="blog")) == {"a": "retracted"}
+    assert append(transition(REVERTED, overrides=("r",))) == {"a": "current"}
 
 
 def test_linked_keys_are_one_project(append):
-    append(note("a", 1, project="old"), note("b", 2), act(SUPERSEDED, "a", "b"))
+    append(note("a", 1, project="old"), note("b", 2), transition(SUPERSEDED, "a", "b"))
     assert append(LINK) == {"a": "superseded", "b": "current"}
 
 
 def test_a_merged_group_survives_as_its_greatest_member(memory, append):
-    append(note("a", 1), note("b", 2), note("c", 3), act(MERGED, "a", "b"), act(MERGED, "a", "c"))
+    append(
+        note("a", 1),
+        note("b", 2),
+        note("c", 3),
+        transition(MERGED, "a", "b"),
+        transition(MERGED, "a", "c"),
+    )
     (survivor,) = memory.memories(project="shop")
     assert (survivor.id, survivor.sources, survivor.valid_from) == ("c", ("a", "b", "c"), day(1))
     assert [m.id for m in memory.memories(project="shop", as_of=day(2.5))] == ["b"]
@@ -76,22 +82,22 @@ def test_a_merged_group_survives_as_its_greatest_member(memory, append):
 
 def test_a_tools_wording_borrows_no_authority_from_its_group(memory, append):
     append(note("a", 1), note("b", 2, origin="tool"), note("c", 3, origin="agent"))
-    append(act(MERGED, "a", "c"), act(MERGED, "b", "c"))
+    append(transition(MERGED, "a", "c"), transition(MERGED, "b", "c"))
     origins = [m.origin for n in (2, 3) for m in memory.memories(project="shop", as_of=day(n))]
     assert origins == ["tool", "user"]
 
 
 def test_a_pin_beats_any_retirement_that_does_not_override_it(append):
-    append(note("a", 1), note("b", 2), act(PINNED, "a", id="pin"))
-    assert append(act(SUPERSEDED, "a", "b"), act(EXPIRED, "a"))["a"] == "current"
-    assert append(act(RETRACTED, "a", id="r", overrides=("pin",)))["a"] == "retracted"
-    assert append(act(REVERTED, overrides=("r",)))["a"] == "current"
-    assert append(act(UNPINNED, "a", overrides=("pin",)))["a"] == "superseded"
+    append(note("a", 1), note("b", 2), transition(PINNED, "a", id="pin"))
+    assert append(transition(SUPERSEDED, "a", "b"), transition(EXPIRED, "a"))["a"] == "current"
+    assert append(transition(RETRACTED, "a", id="r", overrides=("pin",)))["a"] == "retracted"
+    assert append(transition(REVERTED, overrides=("r",)))["a"] == "current"
+    assert append(transition(UNPINNED, "a", overrides=("pin",)))["a"] == "superseded"
 
 
-@pytest.mark.parametrize("removal", [act(RETRACTED, "b"), erasure("b"), erasure("b", "s")])
+@pytest.mark.parametrize("removal", [transition(RETRACTED, "b"), erasure("b"), erasure("b", "s")])
 def test_removing_a_successor_revives_nothing(memory, append, removal):
-    append(note("a", 1), note("b", 2), act(SUPERSEDED, "a", "b", id="s"))
+    append(note("a", 1), note("b", 2), transition(SUPERSEDED, "a", "b", id="s"))
     assert append(removal)["a"] == "superseded"
     assert memory.memories(project="shop") == []
     before = digest(memory)
@@ -101,19 +107,23 @@ def test_removing_a_successor_revives_nothing(memory, append, removal):
 
 def test_rival_successors_both_stay_current_as_a_conflict(memory, append):
     append(note("a", 1), note("b", 2), note("c", 3))
-    append(act(SUPERSEDED, "a", "b"), act(SUPERSEDED, "a", "c"))
+    append(transition(SUPERSEDED, "a", "b"), transition(SUPERSEDED, "a", "c"))
     assert {m.id: m.conflicts for m in memory.memories(project="shop")} == {
         "b": ("c",),
         "c": ("b",),
     }
     assert [(c.newer.id, c.older.id) for c in memory.conflicts(project="shop")] == [("c", "b")]
-    append(act(RETRACTED, "b"))
+    append(transition(RETRACTED, "b"))
     assert memory.conflicts(project="shop") == []
 
 
 def test_a_step_is_traced_to_the_memory_that_replaced_its_claim(memory, append):
     append(note("a", 1, causes=("step",)), note("b", 2), note("c", 3), note("d", 4))
-    append(act(MERGED, "a", "b"), act(SUPERSEDED, "b", "c"), act(SUPERSEDED, "c", "d"))
+    append(
+        transition(MERGED, "a", "b"),
+        transition(SUPERSEDED, "b", "c"),
+        transition(SUPERSEDED, "c", "d"),
+    )
     db = memory._home.projections.get("ledger").db
     assert queries.successors(db, ["step", "other"]) == {"step": "d"}
     assert queries.successors(db, ["step"], as_of=day(3)) == {"step": "c"}
@@ -131,7 +141,7 @@ def test_erasure_leaves_no_word_and_no_key(memory, append, home):
 
 
 def any_events(rng, log):
-    """Memories, and acts on them that may be valid, invalid, rival, reverted or erased."""
+    """Memories, and transitions on them that may be valid, invalid, rival, reverted or erased."""
     ids = [f"m{n}" for n in range(10)]
     projects = ["shop"] * 6 + ["old", "blog"]
     drafts = [
@@ -143,7 +153,9 @@ def any_events(rng, log):
         targets = rng.sample(ids, 2 if type in (MERGED, SUPERSEDED, CONFLICT) else 1)
         overrides = tuple(f"a{n}" for n in rng.sample(range(30), rng.randrange(3)))
         fields = {"overrides": overrides, "project": rng.choice(projects)}
-        drafts.append(act(type, *targets, id=f"a{number}", at=day(rng.randrange(8)), **fields))
+        drafts.append(
+            transition(type, *targets, id=f"a{number}", at=day(rng.randrange(8)), **fields)
+        )
     return [Recorder(log).admit(draft) for draft in [*drafts, LINK]]
 
 
@@ -183,7 +195,7 @@ def test_a_view_of_an_earlier_position_equals_the_ledger_of_that_time(memory):
     def answers(db, until=None):
         view = View(db, until=until)
         return (
-            {entry.id: entry.standing for entry in view.of_projects(keys)},
+            {entry.id: entry.state for entry in view.of_projects(keys)},
             queries.retired_positions(db, keys, until=until),
             [(newer.id, older.id) for newer, older in queries.conflicts(view, keys)],
         )

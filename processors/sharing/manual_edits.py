@@ -25,7 +25,7 @@ def ref_of(name: str) -> str:
     return f"{FOLDER}/{name}"
 
 
-def is_hand_made(note: MemoryNoted) -> bool:
+def is_handwritten(note: MemoryNoted) -> bool:
     return (note.ref or "").startswith(ref_of(""))
 
 
@@ -75,7 +75,11 @@ def draft_edits(view: View, versions: Sequence[LedgerEntry], new: str) -> Iterat
             continue
         yield (edit := draft_edit(older.id, newer))
         # As with `correct`, a pin moves to the new wording.
-        if pins := sorted(act.id for act in view.acts.on([older.id]) if act.type == PINNED):
+        if pins := sorted(
+            transition.id
+            for transition in view.transitions.on([older.id])
+            if transition.type == PINNED
+        ):
             yield replace(edit, id=derived_id(edit.id, *pins), overrides=tuple(pins))
             pin = derived_id(PINNED, edit.id)
             yield replace(edit, id=pin, body=MemoryPinned(), targets=(newer.id,))

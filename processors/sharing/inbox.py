@@ -22,7 +22,7 @@ from yesterlog.processors.relay.rules import (
     SharingRules,
     objection,
 )
-from yesterlog.processors.sharing import hand_made
+from yesterlog.processors.sharing import manual_edits
 from yesterlog.processors.sharing.checkouts import mark, marked
 from yesterlog.processors.sharing.folder import Contents, Folder
 from yesterlog.processors.sharing.records import DATED, DecisionFile, MemoryFile
@@ -32,18 +32,20 @@ from yesterlog.projections.ledger.view import View
 OpenLedger = Callable[[], AbstractContextManager[View]]
 
 
-class Intake:
+class FolderInbox:
     """One reading of a folder. What it refuses joins the contents' problems."""
 
     def __init__(
         self, recorder: Recorder, ledger: OpenLedger, project: str, folder: Folder
     ) -> None:
         self.contents: Contents = folder.read()
-        self.contents.memories = hand_made.tell_copies_apart(recorder.log, self.contents.memories)
+        self.contents.memories = manual_edits.tell_copies_apart(
+            recorder.log, self.contents.memories
+        )
         self.rules = SharingRules(recorder, project, steps=False)
         self.appended: list[Event] = []
         self.dates: dict[str, DecisionFile] = {}
-        """Records to write, for hand-made memories that are not committed yet."""
+        """Records to write, for handwritten memories that are not committed yet."""
         self._recorder, self._log, self._ledger = recorder, recorder.log, ledger
         self._project, self._folder = project, folder
         self.ids = {name: self._id_here(file) for name, file in self.contents.memories.items()}
@@ -110,7 +112,7 @@ class Intake:
         self._append(drafts)
 
     def _take_memories(self) -> list[str]:
-        """Returns the names of the hand-made files that were new."""
+        """Returns the names of the handwritten files that were new."""
         held, forgotten = self._log.by_ids(self.ids.values()), set(self.forgotten())
         events, names = [], []
         for name, file in self.contents.memories.items():
@@ -130,7 +132,7 @@ class Intake:
 
     def _draft_memory(self, name: str, file: MemoryFile) -> Draft:
         if not file.is_intact:
-            return self._draft_hand_made(name, file)
+            return self._draft_handwritten(name, file)
         if any(e.envelope.project not in self.rules.keys for e in self._held(file.sources)):
             raise InvalidInput("its `sources` belong to another project")
         return Draft(
@@ -146,19 +148,19 @@ class Intake:
             causes=file.sources,
         )
 
-    def _draft_hand_made(self, name: str, file: MemoryFile) -> Draft:
+    def _draft_handwritten(self, name: str, file: MemoryFile) -> Draft:
         id, now = self.ids[name], self._recorder.clock()
-        at, author, is_committed = hand_made.last_change(self._folder.path / name, now)
+        at, author, is_committed = manual_edits.last_change(self._folder.path / name, now)
         dated = [r.at for _, r in self._records({DATED}) if r.targets == (id,) and r.at]
         stated = None if file.id else file.at
         at = stated or min(dated, default=at)
         if not (stated or dated or is_committed):
             self.dates[name] = DecisionFile.about(DATED, id, at)
         if file.id and file.at:
-            at = max(at, file.at + hand_made.TICK)
+            at = max(at, file.at + manual_edits.TICK)
         else:
             author = file.labels.get("author") or author
-        return hand_made.draft_note(id, name, file, self._project, at, author)
+        return manual_edits.draft_note(id, name, file, self._project, at, author)
 
     def _take_decisions(self) -> None:
         records = list(self._records({*DECISIONS, REVERTED}))
@@ -171,7 +173,10 @@ class Intake:
                 # It may cancel what only its author holds, so only what it changes here counts.
                 cancelled = (event.envelope for event in self._held(record.overrides))
                 touched = [
-                    id for act in cancelled if act.type in DECISIONS for id in act.targets[:1]
+                    id
+                    for transition in cancelled
+                    if transition.type in DECISIONS
+                    for id in transition.targets[:1]
                 ]
                 self._require_shared(self._held([*record.targets, *touched]))
                 events.append(self._admitted(self._draft_decision(record)))
@@ -193,24 +198,27 @@ class Intake:
         where = f"project {IN_LIST} AND privacy = 'open' AND ref = ?"
         for name in names:
             id, original = self.ids[name], self.contents.memories[name].id
-            versions = view.select(where, as_list(self.rules.keys), hand_made.ref_of(name))
+            versions = view.select(where, as_list(self.rules.keys), manual_edits.ref_of(name))
             if original and (new := view.get(id)):
                 if first := view.get(original):
                     versions = [first, *(entry for entry in versions if entry.id != original)]
                 else:  # it waits, in case the original comes from an old branch or from Kafka
-                    yield hand_made.draft_edit(original, new)
-            yield from hand_made.draft_edits(view, versions, id)
+                    yield manual_edits.draft_edit(original, new)
+            yield from manual_edits.draft_edits(view, versions, id)
 
     def _stand_ins(self, view: View) -> Iterator[Draft]:
         """Keep a memory retired although its successor's file is gone, or was edited since."""
         records = [record for _, record in self._records({SUPERSEDED, MERGED})]
-        live = {act.id for act in view.acts.on(record.targets[0] for record in records)}
+        live = {
+            transition.id
+            for transition in view.transitions.on(record.targets[0] for record in records)
+        }
         entries = view.by_ids(id for record in records for id in record.targets)
         for record in records:
             (older, newer), draft = record.targets, self._draft_decision(record)
             id = stand_in_id(record.id)
             if record.id in live and older in entries and newer not in entries:
-                at = draft.at + hand_made.TICK
+                at = draft.at + manual_edits.TICK
                 yield replace(draft, id=id, body=MemoryRetracted(), at=at, targets=(older,))
             elif id in live:
                 revert = replace(draft, id=stand_in_id(id), body=DecisionReverted(), targets=())

@@ -1,4 +1,4 @@
-"""Reads the ledger's acts, and works out standings from them at any position of the log."""
+"""Reads transitions (decisions, pins, retractions), and derives memories' states from them."""
 
 from collections.abc import Collection, Iterable
 
@@ -11,22 +11,22 @@ from yesterlog.projections.ledger.rules import (
     PINNED,
     REVERTED,
     UNPINNED,
-    Act,
+    MemoryState,
     Note,
-    Standing,
+    Transition,
     connected,
-    standings,
+    states,
 )
 
 END = 2**63 - 1
 """Later than any position or time."""
 
-# A retirement that overrides a pin only passes it: revert the retirement, and the pin holds again.
+# A retirement that overrides a pin does not cancel it: once reverted, the pin applies again.
 _CANCELLING = (PINNED, UNPINNED, REVERTED)
 
 
-class Acts:
-    """The acts that the log held up to the position `until`."""
+class Transitions:
+    """The transitions that the log held up to the position `until`."""
 
     def __init__(self, db: apsw.Connection, until: int = END) -> None:
         self._db = db
@@ -51,35 +51,40 @@ class Acts:
         )
         return {(id, self.family(project)) for id, project, type in rows if type in _CANCELLING}
 
-    def on(self, ids: Iterable[str]) -> list[Act]:
-        """The uncancelled acts that have one of these memories as their older or only target."""
+    def on(self, ids: Iterable[str]) -> list[Transition]:
+        """The uncancelled transitions whose older or only target is one of these memories."""
         return self._live(f"target {IN_LIST}", as_list(ids))
 
-    def of_type(self, type: str, projects: Collection[str] | None = None) -> list[Act]:
+    def of_type(self, type: str, projects: Collection[str] | None = None) -> list[Transition]:
         if projects is None:
             return self._live("type = ?", type)
         return self._live(f"type = ? AND project {IN_LIST}", type, as_list(projects))
 
-    def between(self, ids: Collection[str], type: str) -> list[Act]:
-        """The uncancelled acts of a type that have one of these memories on either side."""
+    def between(self, ids: Collection[str], type: str) -> list[Transition]:
+        """The uncancelled transitions of a type that have one of these memories on either side."""
         listed = as_list(ids)
         where = f"(target {IN_LIST} OR other {IN_LIST}) AND +type = ?"
         return self._live(where, listed, listed, type)
 
-    def standings(self, ids: Iterable[str]) -> dict[str, Standing]:
+    def states(self, ids: Iterable[str]) -> dict[str, MemoryState]:
         """Of these memories, and of all that were ever merged with them."""
         group = self._with_merged(set(ids))
-        acts = self.on(group)
+        transitions = self.on(group)
         rows = self._db.execute(
             f"SELECT at, id, project, origin, privacy FROM memories WHERE id {IN_LIST}"
             " AND position <= ?",
-            (as_list(group | {act.other for act in acts if act.other}), self._until),
+            (
+                as_list(
+                    group | {transition.other for transition in transitions if transition.other}
+                ),
+                self._until,
+            ),
         )
         notes = {
             id: Note(at, id, self.family(project), origin, privacy)
             for at, id, project, origin, privacy in rows
         }
-        return {id: found for id, found in standings(notes, acts).items() if id in group}
+        return {id: found for id, found in states(notes, transitions).items() if id in group}
 
     def _with_merged(self, ids: set[str]) -> set[str]:
         rows = self._db.execute(
@@ -92,18 +97,22 @@ class Acts:
         )
         return {id for (id,) in rows}
 
-    def _live(self, where: str, *values: str) -> list[Act]:
+    def _live(self, where: str, *values: str) -> list[Transition]:
         rows = self._db.execute(
             "SELECT id, type, project, at, target, other, overrides FROM acts"
             f" WHERE {where} AND position <= ?",
             (*values, self._until),
         )
-        acts = [
-            Act(id, type, self.family(project), at, target, other, _id_set(overrides))
+        transitions = [
+            Transition(id, type, self.family(project), at, target, other, _id_set(overrides))
             for id, type, project, at, target, other, overrides in rows
         ]
-        cancelled = self.cancelled(act.id for act in acts)
-        return [act for act in acts if (act.id, act.family) not in cancelled]
+        cancelled = self.cancelled(transition.id for transition in transitions)
+        return [
+            transition
+            for transition in transitions
+            if (transition.id, transition.family) not in cancelled
+        ]
 
 
 def _id_set(listed: str | None) -> frozenset[str]:

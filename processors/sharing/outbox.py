@@ -10,27 +10,27 @@ from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
 from yesterlog.events.repository import git_files
 from yesterlog.processors.relay.rules import DECISIONS, ERASED, NOTED, REVERTED
-from yesterlog.processors.sharing import hand_made, records
+from yesterlog.processors.sharing import manual_edits, records
 from yesterlog.processors.sharing.checkouts import marked, project_folders
-from yesterlog.processors.sharing.intake import Intake, stand_in_id
+from yesterlog.processors.sharing.inbox import FolderInbox, stand_in_id
 from yesterlog.processors.sharing.paths import PathCleaner
 from yesterlog.processors.sharing.records import DecisionFile, Written
 from yesterlog.projections.ledger.view import View
 
 
-class Outgoing:
+class FolderOutbox:
     """With `only_new`, only what this home made and no branch has had.
 
     Git refuses to pull or switch over an untracked file, even an identical one, so unattended
     writing keeps to the files that can come from nowhere else.
     """
 
-    def __init__(self, log: Log, intake: Intake, checkout: Path, *, only_new: bool) -> None:
-        self._log, self._rules, self._checkout = log, intake.rules, checkout
+    def __init__(self, log: Log, inbox: FolderInbox, checkout: Path, *, only_new: bool) -> None:
+        self._log, self._rules, self._checkout = log, inbox.rules, checkout
         self._only_new = only_new
         self._filed, self._received = marked(log, "filed"), marked(log, "received")
-        contents = intake.contents
-        self._present = intake.present() | {id for ids in contents.broken.values() for id in ids}
+        contents = inbox.contents
+        self._present = inbox.present() | {id for ids in contents.broken.values() for id in ids}
         self._intact = {file.id for file in contents.memories.values() if file.is_intact}
         for record in contents.decisions.values():
             self._present |= {stand_in_id(record.id), stand_in_id(stand_in_id(record.id))}
@@ -42,7 +42,7 @@ class Outgoing:
         for event in self._missing({NOTED}):
             envelope, entry = event.envelope, view.get(event.envelope.id)
             is_retired = entry is None or entry.status != "current"
-            if is_retired and hand_made.is_hand_made(event.read(MemoryNoted)):
+            if is_retired and manual_edits.is_handwritten(event.read(MemoryNoted)):
                 continue  # someone has edited these words away
             self._present.add(envelope.id)
             self._intact.add(envelope.id)
@@ -56,11 +56,11 @@ class Outgoing:
             envelope = event.envelope
             if envelope.type != REVERTED and envelope.targets[0] not in self._present:
                 continue
-            if hand_made.is_edit(envelope) and envelope.targets[1] not in self._intact:
+            if manual_edits.is_edit(envelope) and envelope.targets[1] not in self._intact:
                 continue  # the edited file says as much
             author = envelope.author and self._clean(envelope.author)
             decision = DecisionFile.of(envelope)._replace(author=author)
-            # Homes dream alike, and would trip over each other's untracked files.
+            # Homes dream alike, and their untracked files would block a git pull.
             writer = envelope.replica if envelope.origin == "yesterlog" else ""
             yield envelope.id, records.write_decision(decision, writer)
 
