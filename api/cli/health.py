@@ -48,7 +48,7 @@ def _daemon(home: Path) -> Iterator[Diagnosis]:
         yield Diagnosis("warning", "daemon", "Not running, and MCP over HTTP cannot start it.", fix)
     else:
         yield Diagnosis("ok", "daemon", "Not running; the next hook starts it.")
-    if spooled := len(list((home / files.WAITING).glob("*"))):
+    if spooled := len(list((home / files.SPOOL).glob("*"))):
         yield Diagnosis("warning", "daemon", f"Hook calls in the spool: {spooled:,}.", restart)
 
 

@@ -25,7 +25,7 @@ def keep(home: str, request: bytes) -> None:
     else:
         payload = _redacted(hook.payload, hook.protocol.json_text_fields)
         name = f"{hook.sent:.3f}-{os.getpid()}"
-    folder = Path(home, files.WAITING)
+    folder = Path(home, files.SPOOL)
     make_private_folder(folder)
     if len(os.listdir(folder)) < MOST_SPOOLED:
         write_private(folder / name, f"hook {hook.sent:.3f} 0\n{json.dumps(payload)}".encode())
@@ -33,7 +33,7 @@ def keep(home: str, request: bytes) -> None:
 
 def take(home: Path) -> Iterator[bytes]:
     """Each kept request, oldest first. It is deleted when the next is asked for."""
-    kept = [path for path in (home / files.WAITING).glob("*") if path.suffix != ".tmp"]
+    kept = [path for path in (home / files.SPOOL).glob("*") if path.suffix != ".tmp"]
     for path in sorted(kept, key=os.path.getmtime):
         yield path.read_bytes()
         path.unlink()

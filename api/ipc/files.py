@@ -11,7 +11,7 @@ START_LOCK = "daemon/start.lock"
 LOG = "daemon/log"
 FAILED = "daemon/failed"
 FOLLOWING = "daemon/following.json"
-WAITING = "daemon/waiting"
+SPOOL = "daemon/waiting"
 TOKEN = "daemon/token"
 PORT = "daemon/port"
 

@@ -185,13 +185,13 @@ def _read_session(
     project = source.project(session.directory)
     spot = Spot("opencode", project, session.id, at, 0, None, session.parent)
     yield spot.started(SessionStarted(session.directory, session.version))
-    waiting: list[Draft] = []
+    pending: list[Draft] = []
     for message in messages:
         role, times = message.info.role.strip().lower(), message.info.time or _Times()
         if role == "assistant":
             # What an earlier reply left unfinished will now stay so.
-            yield from waiting
-            waiting = []
+            yield from pending
+            pending = []
         at = parse_timestamp(times.created) if times.created else spot.at
         stamp = at.isoformat() if times.created else f"{session.id}/{spot.seq}"
         for index, part in enumerate(message.parts):
@@ -200,7 +200,7 @@ def _read_session(
             if _is_finished(part) or times.completed:
                 yield from drafts
             else:
-                waiting += drafts
+                pending += drafts
 
 
 def _is_finished(part: _Part) -> bool:

@@ -159,7 +159,7 @@ def test_an_old_hook_keeps_its_event_from_a_newer_store_without_restart_loops(ho
     payloads = [prompt(shop, f"use the token {SECRET}"), claude("Stop", shop), prompt(shop, "two")]
     for number, payload in enumerate(payloads, 1):
         assert hook(payload) is None
-        eventually(lambda n=number: len(list((home / files.WAITING).glob("*"))) == n)
+        eventually(lambda n=number: len(list((home / files.SPOOL).glob("*"))) == n)
     assert (home / files.LOG).read_text().count("Upgrade Yesterlog") == 1
     assert "format 99" in control.last_failure(home)
     assert log.pragma("user_version") == 99
@@ -170,7 +170,7 @@ def test_an_old_hook_keeps_its_event_from_a_newer_store_without_restart_loops(ho
     control.ensure_running(home)
     with Memory.open(home) as memory:
         eventually(lambda: len(step_texts(memory)) == 3)
-    eventually(lambda: not list((home / files.WAITING).iterdir()))
+    eventually(lambda: not list((home / files.SPOOL).iterdir()))
     assert control.last_failure(home) is None
 
 
