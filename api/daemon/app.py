@@ -55,15 +55,9 @@ def build_app(
 
 
 def serve_app(app: ASGIApp, listener: socket.socket) -> None:
-    """Blocks for good. No access log, since addresses may hold recorded text."""
+    """Blocks for good."""
     import uvicorn
 
-    config = uvicorn.Config(
-        app,
-        log_level="error",
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-    )
-    uvicorn.Server(config).run([listener])
+    from yesterlog.api.http.server_config import server_config
+
+    uvicorn.Server(server_config(app)).run([listener])

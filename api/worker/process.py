@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from yesterlog.api.http.guard import LOOPBACK
+from yesterlog.api.http.server_config import server_config
 from yesterlog.api.problems import Problems, describe, log
 from yesterlog.api.settings import load_settings
 from yesterlog.api.worker.access import NotReady
@@ -69,16 +70,7 @@ class Worker:
         stream = Stream(self._connection, self._homes, url, self._folder / "faust")
         watchdog = Watchdog(stream, self._homes, self._patience)
         app = WorkerApp(self._homes, self._tokens, Forwarder(stream)).asgi(hosts)
-        server = _Server(
-            uvicorn.Config(
-                app,
-                log_level="error",
-                access_log=False,
-                server_header=False,
-                proxy_headers=False,
-                ws="none",
-            )
-        )
+        server = _Server(server_config(app))
         stopping = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stopping.set)
