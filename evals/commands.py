@@ -13,21 +13,29 @@ from evals.model import EvalError, History, System
 from evals.systems.registry import SYSTEMS
 
 _MOST_TURNS_TO_EMBED = 50_000
+_HEADINGS = {
+    "benchmarks": "Benchmarks of recall, for `run`",
+    "experiments": "Benchmarks with a language model, for `experiment`",
+    "systems": "Systems",
+}
 
 
 def list_command(argv: list[str]) -> None:
+    from evals.experiments.grid import SUITES  # `run` does without the experiments' imports
+
     parser = argparse.ArgumentParser(prog="python -m evals list")
     parser.add_argument("--json", action="store_true", help="print JSON")
     args = parser.parse_args(argv)
     known = {
         "benchmarks": {name: benchmark.summary for name, benchmark in BENCHMARKS.items()},
+        "experiments": {name: suite.summary for name, suite in SUITES.items()},
         "systems": {name: entry.summary for name, entry in SYSTEMS.items()},
     }
     if args.json:
         print(msgspec.json.encode(known).decode())
         return
-    for title, summaries in known.items():
-        print(f"{title.capitalize()}:")
+    for group, summaries in known.items():
+        print(f"{_HEADINGS[group]}:")
         for name, summary in summaries.items():
             print(f"  {name:28}{summary}")
 

@@ -42,21 +42,36 @@ class Part(Protocol):
 
 
 class Suite(NamedTuple):
+    summary: str
     load: Callable[[Path], Sequence[Any]]
     part: Callable[[Any, Options], Part] = Answering
     headline: str = "accuracy"
 
 
 SUITES = {
-    "longmemeval-s": Suite(partial(quizzes.load_longmemeval, size="s")),
-    "longmemeval-m": Suite(partial(quizzes.load_longmemeval, size="m")),
-    "locomo": Suite(quizzes.load_locomo),
-    "memoryagentbench": Suite(quizzes.load_memoryagentbench),
-    "factconsolidation": Suite(partial(quizzes.load_facts, hops="sh")),
-    "factconsolidation-multihop": Suite(partial(quizzes.load_facts, hops="mh")),
-    "swe-bench-cl": Suite(issues.load_swe_bench_cl, Solving, RESOLVED),
-    "swe-contextbench": Suite(issues.load_swe_contextbench, Solving, RESOLVED),
-    "contextbench": Suite(issues.load_contextbench, Solving, "line F1"),
+    "longmemeval-s": Suite(
+        "LongMemEval-S: judged answers", partial(quizzes.load_longmemeval, size="s")
+    ),
+    "longmemeval-m": Suite(
+        "LongMemEval-M: judged answers", partial(quizzes.load_longmemeval, size="m")
+    ),
+    "locomo": Suite("LoCoMo: F1 of the answers", quizzes.load_locomo),
+    "memoryagentbench": Suite("MemoryAgentBench: every split", quizzes.load_memoryagentbench),
+    "factconsolidation": Suite(
+        "FactConsolidation: single-hop answers", partial(quizzes.load_facts, hops="sh")
+    ),
+    "factconsolidation-multihop": Suite(
+        "FactConsolidation: multi-hop answers", partial(quizzes.load_facts, hops="mh")
+    ),
+    "swe-bench-cl": Suite(
+        "SWE-Bench-CL: tasks resolved", issues.load_swe_bench_cl, Solving, RESOLVED
+    ),
+    "swe-contextbench": Suite(
+        "SWE-ContextBench Lite: tasks resolved", issues.load_swe_contextbench, Solving, RESOLVED
+    ),
+    "contextbench": Suite(
+        "ContextBench: F1 of the lines read", issues.load_contextbench, Solving, "line F1"
+    ),
 }
 
 

@@ -8,6 +8,8 @@ import pytest
 from evals import commands, files
 from evals.__main__ import main
 from evals.benchmarks import BENCHMARKS
+from evals.experiments.fetching import SOURCES
+from evals.experiments.grid import SUITES
 from evals.systems.mempalace import empty_palace
 from evals.systems.product import yesterlog
 from tests.support import ROOT
@@ -41,6 +43,8 @@ def test_the_program_lists_its_benchmarks():
     command = [sys.executable, "-m", "evals", "list", "--json"]
     listed = json.loads(subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout)
     assert list(listed["benchmarks"]) == list(BENCHMARKS)
+    assert "contextbench" in listed["experiments"]
+    assert {*SUITES, *SOURCES} <= {*listed["benchmarks"], *listed["experiments"]}
 
 
 @pytest.mark.parametrize("name", ["longmemeval", "swe-contextbench", "factconsolidation-multihop"])
