@@ -67,7 +67,7 @@ def spelling(action: argparse.Action) -> str:
 
 def mcp() -> Iterator[str]:
     yield "# MCP tools"
-    yield "[MCP](../mcp.md) says how to connect. A `*` marks a required argument."
+    yield "[MCP](../integrations.md#mcp) says how to connect. A `*` marks a required argument."
     for path, profile in PROFILES.items():
         yield f"## {path}"
         tools = map(declared, profile.tools)
@@ -78,7 +78,7 @@ def mcp() -> Iterator[str]:
 def http() -> Iterator[str]:
     yield "# HTTP routes"
     yield (
-        "[The daemon](../daemon.md#http) says how to connect, and serves the full schemas at"
+        "[The daemon](../integrations.md#http) says how to connect, and serves the full schemas at"
         " `/openapi.json`. A `*` marks a required argument."
     )
     rows = []
@@ -114,7 +114,7 @@ def settings() -> Iterator[str]:
             ("`YESTERLOG_HOME`", "The home. The default is `~/.yesterlog`."),
             ("`YESTERLOG_EMBEDDER`", "Overrides `embedder`."),
             ("`YESTERLOG_HOOKS`", "`off` makes the hook do nothing."),
-            ("`OTEL_*`", "See [OpenTelemetry](../telemetry.md)."),
+            ("`OTEL_*`", "See [OpenTelemetry](../integrations.md#opentelemetry)."),
         ],
     )
 
@@ -137,7 +137,7 @@ def field_notes(shape: type) -> dict[str, str]:
 
 def event_types() -> Iterator[str]:
     yield "# Event types"
-    yield "[The event format](../events.md) describes the envelope that they share."
+    yield "[The event format](../storage.md#the-event-format) describes the envelope that they share."
     rows = (
         (f"`{name}`", own_doc(shape), ", ".join(f"`{f}`" for f in shape.__struct_fields__))
         for name, shape in sorted(known_bodies().items())
@@ -153,8 +153,8 @@ def python() -> Iterator[str]:
     yield "# The Python interface"
     yield (
         "These stay compatible from release to release: the names below, the fields of what"
-        " they return, `yesterlog.projections.__all__` for [your own projections](../replay.md),"
-        " and the [LangGraph integration](../langgraph.md). All else is internal."
+        " they return, `yesterlog.projections.__all__` for [your own projections](../integrations.md),"
+        " and the [LangGraph integration](../integrations.md). All else is internal."
     )
     yield f"`yesterlog.api` exports {', '.join(f'`{name}`' for name in api.__all__)}."
     yield (

@@ -1,4 +1,4 @@
-"""The stated limits on input. docs/events.md lists them."""
+"""The stated limits on input. docs/storage.md lists them."""
 
 MAX_LINE_BYTES = 64 * 2**20
 MAX_NESTING = 100

@@ -1,4 +1,4 @@
-"""The docs' links lead somewhere, and the README's example runs."""
+"""The docs' links and paths lead somewhere, and the README's example runs."""
 
 import re
 
@@ -33,6 +33,24 @@ def test_links_lead_somewhere(page):
         if not path.exists() or (anchor and anchor not in anchors(path))
     ]
     assert broken == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_source_paths_that_a_page_names_exist(page):
+    folders = "api|deploy|docs|evals|events|processors|projections|tests"
+    named = re.findall(rf"`((?:{folders})/[\w./-]*)`", prose(page))
+    in_source = [path for path in named if not path.endswith(".db")]  # a home has projections/ too
+    assert [path for path in in_source if not (ROOT / path).exists()] == []
+
+
+def test_the_pages_that_the_source_names_exist():
+    folders = ("api", "deploy", "evals", "events", "processors", "projections")
+    files = [
+        file for top in folders for kind in ("py", "md") for file in ROOT.glob(f"{top}/**/*.{kind}")
+    ]
+    named = {page for file in files for page in re.findall(r"docs/[\w/-]+\.md", file.read_text())}
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
 
 
 def test_the_readme_lists_every_page():

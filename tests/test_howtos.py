@@ -11,19 +11,36 @@ import pytest
 from tests.otlp import Collector
 from tests.support import ROOT, repository
 
+# A whole page, or one of its `##` sections.
 HOWTOS = [
-    "sharing",
-    "portability",
-    "context",
-    "daemon",
-    "mcp",
-    "erasure",
-    "replay",
-    "telemetry",
-    "guarantees",
+    "clients#What an agent is told",
+    "clients#Switch a project off",
+    "recall#Compare models",
+    "memories",
+    "dreaming",
     "audit",
-    "viewer",
+    "storage#Forget",
+    "storage#Retention",
+    "storage#Backup and export",
+    "storage#When something breaks",
+    "teams#Through git",
+    "integrations#HTTP",
+    "integrations#MCP",
+    "integrations#Your own projection",
+    "integrations#OpenTelemetry",
 ]
+HEADING_OR_BLOCK = r"^## ([^\n]*)|^```(\w*)\n(.*?)^```"
+
+
+def shell_blocks(howto):
+    page, _, wanted = howto.partition("#")
+    text = (ROOT / f"docs/{page}.md").read_text()
+    section, blocks = "", []
+    for heading, language, code in re.findall(HEADING_OR_BLOCK, text, re.M | re.S):
+        section = heading or section
+        if language == "sh" and wanted in ("", section):
+            blocks.append(code)
+    return blocks
 
 
 @pytest.fixture
@@ -34,16 +51,16 @@ def project(memory, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", HOWTOS)
-def test_the_commands_of_a_howto_run(page, project):
-    blocks = re.findall(r"^```sh\n(.*?)^```", (ROOT / f"docs/{page}.md").read_text(), re.M | re.S)
+@pytest.mark.parametrize("howto", HOWTOS)
+def test_the_commands_of_a_howto_run(howto, project):
+    blocks = shell_blocks(howto)
     assert blocks
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with Collector() as collector:
         outcome = subprocess.run(
             ["bash", "-euxo", "pipefail", "-c", "\n".join(blocks)],
             cwd=project,
-            env={**(collector.env() if page == "telemetry" else os.environ), "PATH": path},
+            env={**(collector.env() if "Telemetry" in howto else os.environ), "PATH": path},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,

@@ -166,7 +166,7 @@ def test_the_manuals_deep_agent_has_a_memory_folder_with_history(ask):
         "Done.",
     )
     blocks = re.findall(
-        r"^```python\n(.*?)^```", (ROOT / "docs/langgraph.md").read_text(), re.M | re.S
+        r"^```python\n(.*?)^```", (ROOT / "docs/integrations.md").read_text(), re.M | re.S
     )
     names = {"model": model}
     *building, restoring = blocks
