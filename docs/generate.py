@@ -137,7 +137,7 @@ def field_notes(shape: type) -> dict[str, str]:
 
 def event_types() -> Iterator[str]:
     yield "# Event types"
-    yield "[The event format](../storage.md#the-event-format) describes the envelope that they share."
+    yield "[The event format](../storage.md#the-event-format) describes their envelope."
     rows = (
         (f"`{name}`", own_doc(shape), ", ".join(f"`{f}`" for f in shape.__struct_fields__))
         for name, shape in sorted(known_bodies().items())
@@ -153,7 +153,7 @@ def python() -> Iterator[str]:
     yield "# The Python interface"
     yield (
         "These stay compatible from release to release: the names below, the fields of what"
-        " they return, `yesterlog.projections.__all__` for [your own projections](../integrations.md),"
+        " they return, `yesterlog.projections.__all__` for your own projections,"
         " and the [LangGraph integration](../integrations.md). All else is internal."
     )
     yield f"`yesterlog.api` exports {', '.join(f'`{name}`' for name in api.__all__)}."
