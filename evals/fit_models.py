@@ -1,10 +1,12 @@
-"""Fits the two linear models of the ranker by Newton's method."""
+"""The losses of the ranker's two linear models, which SciPy minimises."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit, logsumexp, softmax
 
 from evals.fit_examples import Example
 from yesterlog.projections.recall.confidence import EVIDENT
@@ -49,7 +51,6 @@ SILENT_BELOW = 0.12
 
 _RANKING_PENALTY = 1.5e-3
 _CERTAINTY_PENALTY = 1e-5
-_ROUNDS = 8
 
 
 def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> dict[str, float]:
@@ -57,7 +58,7 @@ def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> d
     examples = [e for e in examples if e.question.gold & set(e.items)]
     sizes = Counter(example.task for example in examples)
     names = examples[0].names
-    weights = np.array([FIXED.get(n, float("words" in n) / 4) * (n not in without) for n in names])
+    start = np.array([FIXED.get(n, float("words" in n) / 4) * (n not in without) for n in names])
     fitted = np.array([name not in FIXED and name not in without for name in names])
     least = np.array([-np.inf if n.startswith(MAY_BE_NEGATIVE) else LEAST.get(n, 0) for n in names])
     prepared = [
@@ -68,22 +69,20 @@ def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> d
         )
         for e in examples
     ]
-    for number in range(_ROUNDS):
-        gradient, hessian = _RANKING_PENALTY * weights, _RANKING_PENALTY * np.eye(len(names))
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        total, gradient = 0.0, np.zeros(len(names))
         for example, (signals, items, right) in zip(examples, prepared, strict=True):
-            scores = signals @ weights.astype(np.float32)
+            scores = signals @ weights
             best = best_of_items(scores, items)
-            chances = np.exp(scores[best] - scores.max())
-            chances /= chances.sum()
-            centred = signals[best] - chances @ signals[best]
+            gold = best[right[best]]
             share = TASK_SHARES[example.task] / sizes[example.task]
-            gradient -= share * centred[right[best]].mean(axis=0)
-            hessian += share * (centred.T * chances) @ centred
-        free = fitted & ((weights > least) | (gradient < 0))
-        step = np.linalg.solve(hessian[np.ix_(free, free)], gradient[free])
-        weights[free] -= step * (0.5 if number < 2 else 0.8)
-        weights[fitted] = np.maximum(weights, least)[fitted]
-    return _named(names, weights)
+            total += share * (logsumexp(scores[best]) - scores[gold].mean())
+            gradient += share * (softmax(scores[best]) @ signals[best] - signals[gold].mean(axis=0))
+        return total, gradient
+
+    bounds = np.column_stack([np.where(fitted, least, start), np.where(fitted, np.inf, start)])
+    return _named(names, _minimise(loss, start, _RANKING_PENALTY, bounds))
 
 
 def best_of_items(scores: NDArray[np.floating], items: NDArray[np.generic]) -> NDArray[np.intp]:
@@ -103,13 +102,34 @@ def fit_certainty(examples: Sequence[Example]) -> tuple[dict[str, float], float]
     shares /= shares.sum()
     inputs = np.array([[*map(example.certainty.get, names), 1] for example in examples])
     answerable = np.array([example.answerable for example in examples])
-    weights = np.zeros(inputs.shape[1])
-    for _ in range(_ROUNDS):
-        chances = 1 / (1 + np.exp(-inputs @ weights))
-        gradient = inputs.T @ (shares * (chances - answerable)) + _CERTAINTY_PENALTY * weights
-        hessian = (inputs.T * shares * chances * (1 - chances)) @ inputs
-        weights -= np.linalg.solve(hessian + _CERTAINTY_PENALTY * np.eye(len(weights)), gradient)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        logits = inputs @ weights
+        total = shares @ (np.logaddexp(0, logits) - answerable * logits)
+        return total, inputs.T @ (shares * (expit(logits) - answerable))
+
+    weights = _minimise(loss, np.zeros(inputs.shape[1]), _CERTAINTY_PENALTY)
     return _named(names, weights[:-1]), round(float(weights[-1]), 3)
+
+
+def _minimise(
+    loss: Callable[[Floats], tuple[float, Floats]],
+    start: Floats,
+    penalty: float,
+    bounds: Floats | None = None,
+) -> Floats:
+    """The weights that minimise `loss`, which also gives its gradient, plus an L2 penalty."""
+
+    def penalised(weights: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(weights)
+        return value + penalty * float(weights @ weights) / 2, gradient + penalty * weights
+
+    # The default tolerances stop early along directions that only the small penalty curves.
+    tolerances = {"ftol": 1e-12, "gtol": 1e-8}
+    result = minimize(
+        penalised, start, jac=True, method="L-BFGS-B", bounds=bounds, options=tolerances
+    )
+    return np.asarray(result.x)
 
 
 def _named(names: Sequence[str], weights: Floats) -> dict[str, float]:
