@@ -24,7 +24,7 @@ COMMANDS = {
         "evals.changed_facts:main",
         "score dreaming on pairs of changed and unchanged facts",
     ),
-    "fit": ("evals.fit:main", "fit the weights of recall's ranker"),
+    "fit": ("evals.fit.command:main", "fit the weights of recall's ranker"),
 }
 
 

@@ -11,9 +11,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from evals.experiments.budget import Stopped
 from evals.experiments.config import Client, Model
-from evals.experiments.metering import Meter
-from evals.experiments.spending import Stopped
+from evals.experiments.usage_proxy import Meter
 from yesterlog.api.ipc import client as daemon
 from yesterlog.api.ipc import control
 

@@ -5,8 +5,8 @@ import time
 
 import msgspec
 
+from evals.experiments.budget import Budget, Stopped
 from evals.experiments.config import Model, Usage, digest
-from evals.experiments.spending import Budget, Stopped
 from evals.experiments.store import Store
 from yesterlog.api.settings import ModelSettings
 from yesterlog.processors.llm.clients import ModelRequest, Outage, complete, setup_problem

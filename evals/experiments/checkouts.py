@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from evals.experiments.spending import Stopped
+from evals.experiments.budget import Stopped
 
 _SECONDS = 1800
 _NO_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 
 from evals.experiments import issues, quizzes
-from evals.experiments.answering import Answering
+from evals.experiments.budget import Budget, Stopped
+from evals.experiments.coding_tasks import CodingTasks
 from evals.experiments.config import Cell, Config, Options, Usage, load_config
 from evals.experiments.grading import RESOLVED
-from evals.experiments.solving import Solving
-from evals.experiments.spending import Budget, Stopped
+from evals.experiments.question_tasks import QuestionTasks
 from evals.experiments.store import Plan, PlannedCell, Result, Store
 from evals.experiments.summary import CellSummary, summarise
 from evals.model import EvalError
@@ -44,7 +44,7 @@ class Part(Protocol):
 class Suite(NamedTuple):
     summary: str
     load: Callable[[Path], Sequence[Any]]
-    part: Callable[[Any, Options], Part] = Answering
+    part: Callable[[Any, Options], Part] = QuestionTasks
     headline: str = "accuracy"
 
 
@@ -64,13 +64,13 @@ SUITES = {
         "FactConsolidation: multi-hop answers", partial(quizzes.load_facts, hops="mh")
     ),
     "swe-bench-cl": Suite(
-        "SWE-Bench-CL: tasks resolved", issues.load_swe_bench_cl, Solving, RESOLVED
+        "SWE-Bench-CL: tasks resolved", issues.load_swe_bench_cl, CodingTasks, RESOLVED
     ),
     "swe-contextbench": Suite(
-        "SWE-ContextBench Lite: tasks resolved", issues.load_swe_contextbench, Solving, RESOLVED
+        "SWE-ContextBench Lite: tasks resolved", issues.load_swe_contextbench, CodingTasks, RESOLVED
     ),
     "contextbench": Suite(
-        "ContextBench: F1 of the lines read", issues.load_contextbench, Solving, "line F1"
+        "ContextBench: F1 of the lines read", issues.load_contextbench, CodingTasks, "line F1"
     ),
 }
 

@@ -1,4 +1,4 @@
-"""LongMemEval, LoCoMo and MemoryAgentBench as questions for a model, with their markers."""
+"""LongMemEval, LoCoMo and MemoryAgentBench as questions for a model, with their scorers."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evals.benchmarks import fact_consolidation, locomo, longmemeval
-from evals.experiments import marking
+from evals.experiments import scorers
 from evals.files import matches, read_rows, read_table
 from evals.metrics import normal
 from evals.model import EvalError, History, Question, Turn, Unit, opaque
@@ -44,7 +44,7 @@ class Item:
     question: Question
     """Its `gold` is the evidence, where that is known."""
     instructions: str
-    mark: marking.Marker
+    mark: scorers.Marker
     judged: bool = False
 
 
@@ -60,7 +60,7 @@ def load_longmemeval(data: Path, size: str) -> list[Quiz]:
     for row in read_table(data, f"longmemeval_{size}*"):
         history = longmemeval.history_of(row)
         (asked,), unanswerable = history.questions, history.id.endswith("_abs")
-        mark = marking.longmemeval(
+        mark = scorers.longmemeval(
             asked.text, str(row["answer"]), asked.type, unanswerable=unanswerable
         )
         if unanswerable:
@@ -78,7 +78,7 @@ def load_locomo(data: Path) -> list[Quiz]:
         for number, qa in enumerate(row["qa"]):
             id, type = f"{history.id}/{number}", locomo.TYPES.get(qa["category"], "adversarial")
             question = Question(id, qa["question"], now, type, evidence.get(id, frozenset()))
-            mark = marking.locomo(str(qa.get("answer", "")), qa["category"])
+            mark = scorers.locomo(str(qa.get("answer", "")), qa["category"])
             items.append(Item(question, _CONVERSATIONS, mark))
         quizzes.append(Quiz(history, "turn", tuple(items)))
     return quizzes
@@ -107,7 +107,7 @@ def _facts(row: dict[str, Any]) -> Quiz:
     single_hop, items = history.id.startswith("sh_"), []
     for asked in history.questions:
         evidence = _source_fact(asked, facts) if single_hop else frozenset()
-        items.append(Item(replace(asked, gold=evidence), _FACTS, marking.substring([*asked.gold])))
+        items.append(Item(replace(asked, gold=evidence), _FACTS, scorers.substring([*asked.gold])))
     return Quiz(history, "fact", tuple(items))
 
 
@@ -136,7 +136,7 @@ def _document(row: dict[str, Any], number: int, data: Path) -> Quiz:
     return Quiz(History(name, turns, ()), "turn", items)
 
 
-def _markers(row: dict[str, Any], data: Path) -> Iterator[tuple[str, marking.Marker, bool]]:
+def _markers(row: dict[str, Any], data: Path) -> Iterator[tuple[str, scorers.Marker, bool]]:
     about = row["metadata"]
     source = about["source"]
     films = _films(data) if source.startswith("recsys") else {}
@@ -145,21 +145,21 @@ def _markers(row: dict[str, Any], data: Path) -> Iterator[tuple[str, marking.Mar
         if source.startswith("longmemeval"):
             type, id = about["question_types"][place], about["question_ids"][place]
             unanswerable = id.endswith("_abs")
-            mark = marking.longmemeval(question, answers[0], type, unanswerable=unanswerable)
+            mark = scorers.longmemeval(question, answers[0], type, unanswerable=unanswerable)
             yield _CHATS, mark, True
         elif source.startswith("infbench_sum"):
-            yield _SUMMARY, marking.summary(answers[0], about["keypoints"]), True
+            yield _SUMMARY, scorers.summary(answers[0], about["keypoints"]), True
         elif source.startswith("recsys"):
             wanted = [films[int(id)] for id in answers]
-            yield _FILMS, marking.recommendations(wanted, catalogue), False
+            yield _FILMS, scorers.recommendations(wanted, catalogue), False
         elif source.startswith(("icl_", "detective")):
-            yield _LABELS if source.startswith("icl_") else _CHOICES, marking.exact(answers), False
+            yield _LABELS if source.startswith("icl_") else _CHOICES, scorers.exact(answers), False
         else:
-            yield _DOCUMENTS, marking.substring(answers), False
+            yield _DOCUMENTS, scorers.substring(answers), False
 
 
 def _films(data: Path) -> dict[int, str]:
     for path in matches(data, "entity2id.json*"):
         (ids,) = read_rows(path)
-        return {id: marking.title(address.rpartition("/")[2]) for address, id in ids.items()}
+        return {id: scorers.title(address.rpartition("/")[2]) for address, id in ids.items()}
     raise EvalError(f"the film recommendations need entity2id.json under {data}")

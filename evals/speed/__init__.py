@@ -8,20 +8,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from evals.speed.measuring import Row
+from evals.speed.timing import Row
 from evals.speed.workload import Workload
 from evals.tables import table
 
 PARTS = {
-    "append": "evals.speed.writing:append",
-    "import": "evals.speed.writing:importing",
-    "recall": "evals.speed.recalling:against_baselines",
-    "quality": "evals.speed.recalling:against_exhaustive",
-    "scale": "evals.speed.recalling:at_ten_times_the_size",
+    "append": "evals.speed.ingest:append",
+    "import": "evals.speed.ingest:importing",
+    "recall": "evals.speed.recall:against_baselines",
+    "quality": "evals.speed.recall:against_exhaustive",
+    "scale": "evals.speed.recall:at_ten_times_the_size",
     "dream": "evals.speed.dreaming:incremental",
-    "daemon": "evals.speed.serving:daemon",
-    "peer": "evals.speed.serving:against_peer",
-    "size": "evals.speed.serving:sizes",
+    "daemon": "evals.speed.footprint:daemon",
+    "peer": "evals.speed.footprint:against_peer",
+    "size": "evals.speed.footprint:sizes",
 }
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from evals.model import EvalError
-from evals.speed.measuring import Row, milliseconds
+from evals.speed.timing import Row, milliseconds
 from evals.speed.workload import LARGE, WORDS_ONLY, Workload
 from yesterlog.api import Memory
 

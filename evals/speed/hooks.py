@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evals.model import EvalError
-from evals.speed.measuring import Row, in_turns, milliseconds
+from evals.speed.timing import Row, in_turns, milliseconds
 from evals.speed.wheel import install_wheel
 from evals.tables import table
 from yesterlog.api import Memory

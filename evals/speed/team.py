@@ -18,16 +18,16 @@ from pathlib import Path
 from deploy.kafka.broker import Broker
 from deploy.local_worker import LocalWorker, project_in, wait_until_serving
 from evals.model import EvalError
-from evals.speed.crossing import (
+from evals.speed.kafka_transfer import (
     BARE,
     PROJECT,
-    Crossing,
+    Transfer,
     bare_consumer,
     bare_producer,
-    cross_bare,
-    cross_relayed,
+    transfer_bare,
+    transfer_relayed,
 )
-from evals.speed.measuring import Row, milliseconds
+from evals.speed.timing import Row, milliseconds
 from evals.tables import table
 from yesterlog.api import Memory, Settings
 from yesterlog.api.ipc import control
@@ -76,12 +76,12 @@ def _topic(address: str, partitions: int = 1) -> Connection:
 
 def _throughput(address: str, folder: Path, count: int, rounds: int) -> list[Row]:
     records = _fill(folder / "sender", count, [PROJECT])
-    runs: dict[str, list[Crossing]] = {name: [] for name in (*BARE, "relay")}
+    runs: dict[str, list[Transfer]] = {name: [] for name in (*BARE, "relay")}
     for number in range(rounds):
         for name in BARE:
-            runs[name].append(cross_bare(_topic(address), records, name))
+            runs[name].append(transfer_bare(_topic(address), records, name))
         homes = (folder / "sender", folder / f"receiver-{number}")
-        runs["relay"].append(cross_relayed(_topic(address), *homes, count))
+        runs["relay"].append(transfer_relayed(_topic(address), *homes, count))
     clock, cpu = (
         {name: 1e6 * statistics.median(map(part, one)) / count for name, one in runs.items()}
         for part in (attrgetter("seconds"), attrgetter("cpu_seconds"))

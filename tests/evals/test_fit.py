@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 
 from evals import files
-from evals.fit_examples import Example, collect
-from evals.fit_models import FIXED, fit_certainty, fit_ranking
+from evals.fit.examples import Example, collect
+from evals.fit.models import FIXED, fit_certainty, fit_ranking
 from evals.model import Question
 from tests.support import START
 from yesterlog.projections.recall.ranker import default_ranker

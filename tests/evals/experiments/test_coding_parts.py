@@ -7,13 +7,13 @@ from types import SimpleNamespace
 import pytest
 
 from evals.benchmarks import swe_bench_cl
-from evals.experiments import issues, reading
-from evals.experiments.carrying import CarriedMemory
+from evals.experiments import context_metrics, issues
+from evals.experiments.budget import Stopped
 from evals.experiments.checkouts import Checkout
+from evals.experiments.coding_tasks import CodingTasks
 from evals.experiments.config import Options, load_config
 from evals.experiments.issues import Span
-from evals.experiments.solving import Solving
-from evals.experiments.spending import Stopped
+from evals.experiments.task_memory import CarriedMemory
 from tests.evals.datasets import swe_tables, write
 from tests.support import git, repository
 from yesterlog.api import Memory
@@ -34,7 +34,7 @@ def test_only_a_dependency_that_came_earlier_is_gold(data):
 
 def test_with_memory_a_result_stands_only_after_the_same_earlier_tasks(data):
     (series,) = issues.load_swe_bench_cl(data)
-    whole = Solving(series, Options(data=data, out=data))
+    whole = CodingTasks(series, Options(data=data, out=data))
     later = whole.only({"acme__shop-2", "acme__shop-3"})
     assert later.keys(cell("none")) == whole.keys(cell("none"))[1:]
     assert not {*later.keys(cell("grep"))} & {*whole.keys(cell("grep"))}
@@ -117,7 +117,7 @@ def test_contextbench_finds_the_owner_and_drops_container_paths(tmp_path):
 
 def read_by(name, text="", exit_code=0, **input):
     step = SimpleNamespace(tool=Tool(name, input, exit_code), text=text)
-    return sorted(n for _, n in reading.lines_read([step], Path("/repo"), {"src/a.py": 12}))
+    return sorted(n for _, n in context_metrics.lines_read([step], Path("/repo"), {"src/a.py": 12}))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_the_lines_that_each_clients_read_tool_shows():
 
 def test_context_is_scored_by_file_and_by_line():
     gold = [Span("a", 1, 3), Span("a", 3, 4)]
-    assert reading.context_scores({("a", 4), ("b", 1)}, gold) == pytest.approx(
+    assert context_metrics.context_scores({("a", 4), ("b", 1)}, gold) == pytest.approx(
         {"line precision": 0.5, "line recall": 0.25, "line F1": 1 / 3}
         | {"file precision": 0.5, "file recall": 1, "file F1": 2 / 3}
     )

@@ -36,13 +36,13 @@ Receiver = Callable[[], AbstractContextManager[Callable[[], int]]]
 """Connects, and gives a function that receives some events and counts all so far."""
 
 
-class Crossing(NamedTuple):
+class Transfer(NamedTuple):
     seconds: float
     """From the first send to the last arrival."""
     cpu_seconds: float
 
 
-def cross_bare(connection: Connection, records: list[Record], settings: str) -> Crossing:
+def transfer_bare(connection: Connection, records: list[Record], settings: str) -> Transfer:
     """The records are encoded beforehand, and thrown away on arrival."""
     with bare_producer(connection, settings) as producer:
 
@@ -51,13 +51,13 @@ def cross_bare(connection: Connection, records: list[Record], settings: str) -> 
                 producer.send(connection.topic, record.value, record.key, record.headers, 0)
             producer.flush()
 
-        return _cross(send, partial(_bare_receiver, connection, settings), len(records))
+        return _transfer(send, partial(_bare_receiver, connection, settings), len(records))
 
 
-def cross_relayed(connection: Connection, sender: Path, receiver: Path, count: int) -> Crossing:
+def transfer_relayed(connection: Connection, sender: Path, receiver: Path, count: int) -> Transfer:
     """From one log to the other, validated and stored durably."""
     with closing(Log(sender / "log.db")) as log, _relay(connection, log) as relay:
-        return _cross(relay.sync, partial(_relayed_receiver, connection, receiver), count)
+        return _transfer(relay.sync, partial(_relayed_receiver, connection, receiver), count)
 
 
 def bare_producer(connection: Connection, settings: str = "default") -> "closing[Any]":
@@ -73,7 +73,7 @@ def bare_consumer(connection: Connection, settings: str = "default") -> "closing
     return closing(consumer)
 
 
-def _cross(send: Callable[[], object], receiver: Receiver, count: int) -> Crossing:
+def _transfer(send: Callable[[], object], receiver: Receiver, count: int) -> Transfer:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_receive, args=(receiver, count, theirs), daemon=True)
@@ -84,7 +84,7 @@ def _cross(send: Callable[[], object], receiver: Receiver, count: int) -> Crossi
         started, cpu = time.perf_counter(), time.process_time()
         send()
         cpu = time.process_time() - cpu + _hear(ours)
-        return Crossing(time.perf_counter() - started, cpu)
+        return Transfer(time.perf_counter() - started, cpu)
     finally:
         process.kill()
         process.join()

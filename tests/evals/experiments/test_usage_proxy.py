@@ -4,9 +4,9 @@ import urllib.request
 
 import pytest
 
+from evals.experiments.budget import Budget
 from evals.experiments.config import Model, Price, Usage
-from evals.experiments.metering import Meter
-from evals.experiments.spending import Budget
+from evals.experiments.usage_proxy import Meter
 from tests.clients.model_server import ModelServer, Move
 
 ROUTES = {"anthropic": "/v1/messages?beta=true", "openai": "/chat/completions"}

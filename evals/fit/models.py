@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp, softmax
 
-from evals.fit_examples import Example
+from evals.fit.examples import Example
 from yesterlog.projections.recall.confidence import EVIDENT
 
 Floats = NDArray[np.float64]

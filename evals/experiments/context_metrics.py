@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from evals.experiments.issues import Span
-from evals.experiments.marking import harmonic_mean
+from evals.experiments.scorers import harmonic_mean
 from yesterlog.projections.episodic.entries import Entry
 
 Line = tuple[str, int]

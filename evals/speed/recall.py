@@ -11,7 +11,7 @@ from unittest.mock import patch
 import apsw
 import numpy as np
 
-from evals.speed.measuring import Row, in_turns
+from evals.speed.timing import Row, in_turns
 from evals.speed.workload import LARGE, SMALL, SMALL_STEPS, WORDS_ONLY, Workload
 from evals.systems.baselines import keywords
 from yesterlog.api import Memory, Settings

@@ -18,9 +18,9 @@ from typing import Any
 
 import msgspec
 
+from evals.experiments.budget import Budget, Stopped
 from evals.experiments.chat import BYTES_PER_TOKEN
 from evals.experiments.config import Model, Usage
-from evals.experiments.spending import Budget, Stopped
 from yesterlog.processors.llm.clients import DEFAULT_URLS
 
 _ROUTES = {"anthropic": "/v1/messages", "openai": "/chat/completions"}

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import msgspec
 
-from evals.experiments import recollecting
+from evals.experiments import retrieval
+from evals.experiments.budget import Budget, Stopped
 from evals.experiments.chat import BYTES_PER_TOKEN, Chat, require_ready, room
 from evals.experiments.config import Cell, Options, digest
 from evals.experiments.quizzes import Item, Quiz
-from evals.experiments.spending import Budget, Stopped
 from evals.experiments.store import Result, Store
 from evals.model import EvalError, Turn
 from evals.systems.documents import item_of
@@ -26,7 +26,7 @@ class _Found(msgspec.Struct, frozen=True):
     seconds: float = 0
 
 
-class Answering:
+class QuestionTasks:
     """One history and its questions."""
 
     def __init__(self, quiz: Quiz, options: Options) -> None:
@@ -36,9 +36,9 @@ class Answering:
     def types(self) -> dict[str, str]:
         return {item.question.id: item.question.type for item in self._quiz.items}
 
-    def only(self, ids: set[str]) -> "Answering":
+    def only(self, ids: set[str]) -> "QuestionTasks":
         items = tuple(item for item in self._quiz.items if item.question.id in ids)
-        return Answering(replace(self._quiz, items=items), self._options)
+        return QuestionTasks(replace(self._quiz, items=items), self._options)
 
     def settings(self) -> dict[str, str]:
         if not any(item.judged for item in self._quiz.items):
@@ -68,7 +68,7 @@ class Answering:
             log = functools.cache(lambda: stack.enter_context(self._store.log()))
             searcher = functools.cache(
                 lambda: stack.enter_context(
-                    recollecting.searcher(cell.memory, quiz.history, quiz.unit, self._options)
+                    retrieval.searcher(cell.memory, quiz.history, quiz.unit, self._options)
                 )
             )
             for item, key in zip(quiz.items, self.keys(cell), strict=True):
@@ -95,7 +95,7 @@ class Answering:
         return digest(self._search_key(item, cell), item.instructions, model, judge)
 
     def _recollect(
-        self, item: Item, cell: Cell, searcher: Callable[[], recollecting.Recollect]
+        self, item: Item, cell: Cell, searcher: Callable[[], retrieval.Recollect]
     ) -> _Found:
         """A search is kept, so that every model is shown the same and memory is filled once."""
         if cell.memory in ("none", "full"):
@@ -110,12 +110,12 @@ class Answering:
 
     def _answer(self, item: Item, cell: Cell, found: _Found, chat: Chat, log: Memory) -> Result:
         asked, turns = item.question, [*found.turns]
-        today = f"Now: {recollecting.stamp(asked.now)}\n" if self._quiz.unit != "fact" else ""
+        today = f"Now: {retrieval.stamp(asked.now)}\n" if self._quiz.unit != "fact" else ""
         question = f"{today}Question: {asked.text}"
         rest = len(f"{item.instructions}{question}".encode())
-        while len((memory := recollecting.quoted(turns)).encode()) + rest > room(cell.model):
+        while len((memory := retrieval.quoted(turns)).encode()) + rest > room(cell.model):
             if cell.memory == "full" or not turns:
-                reason = recollecting.TOO_LONG if turns else "the question does not fit"
+                reason = retrieval.TOO_LONG if turns else "the question does not fit"
                 return Result(task=asked.id, type=asked.type, skipped=reason)
             turns.pop()
         prompt = f"{memory}\n\n{question}".lstrip()
@@ -142,7 +142,7 @@ class Answering:
         unit, gold = self._quiz.unit, item.question.gold
         history = (item_of(turn, unit) for turn in self._quiz.history.turns)
         evidence = [one for one in history if one in gold]
-        return recollecting.retrieval_scores([item_of(turn, unit) for turn in turns], evidence)
+        return retrieval.retrieval_scores([item_of(turn, unit) for turn in turns], evidence)
 
     def _judge(self, chat: Chat, task: str, case: str) -> bool:
         judge = self._options.judge

@@ -9,16 +9,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from evals.experiments import reading, recollecting
+from evals.experiments import context_metrics, retrieval
 from evals.experiments.agents import Agent, require_client
-from evals.experiments.carrying import CarriedMemory
+from evals.experiments.budget import Budget
 from evals.experiments.chat import BYTES_PER_TOKEN, require_ready, room
 from evals.experiments.checkouts import Checkout
 from evals.experiments.config import Cell, Options, digest
 from evals.experiments.issues import Issue, Series
-from evals.experiments.metering import Meter
-from evals.experiments.spending import Budget
 from evals.experiments.store import Result, Store
+from evals.experiments.task_memory import CarriedMemory
+from evals.experiments.usage_proxy import Meter
 from yesterlog.api import Memory, Settings
 from yesterlog.events.codec import encode_event
 
@@ -34,7 +34,7 @@ class _Attempt(NamedTuple):
     retest: bool = False
 
 
-class Solving:
+class CodingTasks:
     def __init__(self, series: Series, options: Options) -> None:
         self._series, self._options = series, options
         self._store = Store(options.out)
@@ -42,9 +42,9 @@ class Solving:
     def types(self) -> dict[str, str]:
         return {issue.id: issue.type for issue in self._series.issues}
 
-    def only(self, ids: set[str]) -> "Solving":
+    def only(self, ids: set[str]) -> "CodingTasks":
         issues = tuple(issue for issue in self._series.issues if issue.id in ids)
-        return Solving(replace(self._series, issues=issues), self._options)
+        return CodingTasks(replace(self._series, issues=issues), self._options)
 
     def settings(self) -> dict[str, str]:
         return {"client": self._options.client, "minutes a task": f"{self._options.minutes:g}"}
@@ -104,10 +104,10 @@ class Solving:
         issue, options = attempt.issue, self._options
         turns = carried.for_prompt(issue.text)
         # The issue leads, since Yesterlog takes the start of a prompt for the session's goal.
-        prompt = f"{issue.text}\n\n{_PROMPT}\n\n{recollecting.quoted(turns)}".rstrip()
+        prompt = f"{issue.text}\n\n{_PROMPT}\n\n{retrieval.quoted(turns)}".rstrip()
         # The agent needs the other half of the window for its work.
         if cell.memory == "full" and len(prompt.encode()) > room(cell.model) // 2:
-            reason = recollecting.TOO_LONG
+            reason = retrieval.TOO_LONG
             return Result(task=issue.id, type=issue.type, skipped=reason, retest=attempt.retest)
         checkout.reset(issue.commit, options.repositories)
         lengths = checkout.lengths() if issue.gold_context else {}
@@ -129,11 +129,11 @@ class Solving:
                 steps = [step for session in sessions for step in memory.thread(session)]
                 told = [one for one in _sources(memory, before) if one not in sessions]
                 told += [turn.session for turn in turns]
-        read = reading.lines_read(steps, checkout.folder, lengths)
-        scores = reading.context_scores(read, issue.gold_context)
+        read = context_metrics.lines_read(steps, checkout.folder, lengths)
+        scores = context_metrics.context_scores(read, issue.gold_context)
         if cell.memory not in ("none", "full"):
             evidence = [task for task in carried.tasks if task in issue.related]
-            scores |= recollecting.retrieval_scores(carried.tasks_of(told), evidence)
+            scores |= retrieval.retrieval_scores(carried.tasks_of(told), evidence)
         return Result(
             task=issue.id,
             type=issue.type,

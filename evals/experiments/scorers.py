@@ -1,4 +1,4 @@
-"""Each benchmark's own way to mark an answer, from 0 to 1."""
+"""Each benchmark's own way to score an answer, from 0 to 1."""
 
 import difflib
 import functools

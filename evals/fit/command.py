@@ -13,8 +13,8 @@ import numpy as np
 
 from evals import files
 from evals.benchmarks import BENCHMARKS
-from evals.fit_examples import FOLDS, Example, collect
-from evals.fit_models import SILENT_BELOW, best_of_items, fit_certainty, fit_ranking
+from evals.fit.examples import FOLDS, Example, collect
+from evals.fit.models import SILENT_BELOW, best_of_items, fit_certainty, fit_ranking
 from yesterlog.projections.recall.ranker import WEIGHTS_FILE, Ranker
 
 TASKS = ("locomo", "longmemeval", "swe-contextbench", "notes")

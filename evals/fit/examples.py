@@ -32,7 +32,7 @@ FOLDS = 5
 EMBEDDED_HAYSTACKS = 24
 """LongMemEval has a history for each question, and embedding them all takes hours."""
 
-_NOTES = Path(__file__).with_name("fit_notes.jsonl")
+_NOTES = Path(__file__).with_name("notes.jsonl")
 _QUOTE = "quote"
 _QUOTED_STEPS = 180
 _FEW_SESSIONS = 12

@@ -12,7 +12,7 @@ import apsw
 import msgspec
 
 from evals.speed import bare_import
-from evals.speed.measuring import Row, in_turns
+from evals.speed.timing import Row, in_turns
 from evals.speed.workload import WORDS_ONLY, Workload
 from yesterlog.api import Memory
 

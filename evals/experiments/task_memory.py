@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from evals.experiments import recollecting
+from evals.experiments import retrieval
 from evals.experiments.config import Cell, Options
 from evals.model import Turn
 from evals.systems.product import default_vectors
@@ -62,7 +62,7 @@ class CarriedMemory:
             turns = [_turn(step) for session in self._task_of for step in memory.thread(session)]
         if self._cell.memory == "full":
             return turns
-        return recollecting.grep(turns, issue, datetime.now(UTC), self._options)
+        return retrieval.grep(turns, issue, datetime.now(UTC), self._options)
 
     def lend(self, home: Path) -> None:
         """A copy for one attempt. Other settings get none, so their agents cannot come upon it."""

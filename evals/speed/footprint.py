@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evals.model import EvalError
-from evals.speed.measuring import Row, milliseconds
+from evals.speed.timing import Row, milliseconds
 from evals.speed.wheel import install_wheel
 from evals.speed.workload import LARGE, SMALL_STEPS, Workload
 from evals.systems.mempalace import empty_palace

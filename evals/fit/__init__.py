@@ -1,0 +1,1 @@
+"""Fits the weights of recall's ranker on benchmark questions."""
