@@ -58,7 +58,7 @@ def run(
             progress(f"history {number} of {len(histories)}: {name}")
             with system(history, benchmark) as search:
                 answers[name] += (Answer(q, search(q.text, q.now)) for q in history.questions)
-                # At this history's own time, or its dates alone would give a stranger away.
+                # At this history's own time, or dates alone would reveal a foreign question.
                 now = history.questions[0].now
                 to_strangers[name] += (Answer(q, search(q.text, now)) for q in history.strangers)
     return Report(

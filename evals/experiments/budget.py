@@ -14,7 +14,7 @@ class Stopped(EvalError):
 
 
 class Budget:
-    """A request is booked at the most that it may cost, and settled once that is known."""
+    """A request's maximum cost is reserved, and corrected once the real cost is known."""
 
     def __init__(self, max_dollars: float, max_tokens: int | None) -> None:
         self._max_dollars, self._max_tokens = max_dollars, max_tokens

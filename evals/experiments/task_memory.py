@@ -55,7 +55,7 @@ class CarriedMemory:
                 memory.catch_up()
 
     def for_prompt(self, issue: str) -> list[Turn]:
-        """Yesterlog adds nothing here: it speaks through its hooks and tools."""
+        """Yesterlog adds nothing here: it delivers context through its hooks and tools."""
         if self._cell.memory not in ("full", "grep"):
             return []
         with self._open() as memory:

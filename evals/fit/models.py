@@ -46,7 +46,7 @@ LEAST = {"words": 0.6, "all_words": 0.6}
 """Questions seldom quote their answer, but people do: a match must beat its own neighbours."""
 
 SILENCE_COSTS = {"locomo": 6, "longmemeval": 12, "remarks": 2, "remarks, few sessions": 2}
-"""These ask in other words than the answer's, and a wrong silence is worse than a wrong page."""
+"""These ask in other words than the answer's, and a wrong abstention is worse than a wrong hit."""
 SILENT_BELOW = 0.12
 
 _RANKING_PENALTY = 1.5e-3

@@ -56,9 +56,9 @@ def test_reading_crosses_pages_in_both_directions(log):
 def test_state_and_events_commit_together(log):
     with pytest.raises(RuntimeError), log.transaction():
         fill(log, "a")
-        log.set_state("bookmark", b"1")
+        log.set_state("checkpoint", b"1")
         raise RuntimeError
-    assert (log.head(), log.state("bookmark")) == (0, None)
+    assert (log.head(), log.state("checkpoint")) == (0, None)
 
 
 @pytest.mark.parametrize(
