@@ -17,7 +17,7 @@ from evals.model import EvalError
 from evals.systems.product import default_vectors, scratch_home
 from yesterlog.api import Memory, Settings
 
-PAIRS = Path(__file__).with_name("pairs")
+PAIRS = Path(__file__).with_name("changed_facts_pairs")
 REPLACED, STILL_TRUE, SAME = "replaced", "still true", "same"
 
 _OLDER_AT = datetime(2025, 1, 6, tzinfo=UTC)
