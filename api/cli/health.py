@@ -71,7 +71,7 @@ def _lag(status: Status) -> Iterator[Diagnosis]:
     set_aside = {name: each.set_aside for name, each in status.projections.items()}
     for name, events in (set_aside | {"extraction": status.extraction.set_aside}).items():
         if events:
-            message = f"Events that {name} set aside: {len(events):,} ({events[0].error})."
+            message = f"Events that {name} dead-lettered: {len(events):,} ({events[0].error})."
             replay = f" After an upgrade, run `yesterlog replay {name}`." * (name in set_aside)
             yield Diagnosis("warning", "lag", message, f"`yesterlog status` lists them.{replay}")
     vectors = status.projections[VECTOR].lag if VECTOR in status.projections else 0
