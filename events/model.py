@@ -50,6 +50,8 @@ class Event(msgspec.Struct, frozen=True, gc=False):
     envelope: Envelope
     body: bytes | None
     position: int = 0
+    abandoned: bool = False
+    """An amendment says that this step's turn was rolled back or rewound."""
 
     def read(self, shape: type[B]) -> B:
         if self.body is None:
