@@ -6,6 +6,8 @@ from typing import Any
 
 import msgspec
 
+from yesterlog.events.bodies import Body
+from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.codec import decode_event, is_whole_event
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Draft, Event
@@ -36,11 +38,26 @@ class Steps(RowReader):
         draft = draft_step(fields, default_project=source.project, now=source.now, seq=row.number)
         # What the step says and not how it is spelt, so a file that is saved again keeps its ids.
         at = draft.at if fields.get("at") else None
-        said = (self.memo, draft.body, at, draft.session, draft.agent, draft.author)
+        said = (
+            self.memo,
+            _without_status(draft.body),
+            at,
+            draft.session,
+            draft.agent,
+            draft.author,
+        )
         self.memo = hashlib.sha256(msgspec.json.encode(said, order="sorted")).hexdigest()
         if not getattr(draft.body, "ref", None):
             draft = msgspec.structs.replace(draft, id=derived_id("line", draft.project, self.memo))
         yield draft
+
+
+def _without_status(step: Body) -> object:
+    """A status is a reading of the step, so it has no part in its id."""
+    if not (isinstance(step, Step) and step.tool):
+        return step
+    tool = msgspec.structs.replace(step.tool, status=msgspec.UNSET)
+    return {**msgspec.to_builtins(step), "tool": tool}
 
 
 class Export(RowReader):

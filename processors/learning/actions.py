@@ -57,25 +57,25 @@ class Action:
 
     @property
     def is_check(self) -> bool:
-        """A command whose success says something about the project."""
-        return bool(self.task) and not _LOOKS_AROUND.match(self.task)
+        """A command that ran to its end, and whose success says something about the project."""
+        finished = self._tool.outcome in ("passed", "failed")
+        return finished and bool(self.task) and not _LOOKS_AROUND.match(self.task)
 
     @property
     def is_repair(self) -> bool:
         """A command that installs or changes something."""
-        return bool(_REPAIRS.match(self.task)) and not self.failed
+        return bool(_REPAIRS.match(self.task)) and self.passed
 
     @cached_property
     def failed(self) -> bool:
         if not self._tool.ok:
-            return True
+            return self._tool.outcome == "failed"
         status_hidden = self._tool.exit_code is None or "|" in str(self._tool.input)
         return status_hidden and bool(_FAILURE_IN_OUTPUT.search(self._output[-4000:]))
 
     @property
     def passed(self) -> bool:
-        unfinished = "Process running with session ID" in self._output[:300]
-        return not (self.failed or unfinished or self._input.get("run_in_background"))
+        return self._tool.ok and not self.failed
 
     @cached_property
     def errors(self) -> list[str]:

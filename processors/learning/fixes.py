@@ -39,7 +39,7 @@ def find_fixes(earlier: Sequence[Action], latest: Action) -> Iterator[Fix]:
     """The fixes that the latest action of a session confirms."""
     if not latest.is_check:
         return
-    runs = [index for index, action in enumerate(earlier) if action.task == latest.task]
+    runs = [i for i, action in enumerate(earlier) if action.is_check and action.task == latest.task]
     if not runs or not earlier[runs[-1]].failed or not latest.passed:
         return
     failures = list(takewhile(lambda index: earlier[index].failed, reversed(runs)))[::-1]
