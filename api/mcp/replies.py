@@ -65,7 +65,7 @@ def hit_item(hit: Hit, chars: int) -> Item:
 def entry_item(call: ToolCall, entry: Entry, reason: str) -> Item:
     """In full."""
     item = choosing.entry_item(entry, reason)
-    labels = [*item.labels, *(["failed"] if entry.tool and not entry.tool.ok else [])]
+    labels = [*item.labels, *([entry.tool.outcome] if entry.tool and not entry.tool.ok else [])]
     if entry.kind == "memory":
         labels += _standing(call, entry)
     kind = "tool call" if entry.tool else item.kind if entry.kind == "step" else entry.kind

@@ -87,7 +87,7 @@ def _describe(step: Step) -> tuple[str, dict[str, Any]]:
     attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": name}
     if step.ref:
         attributes["gen_ai.tool.call.id"] = step.ref
-    if step.tool and not step.tool.ok:
+    if step.tool and step.tool.outcome == "failed":
         attributes["error.type"] = str(step.tool.exit_code or "tool_error")
     return f"execute_tool {name}", attributes
 

@@ -160,7 +160,7 @@ def _entry(event: Event) -> tuple[Any, ...] | None:
     kind, failed = _MARKS.get(envelope.type), False
     if envelope.type == Step.TYPE:
         step = event.read(Step)
-        kind, failed = step.role, step.tool is not None and not step.tool.ok
+        kind, failed = step.role, step.tool is not None and step.tool.outcome == "failed"
     if kind is None:
         return None
     return (

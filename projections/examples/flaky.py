@@ -23,7 +23,9 @@ class FlakyCommands:
         for event in events:
             envelope = event.envelope
             tool = event.read(Step).tool if envelope.type == Step.TYPE else None
-            if tool and isinstance(tool.input, dict) and (command := tool.input.get("command")):
+            if tool is None or tool.outcome not in ("passed", "failed"):
+                continue
+            if isinstance(tool.input, dict) and (command := tool.input.get("command")):
                 week = envelope.at.strftime("%G-W%V")
                 row = (envelope.id, envelope.project, week, str(command), not tool.ok)
                 db.execute("INSERT INTO runs VALUES(?, ?, ?, ?, ?)", row)

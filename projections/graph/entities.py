@@ -129,9 +129,13 @@ def touched_by(tool: Tool, output: str) -> dict[Entity, Touch]:
     if action == "run" or not tool.ok:
         found += [(error, Touch.CHANGED) for error in _errors(output)]
     touch = Touch.CHANGED if action == "edit" and tool.ok else Touch.USED
-    paths = [*tool.files, *[fields[name] for name in _PATH_FIELDS if name in fields]]
+    paths = tool.files or [fields[name] for name in _PATH_FIELDS if name in fields]
     found += [(_file(path), touch) for path in paths if isinstance(path, str) and path.strip("./ ")]
-    if action != "read" and "*** " in (patch := command or str(fields.get("patchText"))):
+    if (
+        action != "read"
+        and not tool.files
+        and "*** " in (patch := command or str(fields.get("patchText")))
+    ):
         patched = Touch.CHANGED if tool.ok else Touch.USED
         found += [(_file(path), patched) for path in _PATCHED_FILE.findall(patch)]
     if action == "run" and command:

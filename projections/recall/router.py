@@ -213,7 +213,7 @@ class Router:
             tags=document.tags,
             privacy=envelope.privacy,
             tool=pack.excerpt(document.call(), _CALL_BYTES, {}) if document.tool else None,
-            failed=document.tool is not None and not document.tool.ok,
+            failed=document.tool is not None and document.tool.outcome == "failed",
             cut=cut,
             sources=envelope.causes if candidate.is_memory else (),
             superseded_by=candidate.superseded_by,

@@ -90,7 +90,7 @@ function step(entry, learned, open) {
 }
 
 function call({ tool, text }, open, isPrivate, actions) {
-  const failed = tool.failed || tool.exit_code;
+  const failed = !tool.status && (tool.failed || tool.exit_code);
   const { input } = tool;
   const gist = input?.command ?? input?.cmd ?? input?.file_path ?? input?.path ?? input ?? text;
   const summary = h(
@@ -98,6 +98,7 @@ function call({ tool, text }, open, isPrivate, actions) {
     { "data-key": "e" },
     h("strong", tool.name),
     h("code", oneLine(written(gist))),
+    tool.status && badge(tool.status),
     failed && badge(tool.exit_code ? `exit ${tool.exit_code}` : "failed", "bad"),
     isPrivate,
   );
