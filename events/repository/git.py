@@ -58,21 +58,37 @@ def normalise_remote(url: str) -> str | None:
     return f"{_SSH_HOSTS.get(host, host)}/{path}"
 
 
+def commit_id(folder: Path, revision: str) -> str | None:
+    """The commit that a revision names. Unlike the revision, it cannot be taken for an option."""
+    verify = ("rev-parse", "--verify", "--quiet", "--end-of-options")
+    return output(folder, *verify, f"{revision}^{{commit}}") or None
+
+
 def output(folder: Path, *arguments: str) -> str:
     """What the command prints, or nothing if it fails or git is not installed."""
+    return os.fsdecode(run(folder, *arguments) or b"").rstrip("\n")
+
+
+def run(folder: Path, *arguments: str, stdin: bytes = b"", ok: int = 0) -> bytes | None:
+    """What the command prints, or None if it fails. `ok` is a second status that is no failure.
+
+    Give paths after `--`, and revisions as ids or as whole names (`refs/heads/…`).
+    """
     import subprocess
 
     # Inside a git hook these would point every folder at the hook's repository.
     located = {"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE"}
+    inherited = {name: value for name, value in os.environ.items() if name not in located}
     try:
         result = subprocess.run(
             ["git", "-C", folder, *arguments],
             capture_output=True,
-            stdin=subprocess.DEVNULL,
-            env={name: value for name, value in os.environ.items() if name not in located},
+            input=stdin,
+            # A read must neither lock the user's index nor fetch what a partial clone lacks.
+            env=inherited | {"GIT_OPTIONAL_LOCKS": "0", "GIT_ALLOW_PROTOCOL": ""},
             timeout=60,
             check=False,
         )
     except (OSError, ValueError, subprocess.TimeoutExpired):
-        return ""
-    return os.fsdecode(result.stdout).rstrip("\n") if result.returncode == 0 else ""
+        return None
+    return result.stdout if result.returncode in (0, ok) else None

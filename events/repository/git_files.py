@@ -14,7 +14,7 @@ class LastCommit(NamedTuple):
 
 def last_commit(path: Path) -> LastCommit | None:
     """None if the file is not committed as it stands. Every clone gives the same answer."""
-    options = ("--no-optional-locks", "--literal-pathspecs")
+    options = ("--literal-pathspecs",)
     if output(path.parent, *options, "status", "--porcelain", "--ignored", "--", path.name):
         return None
     log = ("log", "-1", "--no-show-signature", "--format=%at %an", "--", path.name)
