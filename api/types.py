@@ -9,6 +9,7 @@ from yesterlog.api.operations.maintenance import Embedding, ProjectionStatus, St
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
 from yesterlog.api.operations.salvage import Salvage
 from yesterlog.events.bodies.deliveries import Delivered
+from yesterlog.events.bodies.memories import Situation
 from yesterlog.events.bodies.sessions import Tool
 from yesterlog.events.kafka.connection import Connection
 from yesterlog.events.kafka.records import Member
@@ -84,6 +85,7 @@ __all__ = [
     "Session",
     "SessionPage",
     "Shared",
+    "Situation",
     "Skip",
     "Status",
     "StoredItem",

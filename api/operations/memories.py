@@ -17,6 +17,7 @@ from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id, random_id
 from yesterlog.events.model import PERSONAL, Draft, Envelope, Event, Origin
 from yesterlog.events.repository import git
+from yesterlog.events.repository.globs import checked_glob
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.projections.ledger.queries import find_memory
 from yesterlog.projections.ledger.records import MemoryRecord, records
@@ -43,11 +44,13 @@ def remember(
     author: str | None = None,
     ref: str | None = None,
     sources: Iterable[str] = (),
+    paths: Iterable[str] = (),
 ) -> str:
     """Store a memory, durably, and return its id; or "" if a privacy tag stops the write.
 
     It takes the strictest privacy of its `sources`. A repeated `ref` is a no-op, and so is
     a current memory that an agent repeats word for word. `branch` defaults to the folder's.
+    `paths` are globs, relative to the repository, of the files that it is about.
     """
     require_aware("at", at)
     _require_one_of("origin", origin, get_args(Origin))
@@ -55,6 +58,7 @@ def remember(
     if personal and project is not None:
         raise InvalidInput("a personal memory belongs to no project; give one or the other")
     body = _note(home, text, kind, strings("tags", tags), ref)
+    body = replace(body, paths=tuple(map(checked_glob, strings("paths", paths))))
     cited = [home.log.find(id).envelope for id in strings("sources", sources)]
     key = PERSONAL if personal else home.projects.claim(project)
     if branch is None and not personal and not isinstance(project, str):
@@ -115,20 +119,26 @@ def correct(
     agent: str | None = None,
     author: str | None = None,
 ) -> str:
-    """Replace a memory, and return the new one's id. Kind, tags, privacy and pin carry over."""
+    """Replace a memory's words, and return the new one's id. All else carries over.
+
+    A suggestion that a user corrects takes effect.
+    """
     _require_labels(session=session, agent=agent, author=author)
     with home.projections.changing_ledger() as view:
         old = view.survivor(find_memory(home.log, view, id))
-        if old.status != "current":
+        if old.status != "current" and (old.status, origin) != ("suggested", "user"):
             heir = view.heir(old)
             advice = f"; correct {heir.id} instead" if heir.status == "current" else ""
             raise InvalidInput(f"the memory {old.id} is {old.status}{advice}")
         _require_authority(origin, old)
         (record,) = records(view, [old])
         at = max(home.clock(), from_micros(old.at + 1))
+        body = _note(home, text, record.kind, record.tags, None)
         note = Draft(
             id=_next_id(home, at),
-            body=_note(home, text, record.kind, record.tags, None),
+            body=replace(
+                body, paths=record.paths, situation=record.situation, sessions=record.sessions
+            ),
             project=old.project,
             origin=origin,
             at=at,
@@ -155,7 +165,7 @@ def retract(home: Home, id: str, *, origin: Origin = "user") -> str:
     with home.projections.changing_ledger() as view:
         entry = view.survivor(find_memory(home.log, view, id))
         _require_authority(origin, entry)
-        if entry.status == "current":
+        if entry.status in ("current", "suggested"):
             pins = _pins(view, entry)
             home.recorder.append([_act(home, bodies.MemoryRetracted(), entry, origin, pins)])
         elif entry.status != "retracted":

@@ -2,9 +2,21 @@
 
 from typing import ClassVar, Literal
 
+import msgspec
+
 from yesterlog.events.bodies.base import Body
 
 MemoryKind = Literal["decision", "convention", "preference", "fix", "fact"]
+
+
+class Situation(msgspec.Struct, frozen=True):
+    """A kind of work, such as "opening a pull request", and the signs that it begins."""
+
+    name: str
+    commands: tuple[str, ...] = ()
+    """The first words of shell commands."""
+    phrases: tuple[str, ...] = ()
+    """Words of a prompt."""
 
 
 class MemoryNoted(Body, frozen=True):
@@ -16,6 +28,13 @@ class MemoryNoted(Body, frozen=True):
     kind: MemoryKind = "fact"
     tags: tuple[str, ...] = ()
     ref: str | None = None
+    paths: tuple[str, ...] = ()
+    """Globs, relative to the repository, of the files that it is about."""
+    situation: Situation | None = None
+    sessions: tuple[str, ...] = ()
+    """For a lesson: the sessions in which the user said it."""
+    suggested: bool = False
+    """It has no effect until it is accepted or pinned."""
 
 
 # The bodies below are empty on purpose. An envelope's `targets` and `overrides` carry the whole
@@ -44,6 +63,12 @@ class MemoryRetracted(Body, frozen=True):
     """The `targets` are withdrawn."""
 
     TYPE: ClassVar[str] = "memory.retracted"
+
+
+class MemoryAccepted(Body, frozen=True):
+    """The `targets`, which were suggested, are in effect from the envelope's `at`."""
+
+    TYPE: ClassVar[str] = "memory.accepted"
 
 
 class MemoryPinned(Body, frozen=True):

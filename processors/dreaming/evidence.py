@@ -10,7 +10,7 @@ from yesterlog.processors.dreaming.decide import Pair
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.projections.ledger.candidates import RelatedMemories
 from yesterlog.projections.ledger.projection import wording
-from yesterlog.projections.ledger.rules import PINNED, UNPINNED
+from yesterlog.projections.ledger.rules import ACCEPTED, PINNED, UNPINNED
 from yesterlog.projections.ledger.view import LedgerEntry, View
 
 if TYPE_CHECKING:
@@ -20,20 +20,18 @@ if TYPE_CHECKING:
 Embed = Callable[[list[str]], "NDArray[np.float32] | None"]
 
 _BATCH = 200
-# A retired memory still shows what a late arrival was replaced by; a withdrawn one shows nothing.
-_COMPARABLE = ("current", "merged", "superseded")
 
 
 def unexamined(view: View, projects: Collection[str], after: int) -> list[LedgerEntry]:
-    """The memories noted after a position of the log, or unpinned, or brought back by a pin."""
+    """The memories noted after a position of the log, or accepted, pinned or unpinned since."""
     listed = as_list(projects)
     touched = view.db.execute(
-        f"SELECT target FROM acts WHERE type IN (?, ?) AND project {IN_LIST} AND position > ?",
-        (PINNED, UNPINNED, listed, after),
+        f"SELECT target FROM acts WHERE type IN (?, ?, ?) AND project {IN_LIST} AND position > ?",
+        (ACCEPTED, PINNED, UNPINNED, listed, after),
     )
     entries = view.by_ids([id for (id,) in touched])
     entries |= {e.id: e for e in view.select(f"project {IN_LIST} AND position > ?", listed, after)}
-    return [e for e in entries.values() if e.status in _COMPARABLE and e.project in projects]
+    return [e for e in entries.values() if _is_comparable(e) and e.project in projects]
 
 
 def pairs_to_examine(
@@ -62,7 +60,7 @@ def candidate_pairs(
     pairs = {}
     for entry, positions in zip(entries, near, strict=True):
         for other in map(found.__getitem__, positions):
-            if other.status in _COMPARABLE and other.privacy == entry.privacy:
+            if _is_comparable(other) and other.privacy == entry.privacy:
                 older, newer = (other, entry) if other.order < entry.order else (entry, other)
                 pairs[newer.order, older.order] = (older, newer)
     return [pairs[key] for key in sorted(pairs)]
@@ -105,6 +103,11 @@ def echoed(view: View, note: Envelope, text: str) -> str | None:
         ):
             return known.id
     return None
+
+
+def _is_comparable(entry: LedgerEntry) -> bool:
+    """A retired memory still shows what replaces a late arrival; a withdrawn one shows nothing."""
+    return entry.status in ("current", "merged", "superseded") and entry.took_effect
 
 
 def _similarities(pairs: Sequence[tuple[str, str]], embed: Embed) -> Iterable[float | None]:

@@ -9,7 +9,7 @@ from yesterlog.events.clock import from_micros, to_micros
 from yesterlog.events.ids import random_id
 from yesterlog.events.model import Draft
 from yesterlog.processors.dreaming.runs import draft_reverts
-from yesterlog.projections.ledger.rules import PINNED, RETIREMENTS, RETRACTED, Transition
+from yesterlog.projections.ledger.rules import ACCEPTED, PINNED, RETIREMENTS, RETRACTED, Transition
 from yesterlog.projections.ledger.view import LedgerEntry, View
 
 _Meaning = tuple[str, str | None]
@@ -31,7 +31,7 @@ def draft_restore(then: View, now: View, projects: Collection[str], at: datetime
             }
         else:
             # It stays retired if it is, but may no longer be part of an earlier memory.
-            wanted = {m: transition.at for m, transition in state.items() if m[0] != PINNED}
+            wanted = {m: transition.at for m, transition in state.items() if m[0] in RETIREMENTS}
             wanted = {m: time for m, time in wanted.items() if m[1] not in earlier}
             wanted = wanted or {(RETRACTED, None): to_micros(at)}
         if wanted.keys() != state.keys():
@@ -48,6 +48,7 @@ def _transitions(view: View, entries: Iterable[LedgerEntry]) -> dict[str, list[T
     found = defaultdict(list)
     for transition in view.transitions.on(families):
         if transition.family == families[transition.target] and transition.type in (
+            ACCEPTED,
             PINNED,
             *RETIREMENTS,
         ):
@@ -57,10 +58,11 @@ def _transitions(view: View, entries: Iterable[LedgerEntry]) -> dict[str, list[T
 
 def _in_force(transitions: list[Transition]) -> dict[_Meaning, Transition]:
     pins = [transition for transition in transitions if transition.type == PINNED]
+    accepts = [transition for transition in transitions if transition.type == ACCEPTED]
     retirements = [
-        a for a in transitions if a.type != PINNED and {p.id for p in pins} <= a.overrides
+        a for a in transitions if a.type in RETIREMENTS and {p.id for p in pins} <= a.overrides
     ]
-    return {(transition.type, transition.other): transition for transition in retirements or pins}
+    return {(each.type, each.other): each for each in (*accepts, *(retirements or pins))}
 
 
 def _redo(entry: LedgerEntry, meaning: _Meaning, at: int) -> Draft:

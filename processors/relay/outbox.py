@@ -9,7 +9,7 @@ from yesterlog.events.model import Envelope, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.telemetry import tracing
 from yesterlog.processors.relay.checkpoints import RelayCheckpoints
-from yesterlog.processors.relay.rules import ERASED, SharingRules
+from yesterlog.processors.relay.rules import ACCEPTING, ERASED, SharingRules
 
 Write = Callable[[Sequence[Record]], object]
 """Returns once Kafka has the records, or raises."""
@@ -85,10 +85,15 @@ class Outbox:
 
     def _outgoing(self, sharing: SharingRules, events: list[Event]) -> Iterator[Event]:
         on_topic = self._checkpoints.among("shared", (event.envelope.id for event in events))
+        in_batch = {event.envelope.id for event in events}
         for event in events:
             # A forgotten event is sent blank, after its erasure. A pruned one is not sent.
             if event.envelope.id in on_topic or event.body is None or not sharing.allows(event):
                 continue
+            if event.envelope.type in ACCEPTING:  # as a suggestion, its memory was passed over
+                unsent = set(event.envelope.targets) - in_batch
+                unsent -= set(self._checkpoints.among("shared", unsent))
+                yield from self._log.by_ids(unsent).values()
             yield event
             if event.envelope.type == ERASED:
                 shared, _ = sharing.split(event.envelope.targets)

@@ -1,6 +1,7 @@
 """Which events of a shared project may be sent or received."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 from yesterlog.events.bodies import known_bodies, memories, sessions
 from yesterlog.events.bodies.maintenance import EventErased
@@ -13,6 +14,7 @@ from yesterlog.processors.relay.checkpoints import RelayCheckpoints
 
 NOTED = memories.MemoryNoted.TYPE
 REVERTED = memories.DecisionReverted.TYPE
+ACCEPTED = memories.MemoryAccepted.TYPE
 ERASED = EventErased.TYPE
 DECISIONS = frozenset(
     body.TYPE
@@ -36,7 +38,8 @@ STEPS = frozenset(
         SessionSummarized,
     )
 )
-MEMORIES = DECISIONS | {NOTED, REVERTED, ERASED}
+MEMORIES = DECISIONS | {NOTED, ACCEPTED, REVERTED, ERASED}
+ACCEPTING = (ACCEPTED, memories.MemoryPinned.TYPE)
 
 
 def objection(event: Event) -> str | None:
@@ -76,7 +79,9 @@ class SharingRules:
         envelope = event.envelope
         if envelope.project not in self.keys or envelope.type not in self.types or objection(event):
             return False
-        if envelope.type in DECISIONS:
+        if envelope.type == NOTED and event.body and event.read(memories.MemoryNoted).suggested:
+            return envelope.id in self._accepted
+        if envelope.type in DECISIONS or envelope.type == ACCEPTED:
             return self._names_only_shared_memories(envelope)
         if envelope.type == ERASED:
             return bool(self.split(envelope.targets)[0])
@@ -99,6 +104,11 @@ class SharingRules:
             else:
                 own.append(event)
         return shared, own
+
+    @cached_property
+    def _accepted(self) -> set[str]:
+        events = self._log.read(types=ACCEPTING, projects=self.keys)
+        return {id for event in events for id in event.envelope.targets}
 
     def _names_only_shared_memories(self, decision: Envelope) -> bool:
         held = self._log.by_ids(decision.targets).values()

@@ -8,6 +8,7 @@ import hashlib
 from collections.abc import Sequence
 
 import apsw
+import msgspec
 
 from yesterlog.events.bodies.dreams import DreamCompleted, DreamExamined
 from yesterlog.events.bodies.maintenance import ProjectLinked
@@ -22,7 +23,7 @@ from yesterlog.projections.protocol import digest_rows
 DELIVERED = "context.delivered"
 
 _ON_PAIRS = {rules.MERGED, rules.SUPERSEDED, rules.CONFLICT}
-_ON_ONE = {rules.EXPIRED, rules.RETRACTED, rules.PINNED, rules.UNPINNED}
+_ON_ONE = {rules.ACCEPTED, rules.EXPIRED, rules.RETRACTED, rules.PINNED, rules.UNPINNED}
 _MENTIONING = {DELIVERED, DreamExamined.TYPE, DreamCompleted.TYPE}
 _OVERRIDING = {*_ON_PAIRS, *_ON_ONE, rules.REVERTED, DreamCompleted.TYPE}
 STANDING_TYPES = (MemoryNoted.TYPE, ProjectLinked.TYPE, *_ON_PAIRS, *_ON_ONE, rules.REVERTED)
@@ -35,7 +36,8 @@ CREATE TABLE memories(
     branch TEXT, session TEXT, agent TEXT, author TEXT, causes TEXT NOT NULL,
     -- From the body, and NULL once it is erased.
     text TEXT, kind TEXT, tags TEXT, ref TEXT, wording INTEGER,
-    -- Its standing, which no event after the position `settled` has changed.
+    paths TEXT, situation TEXT, sessions TEXT, suggested INTEGER,
+    -- Its state, which no event after the position `settled` has changed.
     status TEXT NOT NULL DEFAULT 'current', retired_at INTEGER, successor TEXT, previous TEXT,
     pinned INTEGER NOT NULL DEFAULT 0, authority TEXT NOT NULL, forks TEXT, settled INTEGER NOT NULL
 );
@@ -80,7 +82,7 @@ INSERT INTO latest VALUES(0);
 
 class Ledger:
     name = "ledger"
-    version = f"3.{claim_keys.VERSION}"
+    version = f"4.{claim_keys.VERSION}"
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_TABLES)
@@ -102,7 +104,7 @@ class Ledger:
         memories = db.execute(
             "SELECT id, project, at, origin, privacy, branch, causes, text, kind, tags, ref,"
             " status, iif(status = 'expired', NULL, retired_at), successor, previous, pinned,"
-            " authority, forks FROM memories"
+            " authority, forks, paths, situation, sessions FROM memories"
         )
         conflicts = {
             (transition.target, transition.other)
@@ -161,21 +163,27 @@ def _take_memory(db: apsw.Connection, event: Event) -> list[str]:
     )
     if event.body is None:
         text = db.execute("SELECT text FROM memories WHERE position = ?", (position,)).get or ""
-        words: tuple[str | int | None, ...] = (None,) * 5
+        words: tuple[str | int | None, ...] = (None,) * 9
         index = "DELETE FROM claim_keys WHERE key = ? AND project = ? AND at = ? AND position = ?"
     else:
         body = event.read(MemoryNoted)
         text = body.text
-        words = (text, body.kind, as_list(body.tags), body.ref, wording(text))
+        situation = msgspec.json.encode(body.situation).decode()
+        words = (
+            *(text, body.kind, as_list(body.tags), body.ref, wording(text)),
+            *(as_list(body.paths), situation, as_list(body.sessions), body.suggested),
+        )
         index = "INSERT OR IGNORE INTO claim_keys VALUES(?, ?, ?, ?)"
     db.execute(
-        "UPDATE memories SET text = ?, kind = ?, tags = ?, ref = ?, wording = ? WHERE position = ?",
+        "UPDATE memories SET text = ?, kind = ?, tags = ?, ref = ?, wording = ?,"
+        " paths = ?, situation = ?, sessions = ?, suggested = ? WHERE position = ?",
         (*words, position),
     )
     db.executemany(index, [(key, envelope.project, at, position) for key in hashed_keys(text)])
     # Decisions may have been waiting for it.
     waiting = db.execute("SELECT target FROM acts WHERE target = ?1 OR other = ?1", (envelope.id,))
-    return [id for (id,) in waiting]
+    may_be_suggested = event.body is None or body.suggested
+    return [id for (id,) in waiting] + [envelope.id] * may_be_suggested
 
 
 def _take_link(db: apsw.Connection, event: Event) -> list[str]:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from yesterlog.events.bodies.memories import MemoryKind
+from yesterlog.events.bodies.memories import MemoryKind, Situation
 from yesterlog.events.clock import from_micros
 from yesterlog.events.model import Origin, Privacy
 from yesterlog.projections.ledger.queries import rivals_in
@@ -13,6 +13,7 @@ from yesterlog.projections.ledger.rules import Status
 from yesterlog.projections.ledger.view import LedgerEntry, View
 
 _decode_list = msgspec.json.Decoder(tuple[str, ...]).decode
+_decode_situation = msgspec.json.Decoder(Situation | None).decode
 
 
 class MemoryRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,6 +44,12 @@ class MemoryRecord(msgspec.Struct, frozen=True, kw_only=True):
     superseded_by: str | None
     merged_into: str | None
     conflicts: tuple[str, ...]
+    paths: tuple[str, ...] = ()
+    """Globs of the files that it is about."""
+    situation: Situation | None = None
+    """The kind of work that it is about."""
+    sessions: tuple[str, ...] = ()
+    """The sessions in which the user said it."""
 
 
 class Conflict(msgspec.Struct, frozen=True):
@@ -87,4 +94,12 @@ def _record(view: View, entry: LedgerEntry, conflicts: tuple[str, ...]) -> Memor
         superseded_by=state.successor if state.status == "superseded" else None,
         merged_into=view.survivor(entry).id if merged else None,
         conflicts=conflicts,
+        paths=_decode_list(entry.paths or "[]"),
+        situation=_decode_situation(entry.situation or "null"),
+        sessions=tuple(dict.fromkeys(name for member in members for name in _sessions(member))),
     )
+
+
+def _sessions(entry: LedgerEntry) -> tuple[str, ...]:
+    own = (entry.session,) if entry.session and entry.origin == "user" else ()
+    return _decode_list(entry.sessions or "[]") or own

@@ -8,12 +8,13 @@ from typing import Literal, NamedTuple
 from yesterlog.events.bodies import memories as bodies
 from yesterlog.events.model import Origin
 
-Status = Literal["current", "merged", "superseded", "expired", "retracted", "erased"]
+Status = Literal["current", "suggested", "merged", "superseded", "expired", "retracted", "erased"]
 
 MERGED = bodies.MemoryMerged.TYPE
 SUPERSEDED = bodies.MemorySuperseded.TYPE
 EXPIRED = bodies.MemoryExpired.TYPE
 RETRACTED = bodies.MemoryRetracted.TYPE
+ACCEPTED = bodies.MemoryAccepted.TYPE
 PINNED = bodies.MemoryPinned.TYPE
 UNPINNED = bodies.MemoryUnpinned.TYPE
 CONFLICT = bodies.ConflictNoted.TYPE
@@ -30,7 +31,7 @@ AUTHORITY: tuple[Origin, ...] = ("tool", "yesterlog", "agent", "user")
 
 
 class Note(NamedTuple):
-    """What the rules need of a memory. Erasure leaves all of it. Notes sort oldest first."""
+    """What the rules need of a memory. Notes sort oldest first."""
 
     at: int
     id: str
@@ -38,6 +39,7 @@ class Note(NamedTuple):
     """One name for all the linked keys of its project."""
     origin: Origin
     privacy: str
+    suggested: bool = False
 
 
 class Transition(NamedTuple):
@@ -112,10 +114,16 @@ def states(notes: Mapping[str, Note], transitions: Iterable[Transition]) -> dict
             if newer.origin != "tool":  # tool output inherits no authority from a merge
                 authority[newer.id] = strongest
 
-    return {
-        id: _standing(retirements[id], previous.get(id), bool(pins[id]), authority[id])
-        for id in notes
+    found = {
+        id: _state(retirements[id], previous.get(id), bool(pins[id]), authority[id]) for id in notes
     }
+    accepted = {transition.target for transition in valid if transition.type in (ACCEPTED, PINNED)}
+    for id, note in notes.items():
+        if note.suggested and id not in accepted:
+            # Retired from its first moment, so that it was never current as of any date.
+            status = found[id].status if retirements[id] else "suggested"
+            found[id] = found[id]._replace(status=status, retired_at=note.at)
+    return found
 
 
 def connected(edges: Iterable[tuple[str, str]]) -> list[set[str]]:
@@ -152,7 +160,7 @@ def _is_valid(transition: Transition, notes: Mapping[str, Note]) -> bool:
     )
 
 
-def _standing(
+def _state(
     retirements: list[_Retirement], previous: str | None, pinned: bool, authority: Origin
 ) -> MemoryState:
     if not retirements:

@@ -71,8 +71,8 @@ class Transitions:
         group = self._with_merged(set(ids))
         transitions = self.on(group)
         rows = self._db.execute(
-            f"SELECT at, id, project, origin, privacy FROM memories WHERE id {IN_LIST}"
-            " AND position <= ?",
+            "SELECT at, id, project, origin, privacy, suggested FROM memories"
+            f" WHERE id {IN_LIST} AND position <= ?",
             (
                 as_list(
                     group | {transition.other for transition in transitions if transition.other}
@@ -81,8 +81,8 @@ class Transitions:
             ),
         )
         notes = {
-            id: Note(at, id, self.family(project), origin, privacy)
-            for at, id, project, origin, privacy in rows
+            id: Note(at, id, self.family(project), origin, privacy, bool(suggested))
+            for at, id, project, origin, privacy, suggested in rows
         }
         return {id: found for id, found in states(notes, transitions).items() if id in group}
 

@@ -34,11 +34,21 @@ class LedgerEntry(msgspec.Struct, frozen=True):
     kind: MemoryKind | None
     tags: str | None
     ref: str | None
+    paths: str | None
+    situation: str | None
+    sessions: str | None
+    suggested: int | None
+    """Whether it was noted as a suggestion, whatever became of it."""
     state: MemoryState
 
     @property
     def status(self) -> Status:
         return "erased" if self.text is None else self.state.status
+
+    @property
+    def took_effect(self) -> bool:
+        """False for a suggestion that was never accepted."""
+        return not (self.suggested and self.state.retired_at == self.at)
 
     @property
     def order(self) -> tuple[int, str]:
