@@ -30,6 +30,7 @@ _BUILT_IN = {
     "episodic": "yesterlog.projections.episodic.projection:Episodic",
     "ledger": "yesterlog.projections.ledger.projection:Ledger",
     "graph": "yesterlog.projections.graph.projection:Graph",
+    "code": "yesterlog.projections.code.projection:Code",
     "items": "yesterlog.projections.items:Items",
 }
 VECTOR = "vector"

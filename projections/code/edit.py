@@ -19,6 +19,8 @@ class Edit(NamedTuple):
     whole: bool = False
     """`new` is all that the file now holds, and what it held before is not known."""
     moved_from: str | None = None
+    restores: bool = False
+    """Git put the file back as it was last committed."""
 
     @property
     def deletes_file(self) -> bool:

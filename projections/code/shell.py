@@ -1,19 +1,21 @@
-"""What a shell command plainly did to files: here-documents, `echo >`, `mv` and `rm`."""
+"""What a command plainly did to files: here-documents, `echo >`, `mv`, `rm`, `git restore`."""
 
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from yesterlog.projections.code.edit import Edit
 from yesterlog.projections.code.patches import patch_edits
 
-_MAY_WRITE = re.compile(r"<<|\b(?:echo|printf|mv|rm) ")
+_MAY_WRITE = re.compile(r"<<|\b(?:echo|printf|mv|rm|git checkout|git restore) ")
 _HERE = re.compile(r"(?<!<)<<-?[ \t]*\\?(['\"]?)([\w.-]+)\1")
 _HERE_WORD = "<<HERE"
 _WORD = re.compile(r"""(?:[^\s'"\\;&|<>]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")++|<<HERE|[;&|<>]++""")
 _SEPARATORS = frozenset({";", "&&", "||", "&"})
 _PATCHERS = frozenset({"apply_patch", "applypatch", "apply", "patch"})
+_FILE = re.compile(r"\.[a-z]{1,5}$")
 _NOT_LITERAL = re.compile(r"[$*?`{]|^/dev/|^-|^$")
 
 
@@ -67,11 +69,18 @@ def _edits(words: list[str], document: str | None) -> Iterator[Edit]:
         source, target = operands
         name = posixpath.basename(source) if target.endswith("/") else ""
         yield Edit(target + name, moved_from=source)
-    elif program == "rm":
-        for path in operands:
-            if path.isdecimal() or path[:1] in "<>|":
-                break
-            yield Edit(path, whole=True)
+    elif program == "rm" and "--cached" not in words:
+        yield from (Edit(path, whole=True) for path in _paths(operands))
+    elif program == "restore" and "--staged" not in words:
+        yield from (Edit(path, restores=True) for path in _paths(operands))
+    elif program == "checkout" and ("--" in words or arguments == operands):
+        # Without `--`, only a name with an extension is plainly no branch.
+        named = words[words.index("--") + 1 :] if "--" in words else filter(_FILE.search, operands)
+        yield from (Edit(path, restores=True) for path in _paths(named))
+
+
+def _paths(operands: Iterable[str]) -> Iterator[str]:
+    return takewhile(lambda word: not word.isdecimal() and word[:1] not in "<>|", operands)
 
 
 def _redirected(words: list[str], text: str) -> Iterator[Edit]:

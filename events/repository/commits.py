@@ -1,0 +1,116 @@
+"""Commits, and the commit behind a line. No path or revision can be taken for an option."""
+
+import codecs
+import os
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from yesterlog.events.errors import InvalidInput
+from yesterlog.events.repository.git import commit_id, output
+
+ID_PREFIX = re.compile(r"[0-9a-fA-F]{4,64}")
+
+_GIT = ("--literal-pathspecs", "-c", "core.quotePath=false")
+# The user's settings must neither change the format nor run programs.
+_PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-notes")
+_PATCH = ("-U0", "-M", "--no-prefix", "--no-relative", "--root", "-m", "--first-parent")
+_BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+).*\n((?:[^\t].*\n)*)\t", re.MULTILINE)
+_FILE = re.compile(r"^(?:rename from|rename to|---|\+\+\+) (.+?)\t?$", re.MULTILINE)
+_ADDED = re.compile(r"^\+(.*)", re.MULTILINE)
+_SQUASHED_SUBJECT = re.compile(r"^(?:\* |    )(\S.*)", re.MULTILINE)
+_PULL_REQUEST = re.compile(r" \([#!]\d+\)$")
+_LAST_SECOND = 253_402_000_000
+
+
+class Commit(NamedTuple):
+    id: str
+    author: str
+    authored_at: datetime
+    committed_at: datetime
+    subject: str
+
+
+class ChangedFile(NamedTuple):
+    paths: tuple[str, ...]
+    """Its path, then the one that it had before, if another."""
+    added: list[str]
+
+
+class Contents(NamedTuple):
+    subjects: list[str]
+    """The commit's own, then those of the commits that were squashed into it."""
+    files: list[ChangedFile]
+
+
+class Blamed(NamedTuple):
+    commit: Commit
+    path: str
+    """The file's path in that commit."""
+
+
+def blame(top: Path, path: str, first: int, last: int) -> dict[int, Blamed]:
+    """The commit of each of these lines of the work tree that has one."""
+    options = ("--line-porcelain", "-w", "--no-textconv", "-L", f"{first},{last}")
+    found = {}
+    for id, line, header in _BLAMED.findall(output(top, *_GIT, "blame", *options, "--", path)):
+        if id.strip("0"):
+            facts = dict(fact.partition(" ")[::2] for fact in header.split("\n"))
+            times = _time(facts["author-time"]), _time(facts["committer-time"])
+            commit = Commit(id, facts["author"], *times, facts.get("summary", ""))
+            found[int(line)] = Blamed(commit, _unquoted(facts["filename"]))
+    return found
+
+
+def find_commit(top: Path, revision: str) -> Commit | None:
+    id = commit_id(top, revision)
+    if id is None or not ID_PREFIX.fullmatch(id):
+        if ID_PREFIX.fullmatch(revision) and "\n" in output(
+            top, "rev-parse", f"--disambiguate={revision}"
+        ):
+            raise InvalidInput(f"several commits start with {revision}; give more of it")
+        return None
+    facts = output(top, "log", "-1", *_PLAIN, "--format=%an%x00%at%x00%ct%x00%s", id, "--")
+    author, authored, committed, subject = (*facts.split("\0"), "", "", "")[:4]
+    return Commit(id, author, _time(authored), _time(committed), subject)
+
+
+def contents(top: Path, commit: Commit) -> Contents:
+    """Of a merge, what it brought to the branch that it was made on."""
+    shown = output(top, *_GIT, "show", *_PLAIN, *_PATCH, "--format=%b%x00", commit.id, "--")
+    body, _, patch = shown.partition("\0")
+    files = []
+    for section in patch.split("\ndiff --git ")[1:]:
+        header, _, hunks = section.partition("\n@@")
+        paths = [_unquoted(path) for path in _FILE.findall(header) if path != "/dev/null"]
+        if paths:
+            files.append(ChangedFile(tuple(dict.fromkeys(paths[::-1])), _ADDED.findall(hunks)))
+    return Contents(
+        [_PULL_REQUEST.sub("", commit.subject), *_SQUASHED_SUBJECT.findall(body)], files
+    )
+
+
+def earlier_paths(top: Path, path: str) -> list[str]:
+    """The paths that the file had before, the latest first."""
+    options = ("--follow", "--diff-filter=R", "--name-status", "-z", "--format=", *_PLAIN)
+    committed = output(top, *_GIT, "log", *options, "--", path).split("\0")
+    return committed[1::3]
+
+
+def cut_off_commits(top: Path) -> set[str]:
+    """The oldest commits of a shallow clone. Each seems to have written all that is older."""
+    shallow = output(top, "rev-parse", "--git-path", "shallow")
+    return set((top / shallow).read_text().split()) if (top / shallow).is_file() else set()
+
+
+def _time(seconds: str) -> datetime:
+    return datetime.fromtimestamp(
+        min(int(seconds), _LAST_SECOND) if seconds.isdecimal() else 0, UTC
+    )
+
+
+def _unquoted(path: str) -> str:
+    if not path.startswith('"'):
+        return path
+    return os.fsdecode(codecs.escape_decode(os.fsencode(path[1:-1]))[0])
