@@ -11,6 +11,7 @@ from yesterlog.api.home import Home
 from yesterlog.api.operations import (
     audit,
     capture,
+    checkouts,
     compare,
     delivery,
     dreams,
@@ -117,6 +118,7 @@ class Memory:
     pin = _method(memories.pin)
     unpin = _method(memories.unpin)
     memories = _method(memories.memories)
+    check_checkouts = _method(checkouts.check_checkouts)
     history = _method(lineage.history)
     diff = _method(lineage.diff)
     restore = _method(lineage.restore)
@@ -191,5 +193,5 @@ class Memory:
 # These serve the daemon, the hooks and the commands, and may change. All others stay compatible.
 INTERNAL_METHODS = frozenset(
     {"capture", "extraction_status", "finish_erasures", "index", "keep_relaying"}
-    | {"keep_sharing", "missing_for_vectors", "model_status", "warm_up"}
+    | {"keep_sharing", "check_checkouts", "missing_for_vectors", "model_status", "warm_up"}
 )

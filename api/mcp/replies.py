@@ -7,7 +7,7 @@ import msgspec
 from yesterlog.api.mcp.calls import ToolCall, ToolReply
 from yesterlog.events.errors import NotFound
 from yesterlog.processors.delivery import items as choosing
-from yesterlog.processors.delivery import render
+from yesterlog.processors.delivery import render, stale
 from yesterlog.processors.delivery.context import Item
 from yesterlog.projections.episodic.entries import Entry
 from yesterlog.projections.recall.results import Hit
@@ -50,7 +50,7 @@ def quoted(
 
 def hit_item(hit: Hit, chars: int) -> Item:
     item = choosing.hit_item(hit, "best matches first")
-    labels = [*item.labels, *(["failed"] if hit.failed else [])]
+    labels = [*item.labels, *(["failed"] if hit.failed else []), *stale.warnings(hit.stale)]
     if hit.superseded_by:
         labels.append(f"outdated, see {hit.superseded_by[:10]}")
     text = "\n".join(filter(None, (hit.tool and shorten(hit.tool, chars // 2), hit.text)))
@@ -103,7 +103,7 @@ def _standing(call: ToolCall, entry: Entry) -> list[str]:
     memory = call.memory.history(entry.id).memory
     if successor := memory.superseded_by or memory.merged_into:
         return [f"{memory.status}, see {successor[:10]}"]
-    return ["pinned" if memory.pinned else memory.status]
+    return ["pinned" if memory.pinned else memory.status, *stale.warnings(memory.stale)]
 
 
 def as_text(value: object) -> str:

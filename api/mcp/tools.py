@@ -94,7 +94,7 @@ class CheckpointArguments(ToolArguments, kw_only=True):
 def search(call: ToolCall, given: SearchArguments) -> ToolReply:
     found = call.memory.recall(
         given.query,
-        project=call.key,
+        project=call.project,
         k=given.limit,
         kinds=given.kind or None,
         session=given.session or None,

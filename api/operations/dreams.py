@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from yesterlog.api.home import Home
+from yesterlog.api.operations.checkouts import checked_scope
 from yesterlog.events.bodies.dreams import DreamCompleted
 from yesterlog.events.clock import require_aware
 from yesterlog.events.errors import InvalidInput, NotFound
@@ -52,6 +53,7 @@ def dream(
     if not dry_run:
         home.extraction.extract(progress=progress)
         home.extraction.consult_model(progress=progress)
+        checked_scope(home, project)
     home.projections.current(["ledger"], progress)
     dreamer = _dreamer(home, progress)
     request = DreamRequest(key, rules, now or home.clock(), dry_run=dry_run, reexamine=reexamine)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from yesterlog.api.home import Home
 from yesterlog.api.operations.arguments import strings
+from yesterlog.api.operations.checkouts import checked_scope
 from yesterlog.events.bodies import Body
 from yesterlog.events.bodies import memories as bodies
 from yesterlog.events.clock import from_micros, require_aware, to_micros
@@ -104,7 +105,7 @@ def memories(
     log held then.
     """
     require_aware("as_of", as_of)
-    projects = home.projects.scope(project) | {PERSONAL}
+    projects = checked_scope(home, project) | {PERSONAL}
     with home.projections.ledger(as_of=as_of, until=home.projections.position_at(known_at)) as view:
         return records(view, view.listed(projects, retired=all, include_private=include_private))
 

@@ -6,6 +6,7 @@ import msgspec
 
 from yesterlog.api.home import Home
 from yesterlog.api.operations.audit import audit
+from yesterlog.api.operations.checkouts import checked_scope
 from yesterlog.events.bodies.sessions import SessionStarted
 from yesterlog.events.clock import from_micros, require_aware
 from yesterlog.events.errors import InvalidInput, NotFound
@@ -78,7 +79,7 @@ def memory_page(
     """Some of the memories that contain `match`: the pinned ones, then the newest."""
     _require_page(limit, offset)
     require_aware("as_of", as_of)
-    projects, wanted = home.projects.scope(project) | {PERSONAL}, match.casefold()
+    projects, wanted = checked_scope(home, project) | {PERSONAL}, match.casefold()
     with home.projections.ledger(as_of=as_of, until=home.projections.position_at(known_at)) as view:
         listed = view.listed(projects, retired=all, include_private=include_private)
         entries = [entry for entry in listed if wanted in (entry.text or "").casefold()]

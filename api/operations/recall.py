@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from yesterlog.api.home import Home
+from yesterlog.api.operations.checkouts import checked_scope
 from yesterlog.events.admission.admit import repair_unicode
 from yesterlog.events.clock import in_local_zone, require_aware
 from yesterlog.events.errors import InvalidInput
@@ -128,7 +129,7 @@ def _recall_scope(
     home: Home, project: ProjectRef, all_projects: bool, filters: Filters, now: datetime | None
 ) -> AbstractContextManager["Scope"]:
     require_aware("now", now)
-    projects = None if all_projects else home.projects.scope(project) | {PERSONAL}
+    projects = None if all_projects else checked_scope(home, project) | {PERSONAL}
     return home.projections.recall_scope(projects, filters, now or in_local_zone(home.clock()))
 
 

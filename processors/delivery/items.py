@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from yesterlog.events.repository.branches import USUAL_DEFAULTS
 from yesterlog.processors.delivery.context import Item
 from yesterlog.projections.episodic.entries import Entry
 from yesterlog.projections.ledger.records import MemoryRecord
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 _KIND_WEIGHTS = {"convention": 1.0, "preference": 1.0, "decision": 0.9, "fact": 0.7, "fix": 0.4}
 _DAYS_TO_HALVE = 90
 _EXCERPT_CHARS = 600
-_TRUNKS = (None, "main", "master")
 _FEWEST_WORDS = 4
 _MOST_STATEMENTS = 8
 _WORD = re.compile(r"[A-Za-z0-9]+|\w")
@@ -32,7 +32,7 @@ def memory_item(memory: MemoryRecord, reason: str, score: float | None = None) -
         kind=memory.kind,
         reason=reason,
         score=score,
-        labels=_labels(memory.branch, memory.conflicts),
+        labels=_labels(memory.side_branch, memory.conflicts),
     )
 
 
@@ -71,7 +71,7 @@ def hit_item(hit: Hit, reason: str) -> Item:
         kind=hit.memory_kind or ("checkpoint" if hit.role == "checkpoint" else "message"),
         reason=reason,
         score=round(hit.confidence, 3),
-        labels=_labels(hit.branch, hit.conflicts_with),
+        labels=_labels(hit.side_branch, hit.conflicts_with),
     )
 
 
@@ -106,7 +106,7 @@ def entry_item(entry: Entry, reason: str) -> Item:
         origin=entry.origin,
         kind="checkpoint" if is_checkpoint else "message",
         reason=reason,
-        labels=_labels(entry.branch, ()),
+        labels=_labels(None if entry.branch in USUAL_DEFAULTS else entry.branch, ()),
     )
 
 
@@ -143,7 +143,7 @@ def _worth(memory: MemoryRecord, now: datetime) -> float:
 
 
 def _labels(branch: str | None, conflicts: Sequence[str]) -> tuple[str, ...]:
-    labels = [] if branch in _TRUNKS else [f"on branch {branch}"]
+    labels = [f"on branch {branch}"] if branch else []
     return (*labels, *(f"may conflict with {id[:10]}" for id in conflicts[:2]))
 
 

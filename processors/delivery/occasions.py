@@ -20,6 +20,7 @@ from yesterlog.events.repository.projects import Projects
 from yesterlog.processors.delivery import items, render
 from yesterlog.processors.delivery.context import Context, Item, Recipient
 from yesterlog.processors.delivery.deliveries import already_told
+from yesterlog.processors.delivery.stale import without_stale
 from yesterlog.processors.live_projections import VECTOR, LiveProjections
 from yesterlog.projections.episodic import projection as episodic
 from yesterlog.projections.episodic.entries import Entry, entries_at, entry_of
@@ -116,6 +117,8 @@ class Occasions:
         query: str | None = None,
         notices: Sequence[str] = (),
     ) -> Context:
+        with self._projections.ledger() as view:
+            chosen = list(without_stale(view, chosen))
         text, fitting = render.pack(items.without_repeats(chosen), to.budget, notices)
         return Context(
             occasion=occasion,

@@ -8,6 +8,7 @@ from yesterlog.events.model import Envelope
 from yesterlog.processors.dreaming.claims.compare import compare
 from yesterlog.processors.dreaming.decide import Pair
 from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.projections.ledger.branches import newly_on_default
 from yesterlog.projections.ledger.candidates import RelatedMemories
 from yesterlog.projections.ledger.projection import wording
 from yesterlog.projections.ledger.rules import ACCEPTED, PINNED, UNPINNED
@@ -23,13 +24,13 @@ _BATCH = 200
 
 
 def unexamined(view: View, projects: Collection[str], after: int) -> list[LedgerEntry]:
-    """The memories noted after a position of the log, or accepted, pinned or unpinned since."""
+    """The memories noted after a position of the log, or accepted, (un)pinned or merged since."""
     listed = as_list(projects)
     touched = view.db.execute(
         f"SELECT target FROM acts WHERE type IN (?, ?, ?) AND project {IN_LIST} AND position > ?",
         (ACCEPTED, PINNED, UNPINNED, listed, after),
     )
-    entries = view.by_ids([id for (id,) in touched])
+    entries = view.by_ids([*(id for (id,) in touched), *newly_on_default(view, projects, after)])
     entries |= {e.id: e for e in view.select(f"project {IN_LIST} AND position > ?", listed, after)}
     return [e for e in entries.values() if _is_comparable(e) and e.project in projects]
 

@@ -10,6 +10,7 @@ from yesterlog.events.clock import to_micros
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.processors.dreaming.decide import DAY, Evidence, Outcome, Pair, Subject, dream
 from yesterlog.processors.dreaming.policy import Policy
+from yesterlog.projections.ledger.branches import BranchView
 from yesterlog.projections.ledger.projection import DELIVERED
 from yesterlog.projections.ledger.rules import AUTHORITY, PINNED
 from yesterlog.projections.ledger.view import LedgerEntry, View
@@ -32,7 +33,10 @@ def decide(
     used = _last_uses(view, aged.values())
     # A correction overrides a pin but leaves it set: the ledger still ignores a dream's decision.
     pins = {transition.target for transition in view.transitions.of_type(PINNED, projects)}
-    memories = {id: _subject(entry, id in pins, used.get(id)) for id, entry in entries.items()}
+    branches = BranchView(view)
+    memories = {
+        id: _subject(entry, id in pins, used.get(id), branches) for id, entry in entries.items()
+    }
     return dream(memories, policy, Evidence(pairs, _settled(view, projects, entries)), now)
 
 
@@ -77,7 +81,9 @@ def _settled(view: View, projects: Collection[str], ids: Iterable[str]) -> set[s
     return {id for (id,) in rows}
 
 
-def _subject(entry: LedgerEntry, pinned: bool, last_use: int | None) -> Subject:
+def _subject(
+    entry: LedgerEntry, pinned: bool, last_use: int | None, branches: BranchView
+) -> Subject:
     state = entry.state
     return Subject(
         at=entry.at,
@@ -86,7 +92,7 @@ def _subject(entry: LedgerEntry, pinned: bool, last_use: int | None) -> Subject:
         kind=entry.kind or "fact",
         authority=state.authority,
         privacy=entry.privacy,
-        branch=entry.branch,
+        branch=None if branches.is_known_on_default(entry) else entry.branch,
         pinned=pinned,
         status=entry.status if state.status == "current" else state.status,
         successor=state.successor,

@@ -16,7 +16,7 @@ from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.clock import to_micros
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Envelope, Event
-from yesterlog.projections.ledger import claim_keys, rules
+from yesterlog.projections.ledger import checkouts, claim_keys, rules
 from yesterlog.projections.ledger.transitions import Transitions
 from yesterlog.projections.protocol import digest_rows
 
@@ -82,10 +82,10 @@ INSERT INTO latest VALUES(0);
 
 class Ledger:
     name = "ledger"
-    version = f"4.{claim_keys.VERSION}"
+    version = f"5.{claim_keys.VERSION}"
 
     def create(self, db: apsw.Connection) -> None:
-        db.execute(_TABLES)
+        db.execute(_TABLES + checkouts.TABLES)
 
     def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
         touched: set[str] = set()
@@ -110,7 +110,7 @@ class Ledger:
             (transition.target, transition.other)
             for transition in Transitions(db).of_type(rules.CONFLICT)
         }
-        return digest_rows(memories, conflicts)
+        return digest_rows(memories, conflicts, checkouts.digested(db))
 
 
 def hashed_keys(text: str) -> set[int]:
@@ -134,6 +134,8 @@ def _take(db: apsw.Connection, event: Event) -> list[str]:
         return _take_memory(db, event)
     if envelope.type == ProjectLinked.TYPE:
         return _take_link(db, event)
+    if envelope.type in checkouts.TYPES:
+        checkouts.take(db, event)
     if envelope.type in _MENTIONING:
         db.executemany(
             "INSERT OR IGNORE INTO mentions VALUES(?, ?, ?, ?)",

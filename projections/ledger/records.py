@@ -8,8 +8,10 @@ import msgspec
 from yesterlog.events.bodies.memories import MemoryKind, Situation
 from yesterlog.events.clock import from_micros
 from yesterlog.events.model import Origin, Privacy
+from yesterlog.projections.ledger.branches import BranchView
 from yesterlog.projections.ledger.queries import rivals_in
 from yesterlog.projections.ledger.rules import Status
+from yesterlog.projections.ledger.stale import stale_names
 from yesterlog.projections.ledger.view import LedgerEntry, View
 
 _decode_list = msgspec.json.Decoder(tuple[str, ...]).decode
@@ -50,6 +52,10 @@ class MemoryRecord(msgspec.Struct, frozen=True, kw_only=True):
     """The kind of work that it is about."""
     sessions: tuple[str, ...] = ()
     """The sessions in which the user said it."""
+    stale: tuple[str, ...] = ()
+    """The paths and symbols that it names and that are gone from the checkout."""
+    side_branch: str | None = None
+    """Its `branch`, unless that is the default branch or was merged into it."""
 
 
 class Conflict(msgspec.Struct, frozen=True):
@@ -61,7 +67,15 @@ class Conflict(msgspec.Struct, frozen=True):
 
 def records(view: View, entries: Sequence[LedgerEntry]) -> list[MemoryRecord]:
     rivals = rivals_in(view, entries)
-    return [_record(view, entry, rivals.get(entry.id, ())) for entry in entries]
+    stale, branches = stale_names(view, entries), BranchView(view)
+    return [
+        msgspec.structs.replace(
+            _record(view, entry, rivals.get(entry.id, ())),
+            stale=stale.get(entry.id, ()),
+            side_branch=branches.side_branch(entry),
+        )
+        for entry in entries
+    ]
 
 
 def _record(view: View, entry: LedgerEntry, conflicts: tuple[str, ...]) -> MemoryRecord:

@@ -37,6 +37,10 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
     superseded_by: str | None = None
     """The id of the memory that has replaced what this step claims."""
     conflicts_with: tuple[str, ...] = ()
+    stale: tuple[str, ...] = ()
+    """The paths and symbols that a memory names and that are gone from the checkout."""
+    side_branch: str | None = None
+    """Its `branch`, unless that is the default branch or, for a memory, was merged into it."""
     why: dict[str, float] | None = None
     """With `explain`: what each signal added to the score."""
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from yesterlog.projections.ledger import queries
+from yesterlog.projections.ledger.branches import BranchView
+from yesterlog.projections.ledger.stale import stale_names
+from yesterlog.projections.ledger.view import View
 from yesterlog.projections.lexical.corpus import Floats, Ints, Mask
 from yesterlog.projections.lexical.documents import ORIGINS, document_of
 from yesterlog.projections.recall import browse, pack, rules
@@ -62,7 +65,7 @@ class Router:
             depth = widening * max(DEPTH, 2 * self.k)
             ranking = self._rank(plan, depth)
             pool = widening * max(_SMALLEST_POOL, 2 * self.k)
-            ranked = self._choose(plan, ranking, pool)
+            ranked = self._fresh_first(self._choose(plan, ranking, pool))
             if len(ranked) >= self.k or len(ranking.rows) < min(pool, depth // 2):
                 break
         return Recall(
@@ -159,6 +162,21 @@ class Router:
             )
         return rules.current_first(ranked, self._read)
 
+    def _fresh_first(self, ranked: list[Candidate]) -> list[Candidate]:
+        scope = self.scope
+        db = scope.projection("ledger").db
+        view = View(db, as_of=scope.filters.as_of, until=scope.last_position)
+        memories = view.by_ids(f.envelope.id for f in ranked if f.is_memory)
+        stale, branches = stale_names(view, memories.values()), BranchView(view)
+        for candidate in ranked:
+            envelope = candidate.envelope
+            if envelope.id in memories:
+                candidate.stale = stale.get(envelope.id, ())
+                candidate.side_branch = branches.side_branch(memories[envelope.id])
+            elif branches.is_side(envelope.project, envelope.branch):
+                candidate.side_branch = envelope.branch
+        return rules.fresh_first(ranked)
+
     def _read_by_id(self, ids: set[str]) -> None:
         """Read those of the events that the filters allow."""
         if unread := ids - self._read.keys():
@@ -218,6 +236,8 @@ class Router:
             sources=envelope.causes if candidate.is_memory else (),
             superseded_by=candidate.superseded_by,
             conflicts_with=candidate.rivals,
+            stale=candidate.stale,
+            side_branch=candidate.side_branch,
             why=why,
         )
 

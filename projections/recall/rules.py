@@ -20,6 +20,7 @@ _SAME_SUBJECT = 0.3
 _TERMS_PER_MATCH = 5
 _SAME_POINT = 0.4
 _RESTATED = 0.7
+_PLACES_LOST_WHEN_STALE = 3
 
 
 @dataclass(eq=False)
@@ -37,6 +38,8 @@ class Candidate:
     """Whether it is of the period, and by the author, that the query names."""
     superseded_by: str | None = None
     rivals: tuple[str, ...] = ()
+    stale: tuple[str, ...] = ()
+    side_branch: str | None = None
 
     @cached_property
     def held(self) -> frozenset[int]:
@@ -120,6 +123,15 @@ def current_first(findings: list[Candidate], others: dict[str, Candidate]) -> li
             reached.update(ahead)
         ordered |= dict.fromkeys([*sorted(ahead[1:], key=_age, reverse=True), finding])
     return list(ordered)
+
+
+def fresh_first(findings: list[Candidate]) -> list[Candidate]:
+    """A stale memory falls behind the next few findings, and so can still be found."""
+    places = {
+        finding: place + (_PLACES_LOST_WHEN_STALE + 0.5 if finding.stale else 0)
+        for place, finding in enumerate(findings)
+    }
+    return sorted(findings, key=places.__getitem__)
 
 
 def without_repeats(findings: list[Candidate]) -> list[Candidate]:

@@ -139,12 +139,13 @@ def add_include_private(parser: argparse.ArgumentParser) -> None:
 
 
 def say_memory(record: MemoryRecord, mark: str = "") -> None:
+    needs_notice = record.stale or record.status != "current"
     say(
         mark,
         (short_id(record.id), "cyan"),
         (local_time(record.at), "dim"),
         one_line(record.text, 200) or "(erased)",
-        (f"[{', '.join(_labels(record))}]", "dim" if record.status == "current" else "yellow"),
+        (f"[{', '.join(_labels(record))}]", "yellow" if needs_notice else "dim"),
     )
 
 
@@ -158,7 +159,8 @@ def _labels(record: MemoryRecord) -> list[str]:
         "" if record.project else "personal",
         "" if record.privacy == "open" else record.privacy,
         "" if record.origin == "user" else f"from {record.origin}",
-        f"on {record.branch}" if record.branch not in (None, "main", "master") else "",
+        f"on {one_line(record.side_branch)}" if record.side_branch else "",
+        f"stale: {one_line(' '.join(record.stale))}" if record.stale else "",
         f"{len(record.sources)} sources" if len(record.sources) > 1 else "",
         *(f"may conflict with {short_id(id)}" for id in record.conflicts[:3]),
         *(f"#{one_line(tag, 30)}" for tag in record.tags),

@@ -125,7 +125,7 @@ def _show_hit(hit: Hit, with_project: bool) -> None:
         hit.author,
         hit.agent,
         hit.session and f"session {hit.session}",
-        hit.branch and f"on {hit.branch}",
+        hit.side_branch and f"on {hit.side_branch}",
         "personal" if not hit.project else with_project and hit.project,
         hit.privacy != "open" and hit.privacy,
     ]
@@ -145,6 +145,8 @@ def _show_hit(hit: Hit, with_project: bool) -> None:
             say("  " + line)
     if hit.superseded_by:
         say((f"  superseded by {short_id(hit.superseded_by)}", "yellow"))
+    if hit.stale:
+        say((f"  stale: the code no longer has {one_line(', '.join(hit.stale))}", "yellow"))
     if hit.conflicts_with:
         say((f"  may conflict with {', '.join(map(short_id, hit.conflicts_with))}", "yellow"))
     if hit.why:

@@ -97,6 +97,8 @@ def hit(call: ToolCall, hit: Hit, detail: str) -> Fields:
         "title": _title(hit.tool or hit.text),
         "score": round(hit.confidence, 3),
     }
+    if hit.stale:
+        item["stale"] = hit.stale
     if detail == "index":
         return item
     item["meta"] = {

@@ -20,6 +20,7 @@ export function memoryMeta(memory) {
   return meta(
     memory.pinned && badge("pinned", "accent"),
     memory.status !== "current" && badge(memory.status, "warn"),
+    memory.stale.length > 0 && badge(`stale: ${oneLine(memory.stale.join(", "), 70)}`, "warn"),
     memory.conflicts.length > 0 && badge("in conflict", "bad"),
     memory.privacy !== "open" && badge(memory.privacy, "bad"),
     badge(memory.kind),
@@ -28,7 +29,7 @@ export function memoryMeta(memory) {
     memory.valid_until && `until ${day(memory.valid_until)}`,
     `from the ${memory.origin}`,
     memory.evidence > 1 && `said ${memory.evidence} times`,
-    memory.branch && `on ${memory.branch}`,
+    memory.side_branch && `on ${memory.side_branch}`,
     memory.tags.map((tag) => `#${tag}`),
   );
 }

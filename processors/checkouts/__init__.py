@@ -1,0 +1,1 @@
+"""Records what checkouts say of memories: whose code is gone, and whose branch is merged."""
