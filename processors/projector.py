@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import apsw
+from msgspec.structs import replace
 
+from yesterlog.events.amendments import AMENDABLE
+from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.bodies.maintenance import EventErased
 from yesterlog.events.database import DAMAGE
 from yesterlog.events.log.store import Log
@@ -119,9 +122,9 @@ def matches_log(log: Log, store: ProjectionStore, progress: Progress = no_progre
                 return True
         finally:
             fresh.database.close()
-    # An erasure that arrived meanwhile has changed what a replay sees.
-    erased_since = next(log.read(position, types=[EventErased.TYPE]), None)
-    return erased_since is not None and matches_log(log, store, progress)
+    # An erasure or an amendment that arrived meanwhile has changed what a replay sees.
+    changed_since = next(log.read(position, types=[EventErased.TYPE, StepAmended.TYPE]), None)
+    return changed_since is not None and matches_log(log, store, progress)
 
 
 def _advance(log: Log, generation: Generation, events: Sequence[Event], end: int) -> None:
@@ -141,9 +144,13 @@ def _try(
     db: apsw.Connection, log: Log, projection: Projection, events: list[Event], *, dead_letter: bool
 ) -> bool:
     blank = _blanked(log, events)
+    former, amended = _amended(log, events, blank)
+    blank += map(_nothing_beside, amended)
     try:
         with db:
-            projection.apply(db, [event for event in events if event.body is not None])
+            if former:
+                projection.erase(db, former)
+            projection.apply(db, [event for event in (*events, *amended) if event.body is not None])
             if blank:
                 projection.erase(db, blank)
                 ids = [(event.envelope.id,) for event in blank]
@@ -166,3 +173,29 @@ def _blanked(log: Log, events: list[Event]) -> list[Event]:
         named = log.by_ids(targets).values()
         blank += [e for e in named if e.body is None and e.position < events[0].position]
     return blank
+
+
+def _amended(log: Log, events: list[Event], blank: list[Event]) -> tuple[list[Event], list[Event]]:
+    """The earlier steps that now read differently: blanks to erase, and the steps to apply again.
+
+    A projection may hold such a step in any project that it has been in, so each has a blank.
+    """
+    amendments = (e.envelope for e in (*events, *blank) if e.envelope.type == StepAmended.TYPE)
+    ids = {id for amendment in amendments for id in amendment.targets[:1]}
+    ids.update(event.envelope.id for event in blank)
+    if not ids:
+        return [], []
+    history = log.amendments(ids)
+    former = [
+        Event(replace(step.envelope, project=project), None, step.position)
+        for id, step in log.by_ids(history, raw=True).items()
+        if step.position < events[0].position and step.envelope.type in AMENDABLE
+        for project in sorted({event.envelope.project for event in (step, *history[id])})
+    ]
+    now = log.by_positions(event.position for event in former)
+    return former, [now[position] for position in sorted(now)]
+
+
+def _nothing_beside(step: Event) -> Event:
+    """A blank that no projection has seen. Erasing it has the session's totals counted again."""
+    return Event(replace(step.envelope, id="", type=StepAmended.TYPE), None)

@@ -49,7 +49,8 @@ class Reactor:
     def inputs(self, after: int, until: int) -> Iterator[Event]:
         """The events that are this replica's to act on. A teammate's have their own reactor."""
         for event in self._log.read(after, until=until, types=self._types):
-            if event.body is not None and event.envelope.replica == self._log.replica:
+            is_ours = event.envelope.replica == self._log.replica
+            if is_ours and event.body is not None and not event.abandoned:
                 yield event
 
     def run(

@@ -28,7 +28,11 @@ class Projection(Protocol):
         """Create the tables in a new, empty file."""
 
     def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
-        """Take in events, in log order. All have a body; types it does not know are skipped."""
+        """Take in events, in log order. All have a body; types it does not know are skipped.
+
+        A step comes as amended. If it is amended later, it is erased and then comes again, with
+        its old position, at the end of a batch.
+        """
 
     def erase(self, db: apsw.Connection, events: Sequence[Event]) -> None:
         """Remove what it holds of events whose body is gone.

@@ -72,6 +72,7 @@ def forget(
         named, elsewhere = _with_rewordings(home, ids), 0
     else:
         named, elsewhere = _filtered(home, match, session, project, all_projects)
+    named = selection.with_amended_steps(home.log, named)
     derived = selection.derived_from(home.log, named)
     going = _erasable(home, [*named, *derived])
     samples = [match] if match else _samples(home, going)
@@ -145,7 +146,8 @@ def _filtered(
         if not named:
             raise NotFound(f"nothing is recorded for {session or project}")
         return named + (_subagents(home, session, scope) if session else []), 0
-    matching = [e.envelope for e in home.log.read() if selection.contains(e, match)]
+    ids = [e.envelope.id for e in home.log.read(raw=True) if selection.contains(e, match)]
+    matching = [event.envelope for event in home.log.by_ids(ids).values()]
     named = [
         envelope
         for envelope in matching
@@ -161,7 +163,8 @@ def _subagents(home: Home, session: str, scope: frozenset[str] | None) -> list[E
 
 
 def _erasable(home: Home, envelopes: list[Envelope]) -> list[Envelope]:
-    return [e for e in envelopes if selection.is_erasable(home.log.find(e.id))]
+    stored = (home.log.find(envelope.id, raw=True) for envelope in envelopes)
+    return [event.envelope for event in stored if selection.is_erasable(event)]
 
 
 def _samples(home: Home, going: list[Envelope]) -> list[str]:

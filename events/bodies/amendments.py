@@ -19,4 +19,4 @@ class StepAmended(Body, frozen=True, kw_only=True, omit_defaults=True):
     abandoned: bool | None = None
     """Its turn was rolled back or rewound. It stays searchable, and teaches nothing."""
     step: dict[str, Any] | None = None
-    """New values for fields of the step. Under `tool`, only the fields that change."""
+    """New values for fields of the step, and under `tool` for the call's. Null unsets one."""

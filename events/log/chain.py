@@ -5,6 +5,7 @@ from hashlib import sha256
 import apsw
 import msgspec
 
+from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.bodies.maintenance import EventErased
 from yesterlog.events.model import Envelope
 
@@ -34,6 +35,7 @@ def find_break(connection: apsw.Connection, head: str | None = None) -> Break | 
     unseen = head and head.strip().lower()
     blank: dict[tuple[str, str], int] = {}
     erased: set[tuple[str, str]] = set()
+    amended: dict[str, str] = {}
     for position, *columns, raw, digest, hash, salt, body in connection.execute(
         "SELECT position, id, type, project, session, CAST(envelope AS BLOB),"
         " CAST(body_digest AS BLOB), hash, CAST(salt AS BLOB), CAST(body AS BLOB)"
@@ -49,6 +51,8 @@ def find_break(connection: apsw.Connection, head: str | None = None) -> Break | 
             return Break(position, envelope.id, "the event's indexed columns were altered")
         if body is None:
             blank[envelope.id, envelope.project] = position
+            if envelope.type == StepAmended.TYPE and envelope.targets:
+                amended[envelope.id] = envelope.targets[0]
         elif digest != body_digest(salt or b"", body):
             return Break(position, id, "the event's body was altered")
         if envelope.type == EventErased.TYPE:
@@ -56,8 +60,9 @@ def find_break(connection: apsw.Connection, head: str | None = None) -> Break | 
         if unseen and hash.hex() == unseen:
             unseen = None
         previous, expected = hash, expected + 1
+    named = {id for id, _ in erased}
     for key, position in blank.items():
-        if key not in erased:
+        if key not in erased and amended.get(key[0]) not in named:  # it goes with its step
             return Break(position, key[0], "the event's body is blank, but no erasure names it")
     if unseen:
         return Break(expected, None, "no event has the given hash: the log was cut or rewritten")

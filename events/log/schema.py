@@ -44,6 +44,16 @@ WHEN new.body IS NOT NULL OR new.salt IS NOT NULL
 BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;
 """
 
+# Made with the first amendment. They only speed up reads, so they are no part of the format, and
+# a home that cannot be written to needs no migration.
+IS_AMENDMENT = "type = 'step.amended'"
+IS_MOVE = f"{IS_AMENDMENT} AND body ->> '$.project' IS NOT NULL"
+TARGET = "envelope ->> '$.targets[0]'"
+AMENDMENT_INDEXES = f"""
+CREATE INDEX IF NOT EXISTS amendments ON events(type, {TARGET}) WHERE {IS_AMENDMENT};
+CREATE INDEX IF NOT EXISTS moves ON events(type, project, session) WHERE {IS_MOVE};
+"""
+
 
 def _create_format_1(connection: apsw.Connection) -> None:
     connection.execute(_FORMAT_1)

@@ -1,16 +1,22 @@
-"""The append-only log in SQLite."""
+"""The append-only log in SQLite. Reads give each step as amended, unless they ask for `raw`."""
 
+import heapq
 import io
 import os
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import apsw
 import msgspec
 
+from yesterlog.events.amendments import AMENDABLE, amended
+from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.bodies.maintenance import EventErased
+from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.database import Database
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.json_values import IN_LIST, as_list, encode_json
@@ -47,6 +53,9 @@ class Log:
             ids = [event.envelope.id for event in events]
             stored_ids = self._rows(f"SELECT id FROM events WHERE id {IN_LIST}", as_list(ids))
             known, erased = {id for (id,) in stored_ids}, self.erased(ids)
+            if amendments := [e for e in events if e.envelope.type == StepAmended.TYPE]:
+                connection.execute(schema.AMENDMENT_INDEXES)
+                erased.update(self._of_erased_steps(amendments))
             position = self.head()
             previous = self.hash_at(position) or chain.GENESIS
             stored, rows = [], []
@@ -68,7 +77,11 @@ class Log:
             connection.executemany(
                 "INSERT INTO events VALUES(?,?,?,?,?,CAST(? AS TEXT),?,?,?,CAST(? AS TEXT))", rows
             )
-            self._blank([key for event in stored for key in _erased_by(event)])
+            keys = [key for event in stored for key in _erased_by(event)]
+            self._blank(keys)
+            if gone := [id for id, _ in (*keys, *erased)]:
+                held = self.amendments(gone).values()
+                self._blank(self._of_erased_steps([e for group in held for e in group]))
         return stored
 
     def head(self) -> int:
@@ -88,36 +101,61 @@ class Log:
         types: Collection[str] | None = None,
         session: str | None = None,
         newest_first: bool = False,
+        raw: bool = False,
     ) -> Iterator[Event]:
         """Events in log order, a page at a time, up to `until` (default: the present head)."""
         until = self.head() if until is None else until
-        where, values = "position > ? AND position <= ?", []
-        if session is not None:
-            where += " AND session = ?"
-            values.append(session)
-        for column, wanted in (("type", types), ("project", projects)):
-            if wanted is not None:
-                # A leading + keeps SQLite off all indexes but the most selective one.
-                where += f" AND {'+' if values else ''}{column} IN ({','.join('?' * len(wanted))})"
-                values += wanted
-        query = f"{_SELECT} WHERE {where} ORDER BY position {'DESC' if newest_first else ''}"
-        while page := self._events(f"{query} LIMIT {_PAGE}", after, until, *values):
-            yield from page
-            if newest_first:
-                until = page[-1].position - 1
-            else:
-                after = page[-1].position
+        pages = self._pages(after, until, projects, types, session, newest_first)
+        events = (event for page in pages for event in (page if raw else self._amended(page)))
+        if raw or projects is None or (types is not None and AMENDABLE.isdisjoint(types)):
+            yield from events
+            return
+        moved_in = [
+            event
+            for event in self._moved_to(projects, session)
+            if after < event.position <= until and (types is None or event.envelope.type in types)
+        ]
+        order = attrgetter("position")
+        moved_in.sort(key=order, reverse=newest_first)
+        merged = heapq.merge(events, moved_in, key=order, reverse=newest_first)
+        yield from (event for event in merged if event.envelope.project in projects)
 
-    def by_ids(self, ids: Iterable[str]) -> dict[str, Event]:
+    def steps(
+        self,
+        *,
+        projects: Collection[str] | None = None,
+        session: str | None = None,
+        until: int | None = None,
+        newest_first: bool = False,
+    ) -> Iterator[Event]:
+        """The steps to learn from, in log order: as amended, and none erased or abandoned."""
+        found = self.read(
+            until=until,
+            projects=projects,
+            types=[Step.TYPE],
+            session=session,
+            newest_first=newest_first,
+        )
+        return (event for event in found if event.body is not None and not event.abandoned)
+
+    def amendments(self, ids: Iterable[str]) -> dict[str, list[Event]]:
+        """The amendments of each of these steps that has any."""
+        where = f"{schema.IS_AMENDMENT} AND {schema.TARGET} {IN_LIST}"
+        found = defaultdict(list)
+        for event in self._events(f"{_SELECT} WHERE {where}", as_list(ids)):
+            found[event.envelope.targets[0]].append(event)
+        return dict(found)
+
+    def by_ids(self, ids: Iterable[str], *, raw: bool = False) -> dict[str, Event]:
         """Those of the events that the log holds."""
         found = self._events(f"{_SELECT} WHERE id {IN_LIST}", as_list(ids))
-        return {event.envelope.id: event for event in found}
+        return {event.envelope.id: event for event in (found if raw else self._amended(found))}
 
     def by_positions(self, positions: Iterable[int]) -> dict[int, Event]:
         found = self._events(f"{_SELECT} WHERE position {IN_LIST}", as_list(positions))
-        return {event.position: event for event in found}
+        return {event.position: event for event in self._amended(found)}
 
-    def find(self, id: str) -> Event:
+    def find(self, id: str, *, raw: bool = False) -> Event:
         """The event with this id, or with an id that starts so, if there is only one."""
         found = []
         if id and id.isascii():
@@ -128,7 +166,7 @@ class Log:
             raise NotFound(f"no event has the id {id!r}")
         if len(found) > 1 and found[0].envelope.id != id:
             raise InvalidInput(f"several ids start with {id!r}; give more of it")
-        return found[0]
+        return found[0] if raw else self._amended(found)[0]
 
     def erased(self, ids: list[str]) -> set[tuple[str, str]]:
         """The (id, project) pairs that erasures name, among these ids."""
@@ -149,6 +187,61 @@ class Log:
 
     def find_break(self, head: str | None = None) -> chain.Break | None:
         return chain.find_break(self.database.connection, head)
+
+    def _pages(
+        self,
+        after: int,
+        until: int,
+        projects: Collection[str] | None,
+        types: Collection[str] | None,
+        session: str | None,
+        newest_first: bool,
+    ) -> Iterator[list[Event]]:
+        where, values = "position > ? AND position <= ?", []
+        if session is not None:
+            where += " AND session = ?"
+            values.append(session)
+        for column, wanted in (("type", types), ("project", projects)):
+            if wanted is not None:
+                # A leading + keeps SQLite off all indexes but the most selective one.
+                where += f" AND {'+' if values else ''}{column} IN ({','.join('?' * len(wanted))})"
+                values += wanted
+        query = f"{_SELECT} WHERE {where} ORDER BY position {'DESC' if newest_first else ''}"
+        while page := self._events(f"{query} LIMIT {_PAGE}", after, until, *values):
+            yield page
+            if newest_first:
+                until = page[-1].position - 1
+            else:
+                after = page[-1].position
+
+    def _amended(self, events: list[Event]) -> list[Event]:
+        ids = [event.envelope.id for event in events if event.envelope.type in AMENDABLE]
+        if not ids or not (found := self.amendments(ids)):
+            return events
+        return [amended(e, found[e.envelope.id]) if e.envelope.id in found else e for e in events]
+
+    def _moved_to(self, projects: Collection[str], session: str | None) -> list[Event]:
+        """The steps that were stored in other projects, and amended into these."""
+        moves = f"SELECT {schema.TARGET} FROM events WHERE {schema.IS_MOVE} AND project {IN_LIST}"
+        keys, values = as_list(projects), []
+        if session is not None:
+            moves += " AND session = ?"
+            values.append(session)
+        query = f"{_SELECT} WHERE id IN ({moves}) AND project NOT {IN_LIST}"
+        return self._amended(self._events(query, keys, *values, keys))
+
+    def _of_erased_steps(self, amendments: list[Event]) -> list[tuple[str, str]]:
+        """The keys of those amendments whose step is erased, or will be when it arrives."""
+        targets = [id for event in amendments for id in event.envelope.targets[:1]]
+        if not (erased := self.erased(targets)):
+            return []
+        steps = self.by_ids((id for id, _ in erased), raw=True)
+        return [
+            (event.envelope.id, event.envelope.project)
+            for event in amendments
+            for id in event.envelope.targets[:1]
+            if (id, steps.get(id, event).envelope.project) in erased
+        ]
 
     def _blank(self, keys: list[tuple[str, str]]) -> None:
         if not keys:

@@ -9,6 +9,7 @@ from typing import Literal
 
 import msgspec
 
+from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.bodies.deliveries import ContextDelivered
 from yesterlog.events.bodies.maintenance import EventErased, ProjectLinked
 from yesterlog.events.bodies.memories import MemoryNoted
@@ -25,7 +26,7 @@ _RECAPS = (SessionCompacted.TYPE, SessionSummarized.TYPE)
 _SHORT_ID = 8
 _ID_LIKE = re.compile(rb"[0-9a-f]{%d,}" % _SHORT_ID)
 # Body fields whose values are our own words, such as "user".
-_ENUMERATIONS = frozenset({"role", "kind", "occasion"})
+_ENUMERATIONS = frozenset({"role", "kind", "occasion", "origin"})
 
 
 def is_erasable(event: Event) -> bool:
@@ -66,7 +67,7 @@ def derived_from(log: Log, named: Collection[Envelope], after: int = 0) -> list[
     by_session: dict[str | None, list[Envelope]] = defaultdict(list)
     for envelope in named:
         by_session[envelope.session].append(envelope)
-    for event in log.read(after):
+    for event in log.read(after, raw=True):
         envelope = event.envelope
         if envelope.id in gone or envelope.type in _BOOKKEEPING:
             continue
@@ -79,15 +80,21 @@ def derived_from(log: Log, named: Collection[Envelope], after: int = 0) -> list[
     while frontier:
         reached = [found for envelope in frontier for found in dependents.pop(envelope.id, ())]
         reached += _quoting(log, own_tool_calls, frontier)
+        reached += _amended_by(log, frontier)
         frontier = list({e.id: e for e in reached if e.id not in gone}.values())
         gone.update(envelope.id for envelope in frontier)
         derived += frontier
     return derived
 
 
+def with_amended_steps(log: Log, named: list[Envelope]) -> list[Envelope]:
+    """Naming an amendment names its step."""
+    return list({e.id: e for e in (*named, *_amended_by(log, named))}.values())
+
+
 def erasures_of_derived(log: Log, named: Collection[Envelope], now: datetime) -> Iterator[Draft]:
     """What a teammate's erasure of the named events must take with it in this home."""
-    derived = log.by_ids(envelope.id for envelope in derived_from(log, named)).values()
+    derived = log.by_ids((e.id for e in derived_from(log, named)), raw=True).values()
     return erasures((event.envelope for event in derived if is_erasable(event)), "forget", now)
 
 
@@ -103,7 +110,13 @@ def raw_output(log: Log, before: datetime | None, keep_bytes: int | None) -> lis
         total += size
         if (before and envelope.at < before) or (keep_bytes is not None and total > keep_bytes):
             expired.append(envelope)
-    return expired
+    return as_stored(log, expired)
+
+
+def as_stored(log: Log, envelopes: Collection[Envelope]) -> list[Envelope]:
+    """An erasure must name the project that a step was stored in, wherever it has moved since."""
+    moved = log.by_ids(log.amendments(envelope.id for envelope in envelopes), raw=True)
+    return [moved[e.id].envelope if e.id in moved else e for e in envelopes]
 
 
 def erasures(
@@ -136,12 +149,20 @@ def _sources(log: Log, event: Event, named: dict[str | None, list[Envelope]]) ->
     if envelope.type in _RECAPS:
         # A recap may draw on any earlier step of its session without citing it.
         yield from (s.id for s in steps if s.project == envelope.project and s.at <= envelope.at)
+    elif envelope.type == StepAmended.TYPE:
+        yield from envelope.targets[:1]
     elif envelope.type == ContextDelivered.TYPE:
         yield from envelope.targets
         # A prompt is searched for before its step is in the log, so only the text links them.
         if event.body and (query := event.read(ContextDelivered).query):
             asked = log.by_ids(step.id for step in steps).values()
             yield from (step.envelope.id for step in asked if contains(step, query[:200]))
+
+
+def _amended_by(log: Log, erased: list[Envelope]) -> list[Envelope]:
+    """A step goes with its amendment, or what was misread would be all that is left."""
+    ids = (id for e in erased if e.type == StepAmended.TYPE for id in e.targets[:1])
+    return [step.envelope for step in log.by_ids(ids, raw=True).values()]
 
 
 def _quoting(log: Log, calls: list[Event], erased: list[Envelope]) -> list[Envelope]:

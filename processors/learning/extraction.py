@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import SessionEnded, Step
 from yesterlog.events.model import Event
@@ -30,16 +31,20 @@ class ExtractionStatus(msgspec.Struct, frozen=True):
 
 class Extraction:
     def __init__(self, recorder: Recorder, model: LanguageModel | None) -> None:
-        self._log = recorder.log
+        self._recorder, self._log = recorder, recorder.log
         self._model = model
-        self._by_rules = Reactor("extraction", recorder, _INPUTS)
+        self._by_rules = Reactor("extraction", recorder, (*_INPUTS, StepAmended.TYPE))
         self._by_model = Reactor("model", recorder, _INPUTS)
 
     def extract(self, *, progress: Progress = no_progress) -> list[str]:
         def begin_batch() -> React:
             from yesterlog.processors.learning.extractor import Extractor
+            from yesterlog.processors.learning.known import Known
+            from yesterlog.processors.learning.revision import Revision
 
-            return Extractor(self._log)
+            known = Known(self._log)
+            extract, revise = Extractor(self._log, known), Revision(self._recorder, known).after
+            return lambda e: revise(e) if e.envelope.type == StepAmended.TYPE else extract(e)
 
         return _memory_ids(self._by_rules.run(begin_batch, "Extracting", progress))
 

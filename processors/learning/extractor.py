@@ -27,9 +27,9 @@ _STEPS_SEARCHED = 2000
 class Extractor:
     """Reacts to one batch. All that it keeps between events can be read again from the log."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: Log, known: Known | None = None) -> None:
         self._log = log
-        self._known = Known(log)
+        self._known = known or Known(log)
         self._actions: dict[tuple[str, str | None], deque[Action]] = {}
 
     def __call__(self, event: Event) -> Iterator[Draft]:
@@ -94,18 +94,17 @@ class Extractor:
 
     def _actions_before(self, event: Event) -> deque[Action]:
         session = event.envelope.session
-        earlier = self._log.read(
+        earlier = self._log.steps(
             until=event.position - 1,
             session=session,
             projects=[event.envelope.project],
-            types=[Step.TYPE],
             newest_first=True,
         )
         actions: deque[Action] = deque(maxlen=_ACTIONS_IN_VIEW)
         for other in islice(earlier, _STEPS_SEARCHED):
             envelope = other.envelope
             ours = envelope.replica == self._log.replica and envelope.origin != "yesterlog"
-            if ours and envelope.session == session and other.body is not None:
+            if ours and envelope.session == session:
                 with suppress(msgspec.DecodeError):  # it is a dead letter already
                     step = other.read(Step)
                     if step.tool is not None and step.role == "tool":

@@ -1,7 +1,7 @@
 """What was known before a step, so that repeating it teaches nothing."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from yesterlog.events.model import PERSONAL, Draft, Event
 from yesterlog.processors.learning.fixes import gist
 from yesterlog.processors.learning.sentences import content_words, share_of
 from yesterlog.processors.learning.sources import is_extracted
+from yesterlog.processors.learning.withdrawals import withdrawal_id
 
 _REPEATS = 0.8
 
@@ -32,8 +33,9 @@ class _Claim(NamedTuple):
 class Known:
     """Answers from the events before the step only, however far the log has grown since."""
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
+    def __init__(self, log: Log | None, ignoring: Collection[str] = ()) -> None:
+        """With no log, nothing is known. `ignoring` holds ids of memories."""
+        self._log, self._ignoring = log, ignoring
         self._memories: dict[str, list[_Claim]] = {}
         self._learned: dict[str, Counter[frozenset[str]]] = {}
 
@@ -42,6 +44,14 @@ class Known:
         self._load(draft.project)
         self._memories[draft.project].append(_Claim(content_words(text), 0, draft.causes))
         self._learned[draft.project][content_words(gist(text))] += 1
+
+    def drop(self, memory: Event) -> None:
+        """Leave out a memory that is being withdrawn."""
+        project, text = memory.envelope.project, _text(memory)
+        claim = _Claim(content_words(text), 0, memory.envelope.causes)
+        if claim in self._load(project):
+            self._memories[project].remove(claim)
+            self._learned[project][content_words(gist(text))] -= 1
 
     def times_learned(self, text: str, step: Event) -> int:
         """How often these very words, or this very fix, were extracted before."""
@@ -68,7 +78,9 @@ class Known:
         if project not in self._memories:
             claims = self._memories[project] = []
             learned = self._learned[project] = Counter()
-            for event in self._log.read(projects=[project], types=[MemoryNoted.TYPE]):
+            if self._log is None:
+                return claims
+            for event in _sound_memories(self._log, project, self._ignoring):
                 words, causes = content_words(_text(event)), event.envelope.causes
                 # An extracted memory is appended late, but its steps came before this one.
                 if event.envelope.replica == self._log.replica and is_extracted(event.envelope):
@@ -80,11 +92,26 @@ class Known:
 
     def _delivered(self, step: Event) -> Iterable[frozenset[str]]:
         session = step.envelope.session
-        if session is not None:
+        if session is not None and self._log is not None:
             for event in self._log.read(
                 until=step.position, session=session, types=[ContextDelivered.TYPE]
             ):
                 yield from map(content_words, _text(event).splitlines())
+
+
+def _sound_memories(log: Log, project: str, ignoring: Collection[str]) -> list[Event]:
+    """Less those that were withdrawn, or are about to be: a prompt may be rewound and retyped."""
+    memories = list(log.read(projects=[project], types=[MemoryNoted.TYPE]))
+    learned = [memory.envelope for memory in memories if memory.envelope.causes]
+    withdrawals = log.by_ids(withdrawal_id(memory.id) for memory in learned).values()
+    amended = log.by_ids(log.amendments(memory.causes[0] for memory in learned))
+    abandoned = {id for id, step in amended.items() if step.abandoned}
+    unsound = {
+        *ignoring,
+        *(withdrawal.envelope.targets[0] for withdrawal in withdrawals),
+        *(memory.id for memory in learned if memory.causes[0] in abandoned),
+    }
+    return [memory for memory in memories if memory.envelope.id not in unsound]
 
 
 def _restates(words: frozenset[str], known: frozenset[str]) -> bool:

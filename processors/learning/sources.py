@@ -8,6 +8,9 @@ from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Draft, Envelope
 
 MOST_MEMORIES_A_STEP = 10
+MODEL_TAG = "model-extracted"
+# Those past a step's own are for memories that take the place of withdrawn ones.
+_ORDINALS = 2 * MOST_MEMORIES_A_STEP
 
 
 def is_speech(envelope: Envelope) -> bool:
@@ -47,9 +50,14 @@ def is_extracted(memory: Envelope) -> bool:
     """Whether `draft_memory` made it, rather than `remember`."""
     return bool(memory.causes) and any(
         memory.id == _memory_id(kind, ordinal, memory.causes)
-        for ordinal in range(MOST_MEMORIES_A_STEP)
+        for ordinal in range(_ORDINALS)
         for kind in get_args(MemoryKind)
     )
+
+
+def memory_ids(kind: str, causes: Sequence[str]) -> list[str]:
+    """All the ids that an extracted memory of this kind and these sources may have."""
+    return [_memory_id(kind, ordinal, causes) for ordinal in range(_ORDINALS)]
 
 
 def _memory_id(kind: str, ordinal: int, causes: Sequence[str]) -> str:

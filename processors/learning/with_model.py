@@ -16,7 +16,12 @@ from yesterlog.events.model import Draft, Event
 from yesterlog.processors.learning.cues import MAX_MEMORY_CHARS
 from yesterlog.processors.learning.known import Known
 from yesterlog.processors.learning.sentences import content_words, share_of, shorten
-from yesterlog.processors.learning.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
+from yesterlog.processors.learning.sources import (
+    MODEL_TAG,
+    MOST_MEMORIES_A_STEP,
+    draft_memory,
+    is_speech,
+)
 from yesterlog.processors.learning.summaries import (
     LONGEST_ITEM,
     MOST_ITEMS,
@@ -29,8 +34,6 @@ from yesterlog.processors.llm.model import LanguageModel, Unavailable
 from yesterlog.processors.progress import Progress
 from yesterlog.processors.reactor import Reactor, failure
 from yesterlog.projections.store import DeadLetter
-
-MODEL_TAG = "model-extracted"
 
 _SHORTEST_TURN = 15
 _LONGEST_TURN = 1500

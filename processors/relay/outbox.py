@@ -74,7 +74,8 @@ class Outbox:
         # New rules, or a newly linked key, may cover events that were passed over.
         after = checkpoint.position if checkpoint.rules == sharing.digest else 0
         batch, size = [], 0
-        for event in self._log.read(after, until=head, types=sharing.types, projects=sharing.keys):
+        types, keys = sharing.types, sharing.keys
+        for event in self._log.read(after, until=head, types=types, projects=keys, raw=True):
             batch.append(event)
             size += len(event.body or b"") + 40 * len(event.envelope.targets)
             if len(batch) == _EVENTS_PER_BATCH or size > _BYTES_PER_BATCH:

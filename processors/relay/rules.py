@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from functools import cached_property
 
+from yesterlog.events.amendments import AMENDABLE, is_move
 from yesterlog.events.bodies import known_bodies, memories, sessions
+from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.bodies.maintenance import EventErased
 from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.ids import derived_id
@@ -36,6 +38,7 @@ STEPS = frozenset(
         sessions.SessionEnded,
         sessions.Checkpoint,
         SessionSummarized,
+        StepAmended,
     )
 )
 MEMORIES = DECISIONS | {NOTED, ACCEPTED, REVERTED, ERASED}
@@ -59,6 +62,8 @@ def objection(event: Event) -> str | None:
         return None if _is_forgetting(event) else "retention is each home's own affair"
     if envelope.type == sessions.Step.TYPE and envelope.origin == "yesterlog":
         return "Yesterlog's own answers are not shared, as they may quote private memories"
+    if envelope.type == StepAmended.TYPE and is_move(event):
+        return "a step's move to another project is not shared"
     # A later release's type is kept, and skipped.
     if envelope.type in STEPS or envelope.type in MEMORIES or envelope.type not in known_bodies():
         return None
@@ -83,6 +88,9 @@ class SharingRules:
             return envelope.id in self._accepted
         if envelope.type in DECISIONS or envelope.type == ACCEPTED:
             return self._names_only_shared_memories(envelope)
+        if envelope.type == StepAmended.TYPE:
+            steps = self._log.by_ids(envelope.targets[:1], raw=True).values()
+            return any(step.envelope.type in AMENDABLE and self.allows(step) for step in steps)
         if envelope.type == ERASED:
             return bool(self.split(envelope.targets)[0])
         if envelope.type == REVERTED:
@@ -92,7 +100,7 @@ class SharingRules:
 
     def split(self, ids: Iterable[str]) -> tuple[list[Event], list[Event]]:
         """Of the events that the log holds: those that are the team's, and those that are not."""
-        held = self._log.by_ids(ids)
+        held = self._log.by_ids(ids, raw=True)
         on_topic = self._checkpoints.among("shared", held)
         shared, own = [], []
         for id, event in held.items():
