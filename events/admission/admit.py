@@ -91,7 +91,7 @@ class Admission:
             for key, item in fields.items():
                 if item:
                     fields[key] = self._clean(item, "", depth)
-            return fields
+            return {key: item for key, item in fields.items() if item is not msgspec.UNSET}
         if isinstance(value, (dict, Mapping)):
             return {
                 self._clean(str(key), "", 0): self._clean(item, str(key), depth)
