@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile
 from yesterlog.api.clients.common.entries import HOOK_SECONDS, find_hooks, server_entry
-from yesterlog.api.clients.common.hooks import Hook, HookProtocol, parse_nested
+from yesterlog.api.clients.common.hooks import Hook, HookProtocol, is_path, parse_nested
 from yesterlog.api.clients.common.json_text import END, Place
 from yesterlog.api.clients.common.programs import Programs
 
@@ -47,8 +47,15 @@ class CursorHooks(HookProtocol):
         return payload.get("conversation_id") or super().session(payload)
 
     def folder(self, payload: Data) -> object:
+        roots = self.roots(payload)
+        return (self.root_in_use(payload) or roots[0]) if roots else super().folder(payload)
+
+    def roots(self, payload: Data) -> list[str]:
         roots = payload.get("workspace_roots")
-        return roots[0] if isinstance(roots, list) and roots else super().folder(payload)
+        return list(filter(is_path, roots)) if isinstance(roots, list) else []
+
+    def author(self, hook: Hook) -> str | None:
+        return hook.text("user_email").strip()[:200] or None
 
     def version(self, hook: Hook) -> str | None:
         return hook.text("cursor_version") or None

@@ -162,6 +162,7 @@ class Follower:
             [Path(entry.path)],
             on_skip=lambda skip: log(f"skipped line {skip.line} of {skip.path}"),
             session=entry.session if entry.shared else None,
+            captured=True,
         )
         if ending is not None:
             self._memory.end_session(entry.session, reason=ending)

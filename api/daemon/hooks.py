@@ -7,6 +7,7 @@ from pathlib import Path
 
 from yesterlog.api.clients.common.hooks import Hook
 from yesterlog.api.daemon.follower import Follower
+from yesterlog.api.daemon.session_folders import SessionFolders
 from yesterlog.api.hook.payload_steps import failure_text, typed_prompt
 from yesterlog.api.hook.payloads import read_request
 from yesterlog.api.memory import Memory
@@ -29,6 +30,7 @@ class Hooks:
         self._memory = memory
         self._follower = follower
         self._problems = problems
+        self._folders = SessionFolders(memory)
         # Apart from each other and from HTTP, so that slow searches never hold up a capture.
         self._writes = WorkQueue(threads=1, waiting=1000)
         self._searches = WorkQueue(threads=2, waiting=16)
@@ -38,6 +40,7 @@ class Hooks:
     def answer(self, request: bytes, send: Send) -> None:
         try:
             hook = read_request(request)
+            hook = self._folders.placed(hook)
             self._capture(hook)
         except InvalidInput:
             log("dropped a hook's payload that could not be read")

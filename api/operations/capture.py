@@ -37,11 +37,14 @@ def is_on(home: Home, project: ProjectRef = None) -> bool:
 def capture(home: Home, hook: "Hook") -> None:
     """Record what a hook's payload says, unless its project is off."""
     from yesterlog.api.hook.payload_steps import drafts_of
+    from yesterlog.events.sources.transcript import Workspace
 
     project, branch = home.folders.project_and_branch(Path(hook.folder))
     if not is_on(home, project):
         return
-    if drafts := drafts_of(hook, project, branch):
+    layout, user = home.folders.layout_and_user(Path(hook.folder))
+    workspace = Workspace(layout, hook.protocol.author(hook) or user)
+    if drafts := drafts_of(hook, project, branch, workspace):
         with home.log.transaction():
             home.recorder.append(drafts)
             # Tells an import that the session is here already, under other ids.

@@ -37,12 +37,17 @@ def import_paths(
     session: str | None = None,
     progress: Progress = no_progress,
     on_skip: "Callable[[Skip], None] | None" = None,
+    author: str | None = None,
+    captured: bool = False,
 ) -> ImportResult:
     """Append what is new in these files and folders; `-` is standard input.
 
     `project` takes the place of each transcript's own. `session` picks one session, with its
     subagents, out of a database that holds many. A named file that cannot be read raises
     InvalidInput, once the other files are in.
+
+    `author` names the person in the user's new steps. Without it, git's configuration does, for
+    this user's own history and for files that were `captured` on this machine.
     """
     from yesterlog.api.clients.registry import CLIENTS
     from yesterlog.events.sources.importer import Importer
@@ -57,6 +62,9 @@ def import_paths(
         rules_folders=[folder for client in CLIENTS if (folder := client.rules_folder)],
         progress=progress,
         on_skip=on_skip or (lambda skip: None),
+        author=(author or "").strip() or None,
+        own_folders=[client.history_folder for client in CLIENTS],
+        captured=captured,
     )
     importer.run([paths] if isinstance(paths, str | os.PathLike) else paths)
     batch, failures = importer.batch, importer.failures

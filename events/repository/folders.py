@@ -5,6 +5,8 @@ import time
 from pathlib import Path
 
 from yesterlog.events.repository import git
+from yesterlog.events.repository.git_files import user_name
+from yesterlog.events.repository.layout import Layout
 from yesterlog.events.repository.projects import Projects
 
 _CACHE_SECONDS = 30
@@ -16,10 +18,17 @@ class Folders:
         def ask(folder: Path, period: int, fingerprint: object) -> tuple[str, str | None]:
             return projects.claim(folder), git.current_branch(folder)
 
-        self._ask = ask
+        @functools.lru_cache(maxsize=256)
+        def look(folder: Path, period: int, fingerprint: object) -> tuple[Layout, str | None]:
+            return Layout(str(folder)), user_name(folder)
+
+        self._ask, self._look = ask, look
 
     def project_and_branch(self, folder: Path) -> tuple[str, str | None]:
         return self._ask(folder, int(time.monotonic() / _CACHE_SECONDS), _fingerprint(folder))
+
+    def layout_and_user(self, folder: Path) -> tuple[Layout, str | None]:
+        return self._look(folder, int(time.monotonic() / _CACHE_SECONDS), _fingerprint(folder))
 
 
 def _fingerprint(folder: Path) -> tuple[object, ...]:

@@ -52,6 +52,8 @@ class Batch:
         self._on_skip(Skip(path, line, reason))
 
     def checkpoint(self, name: str) -> ImportCheckpoint:
+        if name in self._checkpoints:
+            return self._checkpoints[name]
         try:
             return msgspec.json.decode(self._log.state(name) or b"{}", type=ImportCheckpoint)
         except msgspec.DecodeError:
@@ -78,12 +80,15 @@ class Batch:
 
     def _admit_new(self) -> list[Event]:
         """Admission is the costly step, so known ids do not reach it, nor does it hold the lock."""
-        known = self._log.by_ids(item.id for item, _, _ in self._items if isinstance(item, Draft))
+        drafts = [item for item, _, _ in self._items if isinstance(item, Draft)]
+        known = self._log.by_ids({id for draft in drafts for id in (draft.id, *draft.causes)})
+        erased = {id for id, event in known.items() if event.body is None}
         events = []
         for item, path, line in self._items:
             if isinstance(item, Event):
                 events.append(item)
-            elif item.id in known:
+            elif item.id in known or not erased.isdisjoint(item.causes):
+                # What is newly read out of a step that was forgotten must not bring it back.
                 self.duplicates += 1
             elif event := self._admit(item, path, line):
                 events.append(event)

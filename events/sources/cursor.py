@@ -83,7 +83,16 @@ class CursorReader(RowReader):
         self._digest = derived_id(self._digest or self._session or "", role, said)
         self.memo = f"{self._digest} {self._stated_time or ''}"
         self._session = self._session or self._digest
-        spot = Spot("cursor", project, self._session, at, row.number, None, self._parent)
+        spot = Spot(
+            "cursor",
+            project,
+            self._session,
+            at,
+            row.number,
+            None,
+            self._parent,
+            self.source.workspace(self._folder),
+        )
         if is_first:
             yield spot.started(SessionStarted(self._folder))
         if role == "user":
@@ -95,7 +104,9 @@ class CursorReader(RowReader):
         for index, block in enumerate(blocks):
             if block.type == "tool_use":
                 call = Call(block.id, (self._digest, str(index)), spot, block.name, block.input)
-                yield tool_step(call, Result(""))
+                # With no result, nothing shows that a command ran to its end.
+                is_command = isinstance(block.input, dict) and "command" in block.input
+                yield tool_step(call, Result("", status="unfinished" if is_command else None))
 
 
 def _workspace(path: Path) -> str | None:

@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO
 
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
 from yesterlog.events.recorder import Recorder
+from yesterlog.events.repository.git_files import user_name
+from yesterlog.events.repository.layout import Layout
 from yesterlog.events.repository.projects import ProjectRef, Projects
 from yesterlog.events.sources import formats, rows
 from yesterlog.events.sources.batch import Batch, ImportCheckpoint, Skip
@@ -21,6 +23,8 @@ from yesterlog.events.sources.files import STANDARD_INPUT, File, list_files
 from yesterlog.events.sources.formats import UnknownFormat
 from yesterlog.events.sources.reader import FileReader, Item, RowReader, Source
 from yesterlog.events.sources.streams import open_text
+from yesterlog.events.sources.templates import Templates
+from yesterlog.events.sources.transcript import Workspace
 
 # Raise this when readers learn to get more out of a file: all files are then read again.
 _READERS_VERSION = "1"
@@ -41,7 +45,11 @@ class Importer:
         rules_folders: Iterable[Path],
         progress: Callable[[str, int, int], None],
         on_skip: Callable[[Skip], None],
+        author: str | None = None,
+        own_folders: Iterable[Path] = (),
+        captured: bool = False,
     ) -> None:
+        """`own_folders` hold this user's own transcripts; with `captured`, all the files are so."""
         self.batch = Batch(recorder, on_skip)
         self.files_read = self.passed_over = 0
         self.failures: list[str] = []
@@ -49,6 +57,13 @@ class Importer:
         self._session, self._progress = session, progress
         self._rules_folders = frozenset(folder.resolve() for folder in rules_folders)
         self._claim = cache(self._claim_folder)
+        self._author, self._captured = author, captured
+        self._own_folders = [folder.resolve() for folder in own_folders]
+        self._workspace = cache(self._find_workspace)
+        self._templates = Templates(
+            lambda name: self.batch.checkpoint(name).memo,
+            lambda name, memo: self.batch.set_checkpoint(name, ImportCheckpoint(memo=memo)),
+        )
         self._done = self._total = 0
 
     def run(self, paths: Iterable[str | os.PathLike[str]]) -> None:
@@ -186,7 +201,23 @@ class Importer:
             project_is_forced=self._forced is not None,
             top=file.top,
             rules_folders=self._rules_folders,
+            workspace=partial(self._workspace, self._is_own(file.path)),
+            templates=self._templates,
         )
+
+    def _is_own(self, path: Path | None) -> bool:
+        return bool(path and any(map(path.resolve().is_relative_to, self._own_folders)))
+
+    def _find_workspace(self, is_own: bool, folder: str | None) -> Workspace:
+        checkout = self._forced if isinstance(self._forced, Path) else None
+        author = self._author
+        if author is None and folder and (is_own or self._captured):
+            # Someone else's transcript may have been copied here, but its folder was not.
+            if os.path.isdir(folder):
+                author = user_name(Path(folder))
+            elif Path(folder).is_relative_to(Path.home()):
+                author = user_name(Path.home())
+        return Workspace(Layout(folder, checkout), author)
 
     def _is_captured(self, session: str) -> bool:
         return self._recorder.log.state(f"captured:{session}") is not None

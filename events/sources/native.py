@@ -49,6 +49,8 @@ class Steps(RowReader):
         self.memo = hashlib.sha256(msgspec.json.encode(said, order="sorted")).hexdigest()
         if not getattr(draft.body, "ref", None):
             draft = msgspec.structs.replace(draft, id=derived_id("line", draft.project, self.memo))
+        if draft.origin == "user" and draft.author is None:
+            draft = msgspec.structs.replace(draft, author=source.workspace(None).author)
         yield draft
 
 

@@ -13,12 +13,14 @@ from typing import Any
 import apsw
 import msgspec
 
+from yesterlog.events.bodies.outcomes import Status
 from yesterlog.events.bodies.sessions import SessionCompacted, SessionStarted
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import Draft
 from yesterlog.events.sources.reader import FileReader, Part, RowReader, Source
 from yesterlog.events.sources.rows import Row, decode
-from yesterlog.events.sources.transcript import Call, Result, Spot, abandoned_step, tool_step
+from yesterlog.events.sources.side_files import side_file
+from yesterlog.events.sources.transcript import Call, Result, Spot, abandoned_step, call_steps
 from yesterlog.events.sources.wording import text_of, whole_number
 from yesterlog.events.timestamps import parse_timestamp
 
@@ -183,7 +185,16 @@ def _read_session(
     created = session.time and session.time.created
     at = parse_timestamp(created) if created else source.modified
     project = source.project(session.directory)
-    spot = Spot("opencode", project, session.id, at, 0, None, session.parent)
+    spot = Spot(
+        "opencode",
+        project,
+        session.id,
+        at,
+        0,
+        None,
+        session.parent,
+        source.workspace(session.directory),
+    )
     yield spot.started(SessionStarted(session.directory, session.version))
     pending: list[Draft] = []
     for message in messages:
@@ -196,7 +207,7 @@ def _read_session(
         stamp = at.isoformat() if times.created else f"{session.id}/{spot.seq}"
         for index, part in enumerate(message.parts):
             spot = spot._replace(at=at, seq=spot.seq + 1)
-            drafts = _read_part(part, message.info, spot, stamp, index)
+            drafts = _read_part(source, part, message.info, spot, stamp, index)
             if _is_finished(part) or times.completed:
                 yield from drafts
             else:
@@ -209,7 +220,9 @@ def _is_finished(part: _Part) -> bool:
     return part.time is None or part.time.end is not None
 
 
-def _read_part(part: _Part, info: _Info, spot: Spot, stamp: str, index: int) -> Iterator[Draft]:
+def _read_part(
+    source: Source, part: _Part, info: _Info, spot: Spot, stamp: str, index: int
+) -> Iterator[Draft]:
     times = part.state.time if part.state else part.time
     if times and times.start:
         spot = spot._replace(at=parse_timestamp(times.start))
@@ -217,8 +230,14 @@ def _read_part(part: _Part, info: _Info, spot: Spot, stamp: str, index: int) -> 
         call = Call(part.call_id, (part.call_id or str(index), stamp), spot, part.tool, state.input)
         code = whole_number((state.metadata or {}).get("exit"))
         text = text_of(state.error if state.status == "error" else state.output)
-        result = Result(text, code, state.status == "error")
-        yield tool_step(call, result) if _is_finished(part) else abandoned_step(call)
+        details = state.metadata or {}
+        if source.path and isinstance(named := details.get("outputPath"), str):
+            text = side_file(source.path.parent / "tool-output", named) or text
+        # A process that was killed has a null exit code.
+        stopped = details.get("interrupted") or ("exit" in details and code is None)
+        status: Status | None = "unfinished" if stopped else None
+        result = Result(text, code, state.status == "error", status=status, details=details)
+        yield from call_steps(call, result) if _is_finished(part) else [abandoned_step(call)]
     elif part.type == "text" and part.text and not part.synthetic and not part.ignored:
         key = (stamp, part.text)
         if info.summary is True:

@@ -9,6 +9,8 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.sources.rows import Row
+from yesterlog.events.sources.templates import Templates
+from yesterlog.events.sources.transcript import Workspace
 
 Item = Draft | Event
 
@@ -36,6 +38,8 @@ class Source:
     rules_folders: frozenset[Path] = frozenset()
     """Where clients find the rules files that a user writes for all projects; real paths."""
     first_row: Mapping[str, Any] = field(default_factory=dict)
+    workspace: Callable[[str | None], Workspace] = lambda folder: Workspace()
+    templates: Templates | None = None
 
 
 class RowReader(ABC):

@@ -1,24 +1,36 @@
 """What the readers of clients' transcripts share: building events, and pairing calls."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from yesterlog.events.bodies import Body
+from yesterlog.events.bodies.outcomes import NO_RESULT, Status
 from yesterlog.events.bodies.sessions import SessionStarted, Step, Tool
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Draft, Origin
+from yesterlog.events.repository.layout import Layout
 from yesterlog.events.sources import own_calls
+from yesterlog.events.sources.authorship import Words, split_words
+from yesterlog.events.sources.replies import user_replies
 from yesterlog.events.sources.wording import tool_output, typed_text, without_injected
 
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "target_file", "target_notebook")
 _SEARCH_KEYS = frozenset({"pattern", "glob", "glob_pattern", "query"})
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _MAX_UNPAIRED = 1000
-NO_RESULT = "[no result was recorded]"
+_MOST_OUTPUT_KEPT = 100_000
+
+
+class Workspace(NamedTuple):
+    """What is known of the folder in which a session began."""
+
+    layout: Layout | None = None
+    author: str | None = None
 
 
 class Spot(NamedTuple):
@@ -31,6 +43,11 @@ class Spot(NamedTuple):
     seq: int
     branch: str | None = None
     parent_session: str | None = None
+    workspace: Workspace = Workspace()
+    cwd: str | None = None
+    worktrees: tuple[str, ...] = ()
+    by_program: bool = False
+    """No person is at this session, so what stands in the user's place is a program's."""
 
     def draft(self, key: tuple[str, ...], body: Body, origin: Origin) -> Draft:
         return Draft(
@@ -44,6 +61,7 @@ class Spot(NamedTuple):
             parent_session=self.parent_session,
             seq=self.seq,
             agent=self.agent,
+            author=self.workspace.author if origin == "user" else None,
         )
 
     def started(self, body: SessionStarted) -> Draft:
@@ -53,8 +71,21 @@ class Spot(NamedTuple):
         """A "user" row. A subagent's prompt was written by the agent that started it."""
         if by_agent:
             yield from self.reply(key, typed_text(text))
-        elif text := typed_text(text):
-            yield self.draft(key, Step("user", text), "user")
+        else:
+            yield from self.words(key, split_words(text))
+
+    def words(self, key: tuple[str, ...], words: Words) -> Iterator[Draft]:
+        """The row's own id goes to what was typed, if anything was."""
+        causes: tuple[str, ...] = ()
+        if words.typed:
+            typed = self.said(key, Step("user", words.typed))
+            key, causes = ("added", typed.id), (typed.id,)
+            yield typed
+        if words.added:
+            yield replace(self.draft(key, Step("user", words.added), "tool"), causes=causes)
+
+    def said(self, key: tuple[str, ...], step: Step) -> Draft:
+        return self.draft(key, step, "tool" if self.by_program else "user")
 
     def reply(self, key: tuple[str, ...], text: str) -> Iterator[Draft]:
         if text := without_injected(text).strip():
@@ -77,6 +108,21 @@ class Result(NamedTuple):
     files: tuple[str, ...] = ()
     key: tuple[str, ...] | None = None
     """Takes the place of the call's key, so that the id is the same with or without the call."""
+    status: Status | None = None
+    """Where the client says it in a field, and not in the text."""
+    details: Any = None
+    """The client's structured result, which holds the answers to questions."""
+    handle: str | None = None
+    """The name under which a command that is still running will report its end."""
+
+
+def call_steps(call: Call, result: Result) -> Iterator[Draft]:
+    """The call's step, and one for each thing that the user said in its result."""
+    yield (draft := tool_step(call, result))
+    assert isinstance(draft.body, Step)
+    for index, reply in enumerate(user_replies(draft.body, result.details)):
+        said = call.spot.said(("reply", draft.id, str(index)), reply)
+        yield replace(said, causes=(draft.id,), privacy_tags=draft.privacy_tags)
 
 
 def tool_step(call: Call, result: Result) -> Draft:
@@ -84,15 +130,16 @@ def tool_step(call: Call, result: Result) -> Draft:
         name=call.name,
         input=call.input,
         exit_code=result.exit_code,
-        files=tuple(dict.fromkeys(result.files or _files(call))),
+        files=tuple(dict.fromkeys(_placed(call, result.files or _files(call)))),
         failed=result.failed or bool(result.exit_code),
+        status=result.status or msgspec.UNSET,
     )
     key = ("call", *(result.key or call.key))
     if not own_calls.is_own(call.name, call.input):
         return call.spot.draft(key, Step("tool", tool_output(result.text), call.id, tool), "tool")
     body = own_calls.without_forgotten_text(Step("tool", result.text, call.id, tool))
     draft = call.spot.draft(key, body, "yesterlog")
-    return msgspec.structs.replace(draft, privacy_tags=own_calls.privacy_tags(call.input))
+    return replace(draft, privacy_tags=own_calls.privacy_tags(call.input))
 
 
 def abandoned_step(call: Call) -> Draft:
@@ -108,6 +155,9 @@ class Calls:
         self.answered: set[str] = set()
         self._given_up: set[str] = set()
         self._early: dict[str, tuple[Call, Result]] = {}
+        self._running: dict[str, tuple[Call, str, str] | None] = {}
+        """By handle: the call, its step's id and its output so far. None once it has ended."""
+        self._missed_a_start = False
 
     @property
     def settled(self) -> bool:
@@ -115,11 +165,11 @@ class Calls:
 
     @property
     def has_loose_ends(self) -> bool:
-        return bool(self._given_up or self._early)
+        return bool(self._given_up or self._early or self._missed_a_start)
 
     def call(self, id: str, call: Call) -> Iterator[Draft]:
         if early := self._early.pop(id, None):
-            yield tool_step(call._replace(key=early[0].key), early[1])
+            yield from self._steps(call._replace(key=early[0].key), early[1])
             return
         if id in self.open and self.open[id].key != call.key:
             yield abandoned_step(self._close(id))
@@ -130,11 +180,11 @@ class Calls:
     def result(self, id: str, result: Result, stand_in: Call) -> Iterator[Draft]:
         """`stand_in` serves if the call's own row never turns up."""
         if id in self.open:
-            yield tool_step(self._close(id), result)
+            yield from self._steps(self._close(id), result)
         elif id not in self.answered:
             self._early[id] = (stand_in, result)
             if len(self._early) > _MAX_UNPAIRED:
-                yield tool_step(*self._early.pop(next(iter(self._early))))
+                yield from call_steps(*self._early.pop(next(iter(self._early))))
         self.answered.add(id)
 
     def give_up(self) -> None:
@@ -146,11 +196,41 @@ class Calls:
             yield abandoned_step(self._close(id))
         early, self._early = self._early, {}
         for call, result in early.values():
-            yield tool_step(call, result)
+            yield from call_steps(call, result)
+
+    def later_result(self, handle: str, result: Result, spot: Spot) -> Iterator[Draft]:
+        """More from a command that was left running. With an exit code, it is the command's end."""
+        self._missed_a_start |= handle not in self._running
+        if not (running := self._running.get(handle)):
+            return
+        call, first, output = running
+        output = (output + result.text)[-_MOST_OUTPUT_KEPT:]
+        if result.exit_code is None:
+            self._running[handle] = (call, first, output)
+            return
+        self._running[handle] = None
+        ended = Result(output, result.exit_code, key=("ended", first))
+        yield replace(tool_step(call._replace(spot=spot), ended), causes=(first,))
+
+    def handle_of(self, id: str) -> str | None:
+        return next((h for h, run in self._running.items() if run and run[0].id == id), None)
+
+    def _steps(self, call: Call, result: Result) -> list[Draft]:
+        steps = list(call_steps(call, result))
+        if result.handle:
+            self._running[result.handle] = (call, steps[0].id, "")
+        return steps
 
     def _close(self, id: str) -> Call:
         self._given_up.discard(id)
         return self.open.pop(id)
+
+
+def _placed(call: Call, files: Iterable[str]) -> Iterable[str]:
+    spot, given = call.spot, call.input if isinstance(call.input, dict) else {}
+    cwd = given["workdir"] if isinstance(given.get("workdir"), str) else spot.cwd
+    layout = spot.workspace.layout
+    return [layout.relative(file, cwd, spot.worktrees) for file in files] if layout else files
 
 
 def _files(call: Call) -> list[str]:

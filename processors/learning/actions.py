@@ -126,7 +126,13 @@ class Action:
     @property
     def _patch(self) -> str:
         given = self._tool.input
-        return given if isinstance(given, str) else self._text("patch", "patchText", "input")
+        if isinstance(given, str):
+            return given
+        changes = [(path, c) for path, c in self._input.items() if isinstance(c, dict)]
+        return self._text("patch", "patchText", "input") or "\n".join(
+            f"*** Add File: {path}" if c.get("type") == "add" else str(c.get("unified_diff", ""))
+            for path, c in changes
+        )
 
     def _text(self, *names: str) -> str:
         return next((v for name in names if isinstance(v := self._input.get(name), str)), "")

@@ -39,6 +39,8 @@ def find_fixes(earlier: Sequence[Action], latest: Action) -> Iterator[Fix]:
     """The fixes that the latest action of a session confirms."""
     if not latest.is_check:
         return
+    # A command that ended in the background saw only what was done before it began.
+    earlier = list(takewhile(lambda a: a.envelope.id not in latest.envelope.causes, earlier))
     runs = [i for i, action in enumerate(earlier) if action.is_check and action.task == latest.task]
     if not runs or not earlier[runs[-1]].failed or not latest.passed:
         return

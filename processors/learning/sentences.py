@@ -7,7 +7,9 @@ _LONG_MESSAGE = 1500
 _MOST_CHARS = 20_000
 
 _FENCED = re.compile(r"(?::\s*)?(```|~~~).*?(?:\1|\Z)", re.DOTALL)
-_TAGGED = re.compile(r"^[ \t]*<([\w-]{1,40})(?:\s[^<>]{0,200})?>.*?(?:</\1>|\Z)", re.DOTALL | re.M)
+_TAGGED = re.compile(
+    r"^[ \t]*<([\w-]{1,40})(?:\s[^<>]{0,200})?>.*?(?:</\1(?:\s[^<>]{0,200})?>|\Z)", re.DOTALL | re.M
+)
 _LIST_MARK = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _NOT_PROSE = re.compile(r"\s*[>|$❯#\[{+@]|\t| {4}")
 _INTRODUCES_RULES = re.compile(

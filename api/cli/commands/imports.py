@@ -29,6 +29,11 @@ def import_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-y", "--yes", action="store_true", help="with no PATH, do not ask first")
     add_project(parser, "each transcript's own")
+    parser.add_argument(
+        "--author",
+        metavar="NAME",
+        help="who typed the prompts (default: git's user.name, for this machine's own history)",
+    )
 
 
 def import_command(args: argparse.Namespace) -> int:
@@ -47,7 +52,9 @@ def import_command(args: argparse.Namespace) -> int:
         before = _sizes(memory)
         with progress_bars() as progress:
             with indexing_alongside(memory.home, progress) as reading:
-                result = memory.import_paths(paths, args.project, progress=reading, on_skip=report)
+                result = memory.import_paths(
+                    paths, args.project, progress=reading, on_skip=report, author=args.author
+                )
                 if paths:
                     memory.extract(progress=progress)
             if paths:

@@ -5,6 +5,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from pathlib import PurePath
 from typing import Any, ClassVar
 
 import msgspec
@@ -24,6 +25,7 @@ STANDARD_EVENTS = (
     "SessionEnd",
 )
 """The product's names for the moments of a session. A client's own names are mapped to them."""
+_PLACE_FIELDS = ("file_path", "path", "target_file", "working_directory", "cwd")
 
 
 class HookProtocol(ABC):
@@ -67,6 +69,26 @@ class HookProtocol(ABC):
 
     def folder(self, payload: Data) -> object:
         return payload.get("cwd")
+
+    def roots(self, payload: Data) -> list[str]:
+        """The folders that are open, if the client names them."""
+        return []
+
+    def root_in_use(self, payload: Data) -> str | None:
+        """The root that holds the file or the folder which the payload is about."""
+        given = parse_nested(payload.get("tool_input"))
+        attached = payload.get("attachments")
+        places = [given, payload, *(attached if isinstance(attached, list) else ())]
+        paths = [p.get(name) for p in places if isinstance(p, dict) for name in _PLACE_FIELDS]
+        roots = sorted(self.roots(payload), key=len, reverse=True)
+        for path in (PurePath(path) for path in paths if isinstance(path, str)):
+            if root := next(filter(path.is_relative_to, roots), None):
+                return root
+        return None
+
+    def author(self, hook: "Hook") -> str | None:
+        """The person at the client, if it says."""
+        return None
 
     def version(self, hook: "Hook") -> str | None:
         """Of the client."""

@@ -2,78 +2,58 @@
 
 import re
 from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from yesterlog.events.bodies.sessions import SessionCompacted, SessionStarted
 from yesterlog.events.errors import InvalidInput
+from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Draft
+from yesterlog.events.sources.authorship import Words, is_programs_prompt, split_words
+from yesterlog.events.sources.claude_code import background
+from yesterlog.events.sources.claude_code.entries import (
+    Block,
+    Entry,
+    blocks_of,
+    copied_from,
+    details_of,
+    entry_of,
+    is_machine_made,
+    is_notice,
+    queued_prompt,
+    with_command,
+)
 from yesterlog.events.sources.reader import RowReader, Source
-from yesterlog.events.sources.rows import Row, decode
+from yesterlog.events.sources.rows import Row
+from yesterlog.events.sources.side_files import side_file
 from yesterlog.events.sources.transcript import Call, Calls, Result, Spot
-from yesterlog.events.sources.wording import inside, text_of
+from yesterlog.events.sources.turns import Turns
+from yesterlog.events.sources.wording import text_of, typed_text
 from yesterlog.events.timestamps import parse_timestamp
 
 _BOOKKEEPING = {"summary": "leafUuid", "file-history-snapshot": "messageId"}
-_COPIED_FROM = (
-    re.compile(rb'requestSessionId": ?"([\w-]+)"'),
-    re.compile(rb'forkedFrom": ?\{"sessionId": ?"([\w-]+)"'),
-)
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,10})\b")
+_SIDE_FILE = re.compile(
+    r"(?:<persisted-output>|Error: result \()[\s\S]{0,200}?"
+    r"saved to:? ([^\n]{1,1000}?\.(?:txt|json))"
+)
+_FOLDER = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.){1,4096}")')
+_SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _SHELLS = ("Bash", "PowerShell")
 _RECAP = "This session is being continued from a previous conversation"
 
 
-class _Block(msgspec.Struct):
-    type: str = ""
-    text: str | None = None
-    id: str | None = None
-    name: str | None = None
-    input: Any = None
-    tool_use_id: str | None = None
-    content: Any = None
-    is_error: bool | None = None
-
-
-class _Message(msgspec.Struct):
-    content: str | list[_Block | str] | None = None
-    model: str | None = None
-
-
-class _Attachment(msgspec.Struct, rename="camel"):
-    type: str = ""
-    prompt: Any = None
-    command_mode: str | None = None
-    is_meta: bool | None = None
-    origin: Any = None
-
-
-class _Row(msgspec.Struct, rename="camel"):
-    type: str = ""
-    uuid: str | None = None
-    timestamp: str | float | None = None
-    session_id: str | None = None
-    agent_id: str | None = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    version: Any = None
-    message: _Message | str | None = None
-    attachment: _Attachment | None = None
-    is_sidechain: bool | None = None
-    is_meta: bool | None = None
-    is_compact_summary: bool | None = None
-    is_api_error_message: bool | None = None
-    prompt_source: str | None = None
-    origin: Any = None
-
-
-class _Kind(msgspec.Struct):
-    type: str = ""
-
-
-_DECODER = msgspec.json.Decoder(_Row, strict=False)
-_KIND = msgspec.json.Decoder(_Kind)
+class _Memo(msgspec.Struct, omit_defaults=True):
+    folders: dict[str, str | None]
+    """The folder in which each session began: `cwd` follows the shell wherever it goes."""
+    worktrees: tuple[str, ...] = ()
+    scheduled: set[str] = set()
+    """Digests of the prompts that the agent asked to be sent later."""
+    has_prompt: bool = False
+    by_program: bool = False
 
 
 class ClaudeCodeReader(RowReader):
@@ -82,8 +62,17 @@ class ClaudeCodeReader(RowReader):
     def __init__(self, source: Source, memo: str = "") -> None:
         super().__init__(source, memo)
         self._calls = Calls()
-        # The folder in which each session began: `cwd` follows the shell wherever it goes.
-        self._folders: dict[str, str | None] = msgspec.json.decode(memo or "{}")
+        self._noted, _, self._last_row = (memo or '{"folders":{}}').partition("\n")
+        try:
+            self._notes = msgspec.json.decode(self._noted, type=_Memo)
+        except msgspec.ValidationError:  # an earlier release noted only the folders
+            self._notes = _Memo(msgspec.json.decode(self._noted), has_prompt=True)
+            self._save_notes()
+        self._rows = {self._last_row}
+        self._turns = Turns()
+        self._parents: dict[tuple[str | None, str | None], int] = {}
+        """The turn that follows each row."""
+        self._branched_from_earlier = self._was_woken = False
 
     @staticmethod
     def recognises(row: Mapping[str, Any]) -> bool:
@@ -95,7 +84,7 @@ class ClaudeCodeReader(RowReader):
 
     @staticmethod
     def is_copy(head: bytes) -> bool:
-        return _copied_from(head) is not None
+        return copied_from(head) is not None
 
     @property
     def settled(self) -> bool:
@@ -103,123 +92,198 @@ class ClaudeCodeReader(RowReader):
 
     @property
     def has_loose_ends(self) -> bool:
-        return self._calls.has_loose_ends
+        return self._calls.has_loose_ends or self._branched_from_earlier
 
     def finish(self) -> Iterable[Draft]:
         return self._calls.finish()
 
     def read(self, row: Row) -> Iterator[Draft]:
-        entry = _entry(row)
-        kind, queued = entry.type.strip().lower(), _queued_prompt(entry)
+        entry = entry_of(row)
+        yield from self._turns.noting(self._read(entry, row))
+        if entry.uuid:
+            self._rows.add(entry.uuid)
+            self._last_row = entry.uuid
+        self.memo = f"{self._noted}\n{self._last_row}"
+
+    def _read(self, entry: Entry, row: Row) -> Iterator[Draft]:
+        kind, queued = entry.type.strip().lower(), queued_prompt(entry)
+        if entry.subtype == "scheduled_task_fire" or kind == "assistant":
+            self._was_woken = kind != "assistant"
+        # A poll that is under way will bring the output too.
+        if not any(call.name in background.POLLING_TOOLS for call in self._calls.open.values()):
+            yield from self._notified(
+                entry.attachment.prompt if entry.attachment else entry.content, entry, row
+            )
         if kind not in ("user", "assistant") and not queued:
             return
-        blocks = [_Block("text", queued)] if queued else _blocks(entry)
+        blocks = [Block("text", queued)] if queued else blocks_of(entry)
         spot = yield from self._spot(entry, row.number)
         text = "\n".join(block.text for block in blocks if block.type == "text" and block.text)
         key = (entry.uuid,) if entry.uuid else (spot.session or "", spot.at.isoformat(), text)
         if kind == "assistant":
-            if not _is_notice(entry):
+            if not is_notice(entry):
                 yield from spot.reply(key, text)
-            yield from self._calls_in(blocks, spot)
+            yield from self._calls_in(blocks, entry, spot)
             return
         results = [block for block in blocks if block.type == "tool_result"]
         for block in results:
-            yield from self._result(block, spot)
+            yield from self._result(block, entry, spot)
+        yield from self._notified(text, entry, row)
         if entry.is_compact_summary or text.startswith(_RECAP):
             yield spot.draft(key, SessionCompacted(text), "agent")
-        elif text and not _is_machine_made(entry):
+        elif text and not is_machine_made(entry):
             # A local command, such as /model, can be run while a tool is still at work.
             if not (queued or results or entry.is_sidechain or text.startswith("<")):
                 self._calls.give_up()
-            yield from spot.prompt(key, _with_command(text), by_agent=bool(entry.is_sidechain))
+            if entry.is_sidechain:
+                yield from spot.prompt(key, with_command(text), by_agent=True)
+                return
+            words = self._words(entry, with_command(text))
+            if not (queued or results) and (words.typed or text.startswith("<command-message>")):
+                yield from self._begin_turn(entry, spot)
+            yield from self._prompt(entry, key, words, spot)
 
-    def _spot(self, entry: _Row, seq: int) -> Generator[Draft, None, Spot]:
+    def _words(self, entry: Entry, text: str) -> Words:
+        was_woken, self._was_woken = self._was_woken, False
+        if was_woken or derived_id(text.strip()) in self._notes.scheduled:
+            return Words("", typed_text(text))
+        return split_words(text, is_plan=bool(entry.plan_content))
+
+    def _prompt(
+        self, entry: Entry, key: tuple[str, ...], words: Words, spot: Spot
+    ) -> Iterator[Draft]:
+        """The first prompt of a headless run tells whether a person or a program is behind it."""
+        notes, door = self._notes, str(entry.entrypoint or "")
+        # Before rows named their entry point, only a headless run queued its first prompt.
+        was_queued = self.source.first_row.get("type") == "queue-operation"
+        tells = (
+            words.typed
+            and not notes.has_prompt
+            and (door.startswith("sdk") if door else was_queued)
+        )
+        if words.typed and not notes.has_prompt:
+            embedded = door not in ("", "sdk-cli")
+            notes.has_prompt = True
+            notes.by_program = bool(tells) and is_programs_prompt(words.typed, embedded=embedded)
+            self._save_notes()
+        elif door and not door.startswith("sdk") and notes.by_program:
+            notes.by_program = False  # a person has resumed it
+            self._save_notes()
+        yield from (steps := list(spot._replace(by_program=notes.by_program).words(key, words)))
+        if tells and not notes.by_program and self.source.templates:
+            yield from self.source.templates.note(steps[0], words.typed)
+
+    def _begin_turn(self, entry: Entry, spot: Spot) -> Iterator[Draft]:
+        """A rewind writes no row: the next prompt has the parent of the first one taken back."""
+        parent = entry.parent_uuid
+        if parent is msgspec.UNSET or entry.uuid in self._rows:
+            return
+        self._branched_from_earlier |= parent not in self._rows and self._notes.has_prompt
+        if (kept := self._parents.get((spot.session, parent))) is not None:
+            yield from self._turns.keep_first(kept, spot)
+            while len(self._parents) > kept:
+                self._parents.popitem()
+        self._parents[spot.session, parent] = len(self._turns)
+        self._turns.begin()
+
+    def _notified(self, text: Any, entry: Entry, row: Row) -> Iterator[Draft]:
+        for task, result in background.notified(text) if isinstance(text, str) else ():
+            spot = yield from self._spot(entry, row.number)
+            yield from self._calls.later_result(task, result, spot)
+
+    def _save_notes(self) -> None:
+        self._noted = msgspec.json.encode(self._notes, order="deterministic").decode()
+
+    def _spot(self, entry: Entry, seq: int) -> Generator[Draft, None, Spot]:
         """The row's place, after the start of its session if this is the first row of it."""
         session, parent = entry.session_id, None
         if entry.is_sidechain and entry.agent_id:
             session, parent = entry.agent_id, session
         at = parse_timestamp(entry.timestamp) if entry.timestamp else self.source.modified
-        is_new = (session or "") not in self._folders
-        project = self.source.project(self._folders.setdefault(session or "", entry.cwd))
-        spot = Spot("claude-code", project, session, at, seq, entry.git_branch, parent)
+        notes = self._notes
+        if is_new := (session or "") not in notes.folders:
+            inherited = parent and (notes.folders.get(parent) or _parents_folder(self.source.path))
+            notes.folders[session or ""] = inherited or entry.cwd
+        folder = notes.folders[session or ""]
+        place = (self.source.workspace(folder), entry.cwd, notes.worktrees, notes.by_program)
+        project = self.source.project(folder)
+        spot = Spot("claude-code", project, session, at, seq, entry.git_branch, parent, *place)
         if is_new:
-            self.memo = msgspec.json.encode(self._folders).decode()
+            self._save_notes()
             if session:
                 version = str(entry.version) if entry.version else None
-                original = None if parent else _copied_from(self.source.head)
+                original = None if parent else copied_from(self.source.head)
                 forked_from = original if original != session else None
                 yield spot.started(SessionStarted(entry.cwd, version, forked_from))
         return spot
 
-    def _calls_in(self, blocks: list[_Block], spot: Spot) -> Iterator[Draft]:
+    def _calls_in(self, blocks: list[Block], entry: Entry, spot: Spot) -> Iterator[Draft]:
         for block in blocks:
             if block.type.endswith("tool_use") and block.id:
                 key = (block.id, spot.at.isoformat())
                 call = Call(block.id, key, spot, block.name or "unknown", block.input)
+                self._note_call(call)
                 yield from self._calls.call(block.id, call)
             elif block.type.endswith("_tool_result"):  # of a tool that ran at the provider
-                yield from self._result(block, spot)
+                yield from self._result(block, entry, spot)
 
-    def _result(self, block: _Block, spot: Spot) -> Iterator[Draft]:
+    def _note_call(self, call: Call) -> None:
+        given, notes = call.input if isinstance(call.input, dict) else {}, self._notes
+        if call.name in _SCHEDULERS:
+            notes.scheduled.add(derived_id(str(given.get("prompt")).strip()))
+            self._save_notes()
+        elif (layout := call.spot.workspace.layout) and "worktree" in str(given.get("command")):
+            added = layout.new_worktrees(str(given["command"]), call.spot.cwd)
+            notes.worktrees = tuple(dict.fromkeys([*notes.worktrees, *added]))[-100:]
+            self._save_notes()
+
+    def _result(self, block: Block, entry: Entry, spot: Spot) -> Iterator[Draft]:
         if not (id := block.tool_use_id):
             raise InvalidInput("a tool result has no `tool_use_id`")
         text, key = text_of(block.content), (id, spot.at.isoformat())
-        exit_code = None
+        call, details = self._calls.open.get(id), details_of(entry)
+        exit_code = task = None
         if block.is_error:
             exit_code = int(match[1]) if (match := _EXIT_CODE.match(text)) else None
-        elif (call := self._calls.open.get(id)) and call.name in _SHELLS:
-            exit_code = None if text.startswith("Command running in background") else 0
-        result = Result(text, exit_code, bool(block.is_error), key=key)
-        return self._calls.result(id, result, Call(id, key, spot))
+        elif call and call.name in _SHELLS:
+            task = details.background_task_id or background.task_of(text)
+            exit_code = None if task or text.startswith("Command running in background") else 0
+        if (named := _SIDE_FILE.match(text)) and (folder := _session_folder(self.source.path)):
+            text = side_file(folder / "tool-results", named[1]) or text
+        result = Result(
+            text,
+            exit_code,
+            bool(block.is_error),
+            key=key,
+            status="unfinished" if task or details.interrupted else None,
+            details=msgspec.structs.asdict(details),
+            handle=str(task) if task else None,
+        )
+        yield from self._calls.result(id, result, Call(id, key, spot))
+        if call and call.name in background.POLLING_TOOLS and (end := background.polled(text)):
+            polled = call.input.get("task_id") or call.input.get("bash_id")
+            yield from self._calls.later_result(str(polled), end, spot)
 
 
-def _entry(row: Row) -> _Row:
-    try:
-        return decode(row, _DECODER)
-    except InvalidInput:
-        if decode(row, _KIND).type in ("user", "assistant"):
-            raise
-        return _Row()  # bookkeeping may use the same names for other things
-
-
-def _copied_from(head: bytes) -> str | None:
-    matches = (pattern.search(head) for pattern in _COPIED_FROM)
-    return next((match[1].decode() for match in matches if match), None)
-
-
-def _blocks(entry: _Row) -> list[_Block]:
-    if entry.message is None:
-        raise InvalidInput("the row has no `message`")
-    content = entry.message if isinstance(entry.message, str) else entry.message.content
-    blocks = [content] if isinstance(content, str) else content or []
-    return [_Block("text", block) if isinstance(block, str) else block for block in blocks]
-
-
-def _queued_prompt(entry: _Row) -> str | None:
-    """A prompt that was typed while the agent worked is stored as an attachment."""
-    attached = entry.attachment
-    if attached is None or attached.type != "queued_command" or attached.is_meta:
+def _session_folder(transcript: Path | None) -> Path | None:
+    if transcript is None:
         return None
-    typed = attached.command_mode in (None, "prompt") and _is_human(attached.origin)
-    return text_of(attached.prompt) if typed else None
+    is_subagent = transcript.parent.name == "subagents"
+    return (
+        transcript.parent.parent
+        if is_subagent
+        else transcript.parent / transcript.name.partition(".")[0]
+    )
 
 
-def _is_human(origin: Any) -> bool:
-    return not isinstance(origin, dict) or origin.get("kind") in (None, "human", "user")
-
-
-def _is_machine_made(entry: _Row) -> bool:
-    return bool(entry.is_meta) or entry.prompt_source == "system" or not _is_human(entry.origin)
-
-
-def _is_notice(entry: _Row) -> bool:
-    """The client writes errors and fillers as if the model had said them."""
-    synthetic = isinstance(entry.message, _Message) and entry.message.model == "<synthetic>"
-    return synthetic or bool(entry.is_api_error_message)
-
-
-def _with_command(text: str) -> str:
-    """What follows a custom slash command is a request; the echo around it is not."""
-    if text.startswith("<command-message>") and (request := inside("command-args", text)):
-        return f"{inside('command-name', text) or ''} {request}"
-    return text
+def _parents_folder(transcript: Path | None) -> str | None:
+    """A subagent starts wherever its parent's shell happens to be."""
+    if transcript is None or transcript.parent.name != "subagents":
+        return None
+    parent = Path(f"{transcript.parent.parent}.jsonl")
+    with suppress(OSError, ValueError, msgspec.DecodeError):
+        if parent.is_file():
+            with parent.open("rb") as file:
+                match = _FOLDER.search(file.read(2**20))
+            return msgspec.json.decode(match[1], type=str) if match else None
+    return None

@@ -18,7 +18,8 @@ from yesterlog.events.sources.codex import tools
 from yesterlog.events.sources.codex.tools import Payload
 from yesterlog.events.sources.reader import RowReader, Source
 from yesterlog.events.sources.rows import Row, decode
-from yesterlog.events.sources.transcript import Call, Calls, Spot, tool_step
+from yesterlog.events.sources.transcript import Call, Calls, Result, Spot, tool_step
+from yesterlog.events.sources.turns import Turns
 from yesterlog.events.sources.wording import text_of, whole_number
 from yesterlog.events.timestamps import parse_timestamp
 
@@ -78,6 +79,8 @@ class CodexReader(RowReader):
         self._scripts: set[str] = set()
         self._files: dict[str, tuple[str, ...]] = {}
         self._echoes: list[Draft] = []
+        self._turns = Turns()
+        self._has_prompt = self._rolled_back_too_far = False
 
     @staticmethod
     def recognises(row: Mapping[str, Any]) -> bool:
@@ -89,7 +92,7 @@ class CodexReader(RowReader):
 
     @property
     def has_loose_ends(self) -> bool:
-        return self._calls.has_loose_ends
+        return self._calls.has_loose_ends or self._rolled_back_too_far
 
     def finish(self) -> Iterator[Draft]:
         if self._between_turns or not self._has_turns:  # within a turn, the event may yet come
@@ -98,6 +101,9 @@ class CodexReader(RowReader):
         yield from self._calls.finish()
 
     def read(self, row: Row) -> Iterator[Draft]:
+        return self._turns.noting(self._read(row))
+
+    def _read(self, row: Row) -> Iterator[Draft]:
         entry = decode(row, _DECODER)
         payload, thread = _object(entry.payload), self._thread
         self._between_turns = False
@@ -125,6 +131,17 @@ class CodexReader(RowReader):
             self._between_turns = self._has_turns
         elif kind == "exec_command_end" and payload.get("call_id") in self._calls.open:
             self._files[payload["call_id"]] = tools.files_read(payload)
+        elif kind == "exec_command_end":
+            ended = Result(
+                text_of(payload.get("aggregated_output")), whole_number(payload.get("exit_code"))
+            )
+            yield from self._ended(str(payload.get("call_id")), ended, self._spot(entry, row))
+        elif kind == "patch_apply_end":
+            yield from self._patched(payload, self._spot(entry, row))
+        elif kind == "thread_rolled_back":
+            kept = len(self._turns) - (whole_number(payload.get("num_turns")) or 0)
+            self._rolled_back_too_far |= kept < 0
+            yield from self._turns.keep_first(max(kept, 0), self._spot(entry, row))
         elif kind == "item_completed":
             yield from self._item(_object(payload.get("item")), self._spot(entry, row))
         elif kind in _SPEAKERS and payload.get("kind") in (None, "plain"):
@@ -136,12 +153,28 @@ class CodexReader(RowReader):
             yield from self._said("item", role, _message_text(item), spot)
         elif tool := tools.completed_item(item):
             id, (name, given, result) = str(item["id"]), tool
+            yield from self._ended(id, result, spot)
             if id in self._calls.open or not id.startswith("exec-"):
                 yield from self._calls.result(id, result, Call(id, (id,), spot, name, given))
             else:
                 # In code mode the model runs a script, and the calls inside it are the steps.
                 self._scripts.update(i for i, c in self._calls.open.items() if c.name == "exec")
                 yield tool_step(Call(id, (id,), spot, name, given), result)
+
+    def _ended(self, id: str, result: Result, spot: Spot) -> Iterator[Draft]:
+        if handle := self._calls.handle_of(id):
+            yield from self._calls.later_result(handle, result, spot)
+
+    def _patched(self, event: Payload, spot: Spot) -> Iterator[Draft]:
+        """A patch that a script or a shell applied has no call of its own in older rollouts."""
+        id, running = str(event.get("call_id")), list(self._calls.open.values())
+        tool = tools.completed_item({**event, "type": "FileChange"})
+        if tool and running and all(call.name != "apply_patch" for call in running):
+            name, given, result = tool
+            key = (id, "patch") if id in self._calls.open else (id,)
+            around = tool_step(running[-1], Result("")).id
+            step = tool_step(Call(id, key, spot, name, given), result)
+            yield msgspec.structs.replace(step, causes=(around,))
 
     def _response(self, payload: Payload, entry: _RolloutRow, row: Row) -> Iterator[Draft]:
         kind, id = payload.get("type"), str(payload.get("call_id") or payload.get("id"))
@@ -152,7 +185,15 @@ class CodexReader(RowReader):
         elif kind in _OUTPUTS:
             result = tools.result_of(payload)._replace(files=self._files.pop(id, ()))
             stand_in = Call(id, (self._turn, id, "1"), self._spot(entry, row))
-            steps = list(self._calls.result(id, result, stand_in))
+            polled = _object(self._calls.open.get(id, stand_in).input).get("session_id")
+            is_poll = id in self._calls.open and self._calls.open[id].name == "write_stdin"
+            steps = list(
+                self._calls.result(
+                    id, result._replace(handle=None) if is_poll else result, stand_in
+                )
+            )
+            if is_poll:
+                steps += self._calls.later_result(str(polled), result, stand_in.spot)
             if id not in self._scripts or result.failed:
                 yield from steps
         elif kind == "message" and entry.ordinal is None and not self.memo:
@@ -181,12 +222,16 @@ class CodexReader(RowReader):
         key = (self._turn, digest, str(self._seen[channel, digest]))
         if role == "assistant":
             return spot.reply(key, text)
+        if channel != "echo" and not (self._has_prompt and self._has_turns):
+            self._turns.begin()
+            self._has_prompt = True
         thread = self._thread
         by_agent = thread.parent_is_subagent if self._inherited_at else thread.is_subagent
         return spot.prompt(key, text, by_agent=by_agent)
 
     def _start_turn(self, turn: str | None) -> None:
         self._calls.give_up()
+        self._has_prompt = False
         if turn is None:
             return
         began, born = _time_in(turn), _time_in(self._thread.id or "")
@@ -209,7 +254,16 @@ class CodexReader(RowReader):
         else:
             session, parent = thread.id, thread.parent
             at = parse_timestamp(entry.timestamp) if entry.timestamp else self.source.modified
-        return Spot("codex", project, session, at, row.number, thread.branch, parent)
+        return Spot(
+            "codex",
+            project,
+            session,
+            at,
+            row.number,
+            thread.branch,
+            parent,
+            self.source.workspace(thread.cwd),
+        )
 
 
 def _message_text(message: Payload) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from yesterlog.events.bodies.outcomes import Status
 from yesterlog.events.sources.transcript import Result
 from yesterlog.events.sources.wording import text_of, whole_number
 
@@ -17,6 +18,8 @@ _HEADER = re.compile(
     re.DOTALL,
 )
 _EXIT_CODE = re.compile(r"(?:exited with code|Exit code:) (-?\d{1,10})\b")
+_RUNNING = re.compile(r"running with (?:session|cell) ID (\w+)")
+_STATUSES: dict[str, Status] = {"declined": "refused", "in_progress": "unfinished"}
 _FAILURE = re.compile(r"(?:[\w/]+ ){1,3}failed\b|failed to |aborted\b|unsupported call")
 
 
@@ -38,21 +41,29 @@ def result_of(payload: Payload) -> Result:
     if header is None:
         return Result(text, failed=bool(_FAILURE.match(text)))
     facts, code = header["facts"], _EXIT_CODE.search(header["facts"])
-    return Result(text[header.end() :], int(code[1]) if code else None, "Script failed" in facts)
+    result = Result(text[header.end() :], int(code[1]) if code else None, "Script failed" in facts)
+    if running := _RUNNING.search(facts):
+        return result._replace(status="unfinished", handle=running[1])
+    return result._replace(status="unfinished") if "Script terminated" in facts else result
 
 
 def completed_item(item: Payload) -> tuple[str, Any, Result] | None:
     """The name, input and result of an `item_completed` item, if it is a tool's."""
     failed = item.get("status") in ("failed", "declined")
+    status = _STATUSES.get(str(item.get("status")))
     match item.get("type"):
         case "CommandExecution":
             output = text_of(item.get("aggregated_output"))
-            result = Result(output, _code(item), failed, files_read(item))
+            result = Result(output, _code(item), failed, files_read(item), status=status)
             return "exec_command", {"cmd": _command(item.get("command"))}, result
         case "FileChange":
             changes = item.get("changes") or {}
             output = text_of([item.get("stdout"), item.get("stderr")])
-            return "apply_patch", changes, Result(output, None, failed, tuple(changes))
+            return (
+                "apply_patch",
+                changes,
+                Result(output, None, failed, _changed(changes), status=status),
+            )
         case "McpToolCall":
             reply = item.get("result") or {}
             output = text_of(reply or item.get("error"))
@@ -65,6 +76,11 @@ def files_read(command: Payload) -> tuple[str, ...]:
     """Codex reads files through the shell, and notes which."""
     parts = command.get("parsed_cmd") or ()
     return tuple(str(p["path"]) for p in parts if p.get("type") == "read" and p.get("path"))
+
+
+def _changed(changes: Payload) -> tuple[str, ...]:
+    moved = (change.get("move_path") for change in changes.values() if isinstance(change, dict))
+    return (*changes, *filter(None, moved))
 
 
 def _command(words: Any) -> Any:
