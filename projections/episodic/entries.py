@@ -34,6 +34,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True):
     ref: str | None = None
     tool: Tool | None = None
     tags: tuple[str, ...] = ()
+    question: str | msgspec.UnsetType = msgspec.UNSET
+    """The agent's question, if the step is the user's answer to one."""
 
 
 class Session(msgspec.Struct, frozen=True, kw_only=True):

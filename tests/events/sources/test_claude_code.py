@@ -11,7 +11,7 @@ def test_a_call_and_its_result_are_one_step(memory):
     memory.import_paths(SAMPLES / "claude-code/main.jsonl")
     read, failing, edit, passing, *_ = tools = steps(memory, "tool")
     assert len({step.ref for step in tools}) == len(tools) == 8
-    assert read.tool.files == edit.tool.files == ("/home/dev/shop/cart.py",)
+    assert read.tool.files == edit.tool.files == ("cart.py",)
     assert (failing.tool.exit_code, failing.tool.failed) == (1, True)
     assert failing.tool.input["command"] == "python3 test_cart.py"
     assert (passing.text, passing.tool.exit_code) == ("1 passed", 0)

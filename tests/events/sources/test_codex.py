@@ -27,7 +27,7 @@ def test_each_call_of_a_new_rollout_is_one_step(memory, name, count):
     _, failing, patch, passing, *_ = tools = steps(memory, "tool")
     assert len({step.ref for step in tools}) == len(tools) == count
     assert (failing.tool.exit_code, failing.tool.input) == (1, {"cmd": "python3 test_cart.py"})
-    assert (patch.tool.name, patch.tool.files) == ("apply_patch", ("/home/dev/shop/cart.py",))
+    assert (patch.tool.name, patch.tool.files) == ("apply_patch", ("cart.py",))
     assert (passing.text, passing.tool.exit_code) == ("1 passed\n", 0)
 
 
