@@ -75,9 +75,8 @@ class WorkTree:
         if not names:
             return set()
         relative = {name: name.removeprefix(f"{self._top}/").rstrip("/") for name in names}
-        absent = {path for path in relative.values() if not path.startswith("/")}
-        absent -= {ending for file in self._files for ending in _endings(file)}
-        absent = {path for path in absent if not os.path.lexists(self._top / path)}
+        absent = set(relative.values()) - {end for file in self._files for end in _endings(file)}
+        absent = {path for path in absent if not os.path.lexists(self._top / path.lstrip("/"))}
         had = defaultdict(list)
         for file in self._former if absent else ():
             for ending in absent.intersection(_endings(file)):
@@ -130,6 +129,10 @@ class WorkTree:
         return set(listed) - set(self._list("ls-files", "-z", "--deleted"))
 
     @cached_property
+    def _folders(self) -> set[str]:
+        return {os.path.dirname(file) for file in self._files}
+
+    @cached_property
     def _former(self) -> dict[str, list[str]]:
         """The files that git has had and that are not here, with the commits that deleted each."""
         if not self.head:
@@ -147,10 +150,10 @@ class WorkTree:
         return {file: commits for file, commits in deleted.items() if file not in self._files}
 
     def _lives_on(self, file: str) -> bool:
-        """Whether renames lead from a former file to one that is here."""
+        """Whether renames lead from a former file to one that is here, or it became a package."""
         trail = [file]
         for path in trail:
-            if path in self._files:
+            if path in self._files or os.path.splitext(path)[0] in self._folders:
                 return True
             moves = (self._uncommitted_renames, *map(self._renames_in, self._former.get(path, ())))
             trail += {renames[path] for renames in moves if path in renames}.difference(trail)
@@ -202,6 +205,8 @@ class WorkTree:
 def _endings(file: str) -> Iterator[str]:
     """Each way to name the file, also without its extension, or a folder that it is in."""
     parts = file.split("/")
+    # A leading slash may mean the top of the repository, but `/login` is a route or a command.
+    yield from ("/" + "/".join(parts[:end]) for end in range(2, len(parts) + 1))
     for start in range(len(parts)):
         yield os.path.splitext("/".join(parts[start:]))[0]
         for end in range(start + 1, len(parts) + 1):

@@ -108,7 +108,8 @@ def _names(token: str, quoted: bool) -> Iterator[Name]:
     if _PATH.fullmatch(path) and ("/" in path or has_extension) and not symbol.startswith("/"):
         # "client/server" is a phrase.
         is_phrase = path.count("/") == 1 and not (has_extension or quoted or path.endswith("/"))
-        if not is_phrase and ".." not in path and path.strip("/.") not in _NO_PATHS:
+        is_route = path.startswith("/") and not (has_extension or path.endswith("/"))
+        if not (is_phrase or is_route) and ".." not in path and path.strip("/.") not in _NO_PATHS:
             yield Name(path, True)
         token = symbol.lstrip(":")
     if reference := _REFERENCE.fullmatch(token):

@@ -51,6 +51,21 @@ def test_renames_are_followed(memory, shop, state):
     assert stale(memory) == list(GONE)
 
 
+def test_a_module_that_became_a_package_is_not_gone(memory, shop):
+    memory.remember("Taxes are in src/tax.py.")
+    shop.git("rm", "-q", "src/tax.py")
+    shop.commit("src/tax/rates.py", "RATES = {}\n")
+    assert stale(memory) == []
+
+
+def test_a_path_may_be_given_in_any_usual_way(memory, shop):
+    names = ["tax.py", "src/", "/src/tax.py", f"{shop.path}/src/tax.py"]
+    memory.remember(f"See {', '.join(names)}, /etc/tax.py and GET /src/tax.")
+    assert stale(memory) == []
+    shop.git("rm", "-rq", "src")
+    assert stale(memory) == names
+
+
 def test_what_was_never_this_repositorys_code_is_not_missed(memory, shop):
     shop.commit("dist/app.js", "built")
     shop.git("rm", "-rq", "dist", "src/tax.py")
