@@ -128,7 +128,8 @@ class Follower:
             with self._problems.watching("learning from new steps"):
                 self._memory.catch_up(vectors=False)
                 for entry in (entry for entry in ended[-1:] if entry in read):
-                    self._memory.resume(project=Path(entry.folder))  # ready for the next session
+                    key = self._memory.project_key(Path(entry.folder))
+                    self._memory.resume(project=key)  # ready for the next session
             self._on_change()
         if read:
             with self._state:

@@ -67,7 +67,7 @@ def entry_item(call: ToolCall, entry: Entry, reason: str) -> Item:
     item = choosing.entry_item(entry, reason)
     labels = [*item.labels, *([entry.tool.outcome] if entry.tool and not entry.tool.ok else [])]
     if entry.kind == "memory":
-        labels += _standing(call, entry)
+        labels = _standing(call, entry)
     kind = "tool call" if entry.tool else item.kind if entry.kind == "step" else entry.kind
     return msgspec.structs.replace(item, text=full_text(entry), kind=kind, labels=tuple(labels))
 
@@ -101,9 +101,10 @@ def shorten(text: str, chars: int) -> str:
 
 def _standing(call: ToolCall, entry: Entry) -> list[str]:
     memory = call.memory.history(entry.id).memory
+    branch = [f"on branch {memory.side_branch}"] if memory.side_branch else []
     if successor := memory.superseded_by or memory.merged_into:
-        return [f"{memory.status}, see {successor[:10]}"]
-    return ["pinned" if memory.pinned else memory.status, *stale.warnings(memory.stale)]
+        return [*branch, f"{memory.status}, see {successor[:10]}"]
+    return [*branch, "pinned" if memory.pinned else memory.status, *stale.warnings(memory.stale)]
 
 
 def as_text(value: object) -> str:

@@ -152,7 +152,7 @@ def get(call: ToolCall, given: GetArguments) -> ToolReply:
 
 
 def resume(call: ToolCall, given: ToolArguments) -> ToolReply:
-    context = call.memory.resume(project=call.key, session=call.session)
+    context = call.memory.resume(project=call.project, session=call.session)
     where = scope(call.key, "personal memories", private=False)
     reply = plain(where, context.text or "Nothing is known about this project yet.")
     call.deliver(reply.text, context.items)

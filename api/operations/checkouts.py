@@ -16,7 +16,7 @@ from yesterlog.processors.sharing.checkouts import project_folders
 def check_checkouts(home: Home) -> None:
     """Record what has changed in the checkouts of all projects: code gone, branches merged.
 
-    `memories`, `recall` and `dream` do so for the folder that they are given.
+    `memories`, `recall`, `resume` and `dream` do so for the folder that they are given.
     """
     from yesterlog.events.repository.work_tree import last_used, work_trees
     from yesterlog.processors.checkouts.branches import record_branches

@@ -1,9 +1,10 @@
-"""Context for agents. Composing it appends nothing: whoever hands it over records the delivery."""
+"""Context for agents. Whoever hands it over records the delivery."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from yesterlog.api.home import Home
+from yesterlog.api.operations.checkouts import checked_scope
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.delivery.context import Context, Recipient
 
@@ -28,6 +29,7 @@ def resume(
 
     `again` is for a session that goes on: it gets the pinned memories, and what is new to it.
     """
+    checked_scope(home, project)  # a hook names its project by key, and so waits for no git
     model = home.extraction.model_status()
     notes = [*notices, *([model.warning] if model and model.warning else [])]
     return home.occasions.start(Recipient(project, session, budget), again, notes)

@@ -15,6 +15,7 @@ from yesterlog.processors.checkouts.names import names_in
 
 LABELS = Path(__file__).with_name("stale_labels.json")
 _RULE_FILES = ("*CLAUDE.md", "*AGENTS.md")
+_DOCUMENTS = ("README.md", "SKILL.md", "docs/*.md", "docs/*/*.md", "planning/*.md")
 _AGES = (0.1, 0.3, 0.5, 0.7)
 """How far through its history a repository's rule files are read."""
 
@@ -23,12 +24,16 @@ def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="python -m evals stale", description=__doc__)
     parser.add_argument("names", nargs="*", help="histories (default: the held-out ones)")
     parser.add_argument("--to-label", type=Path, help="write the unlabelled memories to this file")
+    parser.add_argument(
+        "--documents", action="store_true", help="read old READMEs, skills and docs as rules too"
+    )
     parser.add_argument("--show", action="store_true", help="print each marked memory")
     args = parser.parse_args(argv)
     labels: dict[str, bool] = json.loads(LABELS.read_text()) if LABELS.exists() else {}
     unlabelled = []
     for history in histories(args.names):
-        memories = {_key(history, memory): memory for memory in _memories(history)}
+        found = _memories(history, _RULE_FILES + _DOCUMENTS if args.documents else _RULE_FILES)
+        memories = {_key(history, memory): memory for memory in found}
         marked = [key for key, memory in memories.items() if memory.stale]
         unmarked = [k for k in sorted(memories) if k not in marked and names_in(memories[k].text)]
         # As many again that are not marked, so that being asked about gives nothing away.
@@ -57,28 +62,27 @@ def _key(history: History, memory: MemoryRecord) -> str:
     return hashlib.sha256(f"{history.name} {memory.text}".encode()).hexdigest()[:12]
 
 
-def _memories(history: History) -> list[MemoryRecord]:
+def _memories(history: History, globs: tuple[str, ...]) -> list[MemoryRecord]:
     with history.imported() as memory, tempfile.TemporaryDirectory() as scratch:
         memory.extract()
-        for number, (name, text) in enumerate(_old_rule_files(history.checkout)):
-            path = Path(scratch, str(number), name)
+        for number, text in enumerate(_old_files(history.checkout, globs)):
+            path = Path(scratch, str(number), "AGENTS.md")
             path.parent.mkdir()
             path.write_text(text)
             memory.import_paths([path], project=history.checkout)
         return memory.memories(project=history.checkout)
 
 
-def _old_rule_files(checkout: Path) -> Iterator[tuple[str, str]]:
+def _old_files(checkout: Path, globs: tuple[str, ...]) -> Iterator[str]:
     commits = git.output(checkout, "rev-list", "--first-parent", "--reverse", "HEAD").split()
     if not commits:
         raise EvalError(f"{checkout} has no commits")
-    blobs = {}
+    blobs = []
     for age in _AGES:
-        for line in git.output(checkout, "ls-tree", "-r", commits[int(age * len(commits))]).split(
-            "\n"
-        ):
+        commit = commits[int(age * len(commits))]
+        for line in git.output(checkout, "ls-tree", "-r", commit).splitlines():
             about, _, path = line.partition("\t")
-            if about.startswith("100") and any(map(Path(path).match, _RULE_FILES)):
-                blobs[about.split()[2]] = Path(path).name
-    for blob, name in blobs.items():
-        yield name, git.output(checkout, "cat-file", "blob", blob)
+            if about.startswith("100") and any(map(Path(path).match, globs)):
+                blobs.append(about.split()[2])
+    for blob in dict.fromkeys(blobs):
+        yield git.output(checkout, "cat-file", "blob", blob)

@@ -79,8 +79,8 @@ def test_a_stale_memory_ranks_lower_and_is_delivered_only_if_pinned(memory, shop
     other = memory.remember("Totals are rounded half up, after every discount and all shipping.")
     assert [hit.id for hit in memory.recall("totals cart_total").hits] == [id, other]
     shop.git("rm", "-q", "src/cart.py")
-    assert [hit.id for hit in memory.recall("totals cart_total").hits] == [other, id]
     assert [item.id for item in memory.resume().items] == [other]
+    assert [hit.id for hit in memory.recall("totals cart_total").hits] == [other, id]
     assert NOTE not in memory.context_for_prompt("Where do totals come from, cart_total?").text
     memory.pin(id)
     assert "stale: the code no longer has cart_total or src/cart.py" in memory.resume().text
@@ -98,6 +98,15 @@ def test_an_unchanged_checkout_is_not_searched_and_adds_no_event(memory, shop, m
     memory.check_checkouts()
     assert stale(memory) == list(GONE)
     assert len(list(memory.events())) == events
+
+
+def test_a_project_given_by_name_as_hooks_do_asks_no_git(memory, shop, monkeypatch):
+    memory.remember(NOTE)
+    key = memory.project_key()
+    shop.git("rm", "-q", "src/cart.py")
+    memory.check_checkouts()
+    monkeypatch.delattr("yesterlog.events.repository.git.run")
+    assert not memory.resume(project=key).items
 
 
 def test_each_work_tree_gets_its_own_answer(memory, shop):
