@@ -29,7 +29,7 @@ def main(argv: list[str]) -> None:
     )
     parser.add_argument("--show", action="store_true", help="print each marked memory")
     args = parser.parse_args(argv)
-    labels: dict[str, bool] = json.loads(LABELS.read_text()) if LABELS.exists() else {}
+    labels: dict[str, bool] = json.loads(LABELS.read_text())
     unlabelled = []
     for history in histories(args.names):
         found = _memories(history, _RULE_FILES + _DOCUMENTS if args.documents else _RULE_FILES)
