@@ -47,8 +47,9 @@ def summarize(
     `final` also ends the session. Without `store`, nothing is appended and no model is asked.
     """
     from yesterlog.processors.learning.session_summaries import best_summary
-    from yesterlog.processors.learning.summaries import draft_summary, session_steps
+    from yesterlog.processors.learning.summaries import draft_summary
     from yesterlog.processors.llm.model import Unavailable
+    from yesterlog.projections.episodic.steps import session_steps
 
     scope = None if project is None else home.projects.scope(project)
     name = home.recorder.admission.clean_text(session)

@@ -18,3 +18,5 @@ class SessionSummarized(Body, frozen=True, kw_only=True):
     outcome: str = ""
     model: str | None = None
     """The language model that worded it, if one did."""
+    episodes: tuple[str, ...] = ()
+    """If the session had several: the request of each, how it ended, and its conclusion."""

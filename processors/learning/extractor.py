@@ -17,8 +17,9 @@ from yesterlog.processors.learning.cues import Statement
 from yesterlog.processors.learning.fixes import find_fixes
 from yesterlog.processors.learning.known import Known
 from yesterlog.processors.learning.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
-from yesterlog.processors.learning.summaries import draft_summary, session_steps
+from yesterlog.processors.learning.summaries import draft_summary
 from yesterlog.processors.learning.user_statements import tells_of_a_decision, user_statements
+from yesterlog.projections.episodic.steps import session_steps
 
 _ACTIONS_IN_VIEW = 60
 _STEPS_SEARCHED = 2000

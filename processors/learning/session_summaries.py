@@ -12,9 +12,9 @@ from yesterlog.processors.learning.summaries import (
     draft_summary,
     read_summary,
     reworded_id,
-    session_steps,
 )
 from yesterlog.projections.episodic import projection as episodic
+from yesterlog.projections.episodic.steps import session_steps
 
 _RECENT_SESSIONS = 50
 

@@ -1,30 +1,30 @@
 """A session's summary: its goal, what changed, what failed and what is still open."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
 
-from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.ids import derived_id
-from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Envelope, Event, Privacy
-from yesterlog.processors.learning.actions import Action, short_path
+from yesterlog.processors.learning.actions import Action
+from yesterlog.processors.learning.episodes.episode import Episode, episodes
+from yesterlog.processors.learning.episodes.open_work import open_tasks
 from yesterlog.processors.learning.sentences import own_paragraphs, paragraphs, shorten
 from yesterlog.processors.learning.sources import is_speech
 from yesterlog.processors.learning.user_statements import is_correction, user_statements
+from yesterlog.projections.episodic.requests import says_what_for
+from yesterlog.projections.episodic.steps import SessionStep
 
 MOST_ITEMS = 8
 LONGEST_ITEM = 300
 _MOST_FILES = 20
+_RULES = "2"
+"""Part of the id, so that a summary stored under earlier rules does not hide a better one."""
 
-_GREETING = re.compile(
-    r"(?:hi|hello|hey|good \w+|thanks|thank you|ok(?:ay)?)\b[^.!,]{0,12}\W*$", re.I
-)
 _FAILED_APPROACH = re.compile(
     r"""\b(?:(?:did|does|do|will|wo)(?:n['’]?t|\ not)\ (?:work|help)|dead\ end
     |(?:approach|attempt|idea|workaround)\b[^.]{0,60}\bfail(?:s|ed)|tried\b.{3,120}\bbut)\b""",
@@ -40,6 +40,9 @@ _STILL_OPEN = re.compile(
 )
 
 
+Envelopes = dict[str, Envelope]
+
+
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
     id: str | None
     """Its event, or None if it was not stored."""
@@ -50,19 +53,22 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     goal: str
     changed: tuple[str, ...]
     failed: tuple[str, ...]
-    """Commands that failed, and approaches that were said not to work."""
+    """Commands that failed, and approaches that were taken back or said not to work."""
     open: tuple[str, ...]
     corrections: tuple[str, ...]
     """The user's corrections and rules."""
     outcome: str
-    """The start of the agent's last reply."""
+    """The conclusion of the last episode that changed something, or else of the last one."""
     sources: tuple[str, ...]
     privacy: Privacy
     model: str | None
+    episodes: tuple[str, ...] = ()
+    """If the session had several: the request of each, how it ended, and its conclusion."""
 
     @property
     def text(self) -> str:
         lines = [f"Goal: {self.goal}"] if self.goal else []
+        lines += [f"Episode: {item}" for item in self.episodes]
         lines += [f"Changed: {', '.join(self.changed)}"] if self.changed else []
         lines += [f"Failed: {item}" for item in self.failed]
         lines += [f"The user said: {item}" for item in self.corrections]
@@ -71,14 +77,10 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
         return "\n".join(lines)
 
 
-class SessionStep(NamedTuple):
-    envelope: Envelope
-    step: Step
-
-
 class _Item(NamedTuple):
     text: str
     source: Envelope
+    also: tuple[Envelope, ...] = ()
 
 
 def read_summary(event: Event) -> Summary:
@@ -94,38 +96,26 @@ def read_summary(event: Event) -> Summary:
     )
 
 
-def session_steps(
-    log: Log,
-    session: str,
-    projects: Collection[str] | None,
-    *,
-    until: int | None = None,
-    include_private: bool = False,
-) -> list[SessionStep]:
-    steps = []
-    for event in log.read(until=until, session=session, projects=projects, types=[Step.TYPE]):
-        envelope = event.envelope
-        visible = include_private or envelope.privacy == "open"
-        if visible and event.body is not None and envelope.origin != "yesterlog":
-            with suppress(msgspec.DecodeError):  # extraction dead-letters it
-                steps.append(SessionStep(envelope, event.read(Step)))
-    return sorted(steps, key=lambda step: (step.envelope.at, step.envelope.seq))
-
-
 def draft_summary(steps: Sequence[SessionStep]) -> Draft | None:
     """The same steps give the same event."""
     if not steps:
         return None
     actions = [Action(envelope, step, step.tool) for envelope, step in steps if step.tool]
-    prompts = [_Item(step.text, e) for e, step in steps if step.role == "user"]
+    prompts = [_Item(s.step.text, s.envelope) for s in steps if s.is_prompt]
     replies = [_Item(step.text, e) for e, step in steps if step.role == "assistant"]
+    envelopes = {envelope.id: envelope for envelope, _ in steps}
+    told = episodes(steps)
     failures, unresolved = _failed_commands(actions)
-    goal, outcome = _goal(prompts), _outcome(replies)
+    goal, outcome = _goal(told, envelopes), _outcome(told, envelopes)
+    tasks = [_Item(task.text, task.source) for task in open_tasks(steps)]
+    dead_ends = _dead_ends(told, envelopes, _after(goal, steps))
     parts = {
-        "changed": _latest(_changed_files(actions), _MOST_FILES),
-        "failed": _latest([*failures, *_matching(_FAILED_APPROACH, _after(goal, steps))]),
-        "open": _latest([*unresolved, *_plan(actions), *_left_open(prompts, replies, steps)]),
-        "corrections": _latest(_corrections(prompts)),
+        "changed": _latest(_changed_files(told, envelopes), _MOST_FILES),
+        # An approach that was given up matters more than a command that failed on the way.
+        "failed": [*_latest(failures, max(2, MOST_ITEMS - len(dead_ends))), *dead_ends],
+        "open": _latest([*unresolved, *tasks, *_left_open(prompts, replies, steps)]),
+        "corrections": _latest(_corrections(steps)),
+        "episodes": _latest(_outline(told, envelopes)),
     }
     body = SessionSummarized(
         goal="".join(item.text for item in goal),
@@ -134,12 +124,14 @@ def draft_summary(steps: Sequence[SessionStep]) -> Draft | None:
         failed=_texts(parts["failed"]),
         open=_texts(parts["open"]),
         corrections=_texts(parts["corrections"]),
+        episodes=_texts(parts["episodes"]),
     )
-    cited = [item.source for items in (goal, *parts.values(), outcome) for item in items]
+    items = [item for part in (goal, *parts.values(), outcome) for item in part]
+    cited = [source for item in items for source in (item.source, *item.also)]
     last = steps[-1].envelope
     sources = {source.id: source for source in cited if source.id != last.id} | {last.id: last}
     return Draft(
-        id=derived_id(SessionSummarized.TYPE, str(len(steps)), *sources),
+        id=derived_id(SessionSummarized.TYPE, _RULES, str(len(steps)), *sources),
         body=body,
         project=last.project,
         origin="yesterlog",
@@ -158,28 +150,46 @@ def reworded_id(plain: Draft) -> str:
     return derived_id(plain.id, "model")
 
 
-def _goal(prompts: Sequence[_Item]) -> list[_Item]:
-    """The first prompt that asks for something."""
-    asked = [item for item in prompts if len(item.text) > 40 or not _GREETING.match(item.text)]
-    first = next((item for item in asked if len(item.text.split()) > 2), None)
-    chosen = [first] if first else asked[:1]
-    return [_Item(shorten(item.text, LONGEST_ITEM), item.source) for item in chosen]
+def _goal(told: Sequence[Episode], envelopes: Envelopes) -> list[_Item]:
+    """The first request that says what the work is."""
+    asked = [episode for episode in told if episode.request]
+    chosen = [episode for episode in asked if says_what_for(episode.request)] or asked
+    return [_Item(episode.request, envelopes[episode.id]) for episode in chosen[:1]]
 
 
-def _outcome(replies: Sequence[_Item]) -> list[_Item]:
-    for reply in reversed(replies):
-        if lines := paragraphs(reply.text):
-            said = " ".join(s for line in lines for s in line if not s.endswith(":"))
-            return [_Item(shorten(said or reply.text, LONGEST_ITEM), reply.source)]
-    return []
+def _outcome(told: Sequence[Episode], envelopes: Envelopes) -> list[_Item]:
+    answered = [(e, envelopes[e.answer]) for e in told if e.answer]
+    chosen = [(e, answer) for e, answer in answered if e.files or e.commits] or answered
+    return [_Item(episode.conclusion, answer) for episode, answer in chosen[-1:]]
 
 
-def _changed_files(actions: Sequence[Action]) -> list[_Item]:
-    return [
-        _Item(short_path(file, a.envelope.project), a.envelope)
-        for a in actions
-        for file in a.changed_files
+def _outline(told: Sequence[Episode], envelopes: Envelopes) -> Iterable[_Item]:
+    asked = [episode for episode in told if episode.request]
+    for episode in asked if len(asked) > 1 else ():
+        line = f"{shorten(episode.request, 100)} ({episode.ending})"
+        answer = (envelopes[episode.answer],) if episode.answer else ()
+        text = f"{line} {shorten(episode.conclusion, 160)}".rstrip()
+        yield _Item(text, envelopes[episode.id], answer)
+
+
+def _changed_files(told: Sequence[Episode], envelopes: Envelopes) -> list[_Item]:
+    return [_Item(file.path, envelopes[file.step]) for episode in told for file in episode.files]
+
+
+def _dead_ends(
+    told: Sequence[Episode], envelopes: Envelopes, steps: Sequence[SessionStep]
+) -> list[_Item]:
+    undone = [
+        _Item(
+            attempt.text,
+            envelopes[attempt.sources[-1]],
+            tuple(map(envelopes.__getitem__, attempt.sources)),
+        )
+        for episode in told
+        for attempt in episode.undone
     ]
+    said = _matching(_FAILED_APPROACH, steps)
+    return _latest([*undone, *(s for s in said if not any(s.text in u.text for u in undone))])
 
 
 def _failed_commands(actions: Sequence[Action]) -> tuple[list[_Item], list[_Item]]:
@@ -200,13 +210,6 @@ def _failed_commands(actions: Sequence[Action]) -> tuple[list[_Item], list[_Item
     return failures, unresolved
 
 
-def _plan(actions: Sequence[Action]) -> list[_Item]:
-    for action in reversed(actions):
-        if (items := action.plan) is not None:
-            return [_Item(item, action.envelope) for item in items]
-    return []
-
-
 def _left_open(
     prompts: Sequence[_Item], replies: Sequence[_Item], steps: Sequence[SessionStep]
 ) -> list[_Item]:
@@ -214,19 +217,19 @@ def _left_open(
     last_exchange = {item.source.id for item in (*prompts[-1:], *replies[-1:])}
     items = _matching(_STILL_OPEN, [step for step in steps if step.envelope.id in last_exchange])
     envelope, step = steps[-1]
-    if step.role == "user" and len(prompts) > 1 and step.text.rstrip().endswith("?"):
+    if steps[-1].is_prompt and len(prompts) > 1 and step.text.rstrip().endswith("?"):
         items.append(_Item(f"Not answered: {shorten(step.text, 200)}", envelope))
     return items
 
 
-def _corrections(prompts: Sequence[_Item]) -> Iterable[_Item]:
-    for index, (text, source) in enumerate(prompts):
-        if not is_speech(source):
-            continue
-        if index and is_correction(text):
-            yield _Item(shorten(text, LONGEST_ITEM), source)
+def _corrections(steps: Sequence[SessionStep]) -> Iterable[_Item]:
+    prompts = [step for step in steps if step.is_prompt and is_speech(step.envelope)]
+    for index, (source, step) in enumerate(prompts):
+        is_feedback = bool(source.causes) and not step.question  # typed on refusing a call
+        if is_feedback or (index and is_correction(step.text)):
+            yield _Item(shorten(step.text, LONGEST_ITEM), source)
         else:
-            yield from (_Item(statement.text, source) for statement in user_statements(text))
+            yield from (_Item(statement.text, source) for statement in user_statements(step.text))
 
 
 def _after(goal: Sequence[_Item], steps: Sequence[SessionStep]) -> list[SessionStep]:
@@ -237,7 +240,8 @@ def _after(goal: Sequence[_Item], steps: Sequence[SessionStep]) -> list[SessionS
 def _matching(cue: re.Pattern[str], steps: Sequence[SessionStep]) -> list[_Item]:
     items = []
     for envelope, step in steps:
-        if step.role == "tool" or not cue.search(step.text):
+        is_notice = step.role == "user" and envelope.origin != "user"
+        if step.role == "tool" or is_notice or not cue.search(step.text):
             continue
         lines = own_paragraphs(step.text) if step.role == "user" else paragraphs(step.text)
         sentences = [sentence for line in lines for sentence in line]

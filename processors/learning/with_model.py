@@ -25,14 +25,13 @@ from yesterlog.processors.learning.sources import (
 from yesterlog.processors.learning.summaries import (
     LONGEST_ITEM,
     MOST_ITEMS,
-    SessionStep,
     draft_summary,
     reworded_id,
-    session_steps,
 )
 from yesterlog.processors.llm.model import LanguageModel, Unavailable
 from yesterlog.processors.progress import Progress
 from yesterlog.processors.reactor import Reactor, failure
+from yesterlog.projections.episodic.steps import SessionStep, session_steps
 from yesterlog.projections.store import DeadLetter
 
 _SHORTEST_TURN = 15

@@ -10,6 +10,7 @@ from yesterlog.events.bodies.sessions import Checkpoint, Step, Tool
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event, Origin, Privacy
 from yesterlog.projections.episodic.projection import SessionRow
+from yesterlog.projections.episodic.requests import request_of
 
 _TITLE_CHARS = 120
 _KINDS = {Step.TYPE: "step", Checkpoint.TYPE: "checkpoint", MemoryNoted.TYPE: "memory"}
@@ -42,7 +43,7 @@ class Session(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     project: str
     title: str
-    """The start of the first prompt, or of a subagent's task."""
+    """The start of the first request, or of a subagent's task."""
     agent: str | None
     branch: str | None
     parent: str | None
@@ -86,7 +87,7 @@ def _session(row: SessionRow, prompt: Event | None) -> Session:
     return Session(
         id=row.session,
         project=row.project,
-        title=" ".join(text.split())[:_TITLE_CHARS],
+        title=request_of(text)[:_TITLE_CHARS],
         agent=row.agent,
         branch=row.branch,
         parent=row.parent,

@@ -17,6 +17,8 @@ from yesterlog.events.bodies.sessions import (
 from yesterlog.events.clock import from_micros, to_micros
 from yesterlog.events.json_values import as_list
 from yesterlog.events.model import Event
+from yesterlog.projections.episodic.split import is_request
+from yesterlog.projections.episodic.steps import SessionStep
 from yesterlog.projections.protocol import digest_rows
 
 # `kind` is a step's role, or one of _MARKS. Totals are kept apart for private entries.
@@ -24,7 +26,8 @@ _SCHEMA = """
 CREATE TABLE entries(
     position INTEGER PRIMARY KEY, id TEXT NOT NULL, project TEXT NOT NULL, session TEXT,
     parent TEXT, agent TEXT, branch TEXT, at INTEGER NOT NULL, seq INTEGER NOT NULL,
-    kind TEXT NOT NULL, prompt INTEGER NOT NULL, failed INTEGER NOT NULL, private INTEGER NOT NULL
+    kind TEXT NOT NULL, prompt INTEGER NOT NULL, failed INTEGER NOT NULL, private INTEGER NOT NULL,
+    request INTEGER NOT NULL
 );
 CREATE INDEX entries_in_order ON entries(session, project, at, seq);
 CREATE TABLE totals(
@@ -55,14 +58,14 @@ _IN_PROJECTS = "(?1 IS NULL OR project IN (SELECT value FROM json_each(?1)))"
 
 class Episodic:
     name = "episodic"
-    version = 1
+    version = 2
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)
 
     def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
         if rows := [row for event in events if (row := _entry(event))]:
-            db.executemany("INSERT INTO entries VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?)", rows)
+            db.executemany("INSERT INTO entries VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?)", rows)
             fresh = "NOT INDEXED WHERE position >= ? AND session IS NOT NULL"
             db.execute(_ADD_TO_TOTALS.format(fresh), (events[0].position,))
 
@@ -78,7 +81,7 @@ class Episodic:
 
 
 class SessionRow(msgspec.Struct, frozen=True):
-    """`first_prompt` is a log position. `ended` is false again once a session is resumed."""
+    """`ended` is false again once a session is resumed."""
 
     project: str
     session: str
@@ -93,6 +96,7 @@ class SessionRow(msgspec.Struct, frozen=True):
     parent: str | None
     branch: str | None
     first_prompt: int | None
+    """The log position of the first one that says what the work is, or else of the first."""
 
 
 def sessions(
@@ -148,7 +152,9 @@ def _session_row(db: apsw.Connection, totals: Any, private: bool) -> SessionRow:
     agent, parent, branch = (first(c, f"{c} IS NOT NULL") for c in ("agent", "parent", "branch"))
     times = from_micros(first_at), from_micros(last_at)
     counts = steps, prompts, tool_calls, failures
-    first_prompt = first("position", "prompt") or first("position", "kind = 'user'")
+    first_prompt = next(
+        filter(None, (first("position", c) for c in ("request", "prompt", "kind = 'user'"))), None
+    )
     if parent and not first_prompt:  # a subagent's task is another agent's words
         first_prompt = first("position", "kind = 'assistant'")
     labels = agent, parent, branch
@@ -157,17 +163,20 @@ def _session_row(db: apsw.Connection, totals: Any, private: bool) -> SessionRow:
 
 def _entry(event: Event) -> tuple[Any, ...] | None:
     envelope = event.envelope
-    kind, failed = _MARKS.get(envelope.type), False
+    kind, failed, request = _MARKS.get(envelope.type), False, False
     if envelope.type == Step.TYPE:
         step = event.read(Step)
         kind, failed = step.role, step.tool is not None and step.tool.outcome == "failed"
+        request = is_request(SessionStep(envelope, step))
     if kind is None:
         return None
     return (
         *(event.position, envelope.id, envelope.project, envelope.session),
         *(envelope.parent_session, envelope.agent, envelope.branch),
         *(to_micros(envelope.at), envelope.seq, kind),
-        *(kind == envelope.origin == "user", failed, envelope.privacy != "open"),
+        kind == envelope.origin == "user" and not event.abandoned,
+        *(failed and not event.abandoned, envelope.privacy != "open"),
+        request and not event.abandoned,
     )
 
 

@@ -59,6 +59,15 @@ def postings(db: apsw.Connection, corpus: Corpus, term: str) -> Postings:
     return Postings(rows, np.bincount(document), np.bitwise_or.reduceat(bits, first.nonzero()[0]))
 
 
+def terms_starting(db: apsw.Connection, corpus: Corpus, start: str, limit: int) -> list[str]:
+    """Up to `limit` of each project's terms that are longer than `start` and begin with it."""
+    query = "SELECT DISTINCT term FROM postings_{} WHERE term >= ? AND term < ? LIMIT ?"
+    bounds = (f"{start}0", f"{start}\x7f", limit)
+    return [
+        term for number in corpus.projects for (term,) in db.execute(query.format(number), bounds)
+    ]
+
+
 def _holders(db: apsw.Connection, corpus: Corpus, term: str) -> Ints:
     """Long lists are kept and extended, since common terms come up in query after query."""
     kept = corpus.holders

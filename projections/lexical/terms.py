@@ -16,6 +16,8 @@ Word = tuple[str, list[str]]
 """A word as it was written, and its terms: the whole, then any parts."""
 
 MAX_TERM_CHARS = 64
+SHORT_HASH = 7
+"""The fewest digits to which git shortens a commit."""
 _MEMO_SIZE = 80_000
 
 # Scripts that are written without spaces, or that glue particles to their words.
@@ -32,7 +34,7 @@ _PIECE = re.compile(
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _CLITIC = re.compile(r"(?<=\w)'(?:s|re|ve|ll|d|m)\b", re.IGNORECASE)
 _WORD_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_HEX = re.compile(r"(?=.*\d)(?:0x)?[0-9a-f]{7,}")
+_HEX = re.compile(r"(?:0x)?[0-9a-f]{7,}")
 _IN_CHUNK = frozenset((string.ascii_letters + string.digits + "_'+#").encode())
 _SEPARATORS_TO_SPACES = bytes(b if b > 127 or b in _IN_CHUNK else 32 for b in range(256))
 
@@ -75,6 +77,10 @@ def is_unspaced(term: str) -> bool:
     return not term.isascii() and bool((piece := _PIECE.match(term)) and piece["unspaced"])
 
 
+def is_hash(term: str) -> bool:
+    return len(term) >= SHORT_HASH and bool(_HEX.fullmatch(term))
+
+
 class _Memo(dict[bytes, str]):
     """Most chunks have been seen before, so a text costs little more than a lookup for each."""
 
@@ -112,8 +118,8 @@ def _chunk_words(chunk: str) -> list[Word]:
 
 def _word_terms(word: str) -> list[str]:
     whole = word.replace("_", "").casefold()[:MAX_TERM_CHARS]  # get_user is getUser
-    if len(whole) >= 7 and _HEX.fullmatch(whole):
-        return [whole] if len(whole) == 7 else [whole, whole[:7]]  # as git shortens a commit
+    if is_hash(whole):
+        return [whole] if len(whole) == SHORT_HASH else [whole, whole[:SHORT_HASH]]
     if len(word) > 2 * MAX_TERM_CHARS or whole.endswith(("+", "#")):
         return [whole]
     parts = _WORD_PART.findall(word) if word.isascii() else word.split("_")

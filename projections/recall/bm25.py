@@ -6,8 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yesterlog.projections.lexical.corpus import Corpus, Floats, Ints
-from yesterlog.projections.lexical.postings import Postings, frequency, is_pattern, postings
-from yesterlog.projections.lexical.terms import words
+from yesterlog.projections.lexical.postings import (
+    Postings,
+    frequency,
+    is_pattern,
+    postings,
+    terms_starting,
+)
+from yesterlog.projections.lexical.terms import SHORT_HASH, is_hash, words
 from yesterlog.projections.recall.plan import Plan, Term
 from yesterlog.projections.recall.scope import Scope
 from yesterlog.projections.recall.stop_words import COMMON_WORDS, STOP_WORDS
@@ -24,6 +30,7 @@ _AUTHOR_AS_WORD = 0.2
 _PREFIX = 5
 _STEM_PREFIX = 6
 _RARE = 500
+_HASH_FORMS = 50
 _OTHER_FORM = 0.4
 # As if a small history had this many more documents: alone, it says little about rarity.
 _PRIOR_DOCUMENTS = 20
@@ -69,6 +76,7 @@ def match(scope: Scope, plan: Plan) -> Matches:
     ]
     terms = [term for term in terms if not _is_idle_pair(scope, term)]
     if not plan.is_long:
+        terms = _with_hashes(scope, terms)
         terms += _other_forms(scope, terms)
     return replace(look_up(scope, terms), authors=authors)
 
@@ -130,6 +138,24 @@ def _is_idle_pair(scope: Scope, term: Term) -> bool:
     if " " not in term.text or term.weight >= 1:
         return False
     return all(frequency(scope.db, scope.corpus, part) > 4 * _RARE for part in term.text.split())
+
+
+def _with_hashes(scope: Scope, terms: list[Term]) -> list[Term]:
+    """A commit is found whether the log holds more of its digits than the query, or fewer."""
+    found = {term.text: term for term in terms}
+    for term in terms:
+        whole, short = term.text, term.text[:SHORT_HASH]
+        if whole == short or not is_hash(whole):
+            continue
+        held = terms_starting(scope.db, scope.corpus, short, _HASH_FORMS)
+        shorter = [form for form in held if whole.startswith(form) and form != whole]
+        if all(whole.startswith(form) or form.startswith(whole) for form in held):
+            forms = [short]  # every form is indexed under it too, and no other hash is
+        else:
+            forms = [f"{whole}*", *shorter]
+        del found[whole]
+        found |= {form: replace(term, text=form) for form in forms}
+    return list(found.values())
 
 
 def _other_forms(scope: Scope, terms: list[Term]) -> list[Term]:

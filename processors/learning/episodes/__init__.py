@@ -1,0 +1,1 @@
+"""What each episode of a session did, and how it ended."""
