@@ -15,7 +15,7 @@ from yesterlog.events.bodies.sessions import (
     Step,
 )
 from yesterlog.events.clock import from_micros, to_micros
-from yesterlog.events.json_values import as_list
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import Event
 from yesterlog.projections.episodic.split import is_request
 from yesterlog.projections.episodic.steps import SessionStep
@@ -66,8 +66,8 @@ class Episodic:
     def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
         if rows := [row for event in events if (row := _entry(event))]:
             db.executemany("INSERT INTO entries VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?)", rows)
-            fresh = "NOT INDEXED WHERE position >= ? AND session IS NOT NULL"
-            db.execute(_ADD_TO_TOTALS.format(fresh), (events[0].position,))
+            fresh = f"NOT INDEXED WHERE position {IN_LIST} AND session IS NOT NULL"
+            db.execute(_ADD_TO_TOTALS.format(fresh), (as_list([row[0] for row in rows]),))
 
     def erase(self, db: apsw.Connection, events: Sequence[Event]) -> None:
         db.executemany("DELETE FROM entries WHERE position = ?", [(e.position,) for e in events])

@@ -31,11 +31,9 @@ def session_steps(
 ) -> list[SessionStep]:
     """In order, less those of abandoned turns and what we injected ourselves."""
     steps = []
-    for event in log.read(until=until, session=session, projects=projects, types=[Step.TYPE]):
+    for event in log.steps(until=until, session=session, projects=projects):
         envelope = event.envelope
-        visible = include_private or envelope.privacy == "open"
-        counts = envelope.origin != "yesterlog" and not event.abandoned
-        if visible and counts and event.body is not None:
+        if (include_private or envelope.privacy == "open") and envelope.origin != "yesterlog":
             with suppress(msgspec.DecodeError):  # extraction dead-letters it
                 steps.append(SessionStep(envelope, event.read(Step)))
     return sorted(steps, key=lambda step: (step.envelope.at, step.envelope.seq))

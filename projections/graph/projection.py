@@ -48,7 +48,7 @@ CREATE TABLE links(
 
 class Graph:
     name = "graph"
-    version = 1
+    version = 2
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)

@@ -95,7 +95,8 @@ class Lexical:
         for project in touched:
             # Until its segments are merged, a contentless table keeps the words of deleted rows.
             db.execute(f"INSERT INTO words_{project}(words_{project}) VALUES('optimize')")
-            db.execute("UPDATE erasures SET count = count + 1")
+        # Even if none was indexed: an amended step comes back at its old position.
+        db.execute("UPDATE erasures SET count = count + 1")
 
     def digest(self, db: apsw.Connection) -> str:
         names: dict[Any, Any] = dict(db.execute("SELECT number, name FROM labels"))
