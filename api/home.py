@@ -27,6 +27,8 @@ from yesterlog.projections.plugins import load_plugins
 
 if TYPE_CHECKING:
     from yesterlog.processors.delivery.occasions import Occasions
+    from yesterlog.processors.dreaming.policy import Policy
+    from yesterlog.processors.learning.lessons.learner import Learner
     from yesterlog.processors.llm.model import LanguageModel
     from yesterlog.processors.relay.threads import RelayThreads
     from yesterlog.projections.vector.search import Vectors
@@ -86,6 +88,17 @@ class Home:
     @cached_property
     def extraction(self) -> Extraction:
         return Extraction(self.recorder, self.model)
+
+    @cached_property
+    def learner(self) -> Learner:
+        from yesterlog.processors.learning.lessons.learner import Learner
+
+        return Learner(self.recorder, self.projections, self.policy)
+
+    def policy(self) -> Policy:
+        from yesterlog.processors.dreaming.policy import Policy, load_policy
+
+        return load_policy(self.policy_file) if self.policy_file.exists() else Policy()
 
     @cached_property
     def occasions(self) -> Occasions:

@@ -21,6 +21,7 @@ from yesterlog.api.operations import (
     extraction,
     imports,
     items,
+    lessons,
     lineage,
     maintenance,
     memories,
@@ -138,6 +139,14 @@ class Memory:
     dream_run = _method(dreams.dream_run)
     conflicts = _method(dreams.conflicts)
     dismiss_conflict = _method(dreams.dismiss_conflict)
+
+    # Lessons
+    learn_backlog = _method(lessons.learn_backlog)
+    learn_batch = _method(lessons.learn_batch)
+    learn_reply = _method(lessons.learn_reply)
+    suggestions = _method(lessons.suggestions)
+    accept = _method(lessons.accept)
+    dismiss = _method(lessons.dismiss)
 
     # What agents are told
     resume = _method(delivery.resume)

@@ -9,6 +9,7 @@ from yesterlog.api.operations.maintenance import Embedding, ProjectionStatus, St
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
 from yesterlog.api.operations.salvage import Salvage
 from yesterlog.events.bodies.deliveries import Delivered
+from yesterlog.events.bodies.lessons import ProposedGuard
 from yesterlog.events.bodies.memories import Situation
 from yesterlog.events.bodies.sessions import Tool
 from yesterlog.events.kafka.connection import Connection
@@ -28,6 +29,13 @@ from yesterlog.processors.dreaming.history import (
 )
 from yesterlog.processors.dreaming.runs import Decision, DreamRun, Replay
 from yesterlog.processors.learning.extraction import ExtractionStatus
+from yesterlog.processors.learning.lessons.results import (
+    Backlog,
+    Learned,
+    LearningBatch,
+    Quotation,
+    Suggestion,
+)
 from yesterlog.processors.learning.summaries import Summary
 from yesterlog.processors.llm.model import ModelStatus
 from yesterlog.processors.relay.checkpoints import Refusal
@@ -40,6 +48,7 @@ from yesterlog.projections.recall.results import Explanation, Facets, Hit, Recal
 from yesterlog.projections.store import DeadLetter
 
 __all__ = [
+    "Backlog",
     "Break",
     "Changes",
     "ClientHistory",
@@ -67,6 +76,8 @@ __all__ = [
     "ImportResult",
     "Item",
     "ItemChange",
+    "Learned",
+    "LearningBatch",
     "Member",
     "MemoryChange",
     "MemoryDelivery",
@@ -76,7 +87,9 @@ __all__ = [
     "ModelStatus",
     "Project",
     "ProjectionStatus",
+    "ProposedGuard",
     "Pruning",
+    "Quotation",
     "Recall",
     "Refusal",
     "Replay",
@@ -89,6 +102,7 @@ __all__ = [
     "Skip",
     "Status",
     "StoredItem",
+    "Suggestion",
     "Summary",
     "TeamStatus",
     "Tool",

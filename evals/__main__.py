@@ -18,6 +18,7 @@ COMMANDS = {
     "fetch": ("evals.experiments.commands:fetch_command", "download a benchmark's official data"),
     "histories": ("evals.histories.unpack:main", "unpack the real histories from their clones"),
     "stale": ("evals.histories.stale:main", "score the marking of stale memories"),
+    "learn": ("evals.histories.lessons:main", "score learned lessons on the real histories"),
     "speed": ("evals.speed:main", "time each kind of work beside its baseline"),
     "speed-team": ("evals.speed.team:main", "time the Kafka relay and the workers"),
     "speed-hooks": ("evals.speed.hooks:main", "time hooks against a bare interpreter"),

@@ -21,6 +21,8 @@ class DreamCompleted(Body, frozen=True, kw_only=True):
     """If so, its decisions were not appended."""
     embedder: str | None = None
     model: str | None = None
+    batch: str | None = None
+    """The answered batch whose lessons it consolidates, if it is a run of `learn`."""
 
 
 class DreamExamined(Body, frozen=True, kw_only=True):

@@ -3,11 +3,12 @@
 import msgspec
 
 from yesterlog.events.bodies.dreams import DreamCompleted
+from yesterlog.events.bodies.lessons import BatchAnswered
 from yesterlog.events.errors import NotFound
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
-from yesterlog.processors.dreaming import inputs, runs
-from yesterlog.processors.dreaming.decide import ALGORITHM
+from yesterlog.processors.dreaming import consolidation, inputs, runs
+from yesterlog.processors.dreaming.decide import ALGORITHM, Outcome
 from yesterlog.processors.dreaming.policy import Policy
 from yesterlog.projections.ledger.rules import CONFLICT
 from yesterlog.projections.ledger.view import View
@@ -20,7 +21,7 @@ def replay(log: Log, before: View, head: Event, policy: Policy | None) -> runs.R
     run = head.read(DreamCompleted)
     record = runs.read_record(log, head)
     policy = policy or msgspec.convert(run.policy, Policy)
-    outcome = inputs.decide(before, head.envelope.project, record.pairs, policy, run.now)
+    algorithm, outcome = _decide(log, before, head, record, policy)
 
     ids = {finding.id for finding in (*outcome.decisions, *outcome.conflicts)}
     recorded = set(record.finding_ids)
@@ -33,8 +34,8 @@ def replay(log: Log, before: View, head: Event, policy: Policy | None) -> runs.R
     notes = []
     if not record.complete or named - readable:
         notes.append("Some of the run's evidence was erased, or is not in this log.")
-    if run.algorithm != ALGORITHM:
-        notes.append(f"The run used algorithm {run.algorithm}, and this release has {ALGORITHM}.")
+    if run.algorithm != algorithm:
+        notes.append(f"The run used algorithm {run.algorithm}, and this release has {algorithm}.")
     if ids != recorded and not (added or missing or notes):
         notes.append("Only the possible conflicts differ.")
     return runs.Replay(
@@ -45,3 +46,17 @@ def replay(log: Log, before: View, head: Event, policy: Policy | None) -> runs.R
         missing=runs.describe(before, missing),
         notes=notes,
     )
+
+
+def _decide(
+    log: Log, before: View, head: Event, record: runs.StoredRun, policy: Policy
+) -> tuple[str, Outcome]:
+    run, project = head.read(DreamCompleted), head.envelope.project
+    if run.batch is None:
+        return ALGORITHM, inputs.decide(before, project, record.pairs, policy, run.now)
+    answered = log.by_ids([run.batch]).get(run.batch)
+    reply = answered.read(BatchAnswered) if answered and answered.body else BatchAnswered()
+    findings = consolidation.consolidate(log, before, project, reply, policy)
+    conflicts = [finding for finding in findings if finding.type == CONFLICT]
+    decisions = [finding for finding in findings if finding.type != CONFLICT]
+    return consolidation.ALGORITHM, Outcome(decisions, conflicts, [])

@@ -23,6 +23,7 @@ T = TypeVar("T")
 # Code takes more tokens than prose. The server's own count replaces the estimate.
 _BYTES_PER_TOKEN = 2
 _REPLY_TOKENS = 1024
+_BYTES_FOR_A_REPLY_TOKEN = 4
 _REJECTIONS_THAT_MEAN_FAILURE = 5
 
 _GROUND_RULES = """\
@@ -78,6 +79,8 @@ class LanguageModel:
 
     def __init__(self, endpoint: ModelEndpoint, log: Log, clock: Callable[[], datetime]) -> None:
         self.name = endpoint.name
+        self.most_bytes = endpoint.daily_tokens
+        """Of a prompt that, with its reply, fits under the daily cap."""
         self._endpoint = endpoint
         self._clock = clock
         self._meter = Meter(log, clock)
@@ -95,14 +98,22 @@ class LanguageModel:
         quoted = msgspec.json.encode(data).decode()
         reply = self._send(ModelRequest(f"{instructions}\n{_GROUND_RULES}", quoted, _REPLY_TOKENS))
         value = _parse(reply.text, shape)
+        self.note_reply(valid=value is not None)
+        return value
+
+    def answer(self, instructions: str, data: str) -> str:
+        """A long reply, for the caller to validate and `note_reply`. Raises Unavailable."""
+        tokens = min(max(len(data.encode()) // _BYTES_FOR_A_REPLY_TOKEN, _REPLY_TOKENS), 16_000)
+        return self._send(ModelRequest(instructions, data, tokens)).text
+
+    def note_reply(self, *, valid: bool) -> None:
         with self._meter.change() as usage:
-            usage.rejections += value is None
-            usage.rejections_in_a_row = usage.rejections_in_a_row + 1 if value is None else 0
+            usage.rejections += not valid
+            usage.rejections_in_a_row = 0 if valid else usage.rejections_in_a_row + 1
             if usage.rejections_in_a_row < _REJECTIONS_THAT_MEAN_FAILURE:
                 usage.recover()
             else:
                 usage.fail("its replies keep failing validation", self._clock())
-        return value
 
     def reject(self, claims: int) -> None:
         """Count claims that a well-formed reply made and its sources do not bear out."""

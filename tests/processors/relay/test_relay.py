@@ -8,6 +8,7 @@ import sys
 import msgspec
 import pytest
 
+from tests.processors.learning.lessons.support import RULE, teach
 from tests.support import START, day, erasure, files_containing, repository, step
 from yesterlog.api import Memory
 from yesterlog.events.bodies import memories as bodies
@@ -53,6 +54,17 @@ def forged(memory, body, **fields):
     fields = {"project": "shop", "origin": "user", "at": START, "id": random_id(), **fields}
     record = event_record(memory._home.recorder.admit(Draft(body=body, **fields)))
     return record._replace(headers=[("project", b"shop")])
+
+
+@pytest.mark.parametrize("accept", [Memory.accept, Memory.pin])
+def test_a_suggestion_travels_once_it_is_accepted_and_its_quotes_never(memory, other, accept):
+    (id,) = teach(memory, RULE, "where is the down step, tapir", 0).memories
+    assert sent(memory) == []
+    accept(memory, id)
+    records = sent(memory)
+    take(other, records)
+    assert texts(other) == [RULE]
+    assert "tapir" not in str(records)
 
 
 def test_only_open_memories_of_the_project_travel(memory):

@@ -1,0 +1,111 @@
+"""Learning lessons from a project's history, and reviewing the suggested ones."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from yesterlog.api.home import Home
+from yesterlog.api.operations.arguments import strings
+from yesterlog.events.bodies import Body
+from yesterlog.events.bodies import memories as bodies
+from yesterlog.events.errors import InvalidInput
+from yesterlog.events.ids import random_id
+from yesterlog.events.json_values import IN_LIST, as_list
+from yesterlog.events.model import PERSONAL, Draft
+from yesterlog.events.repository.projects import ProjectRef
+from yesterlog.projections.ledger.queries import find_memory
+from yesterlog.projections.ledger.rules import RETRACTED
+from yesterlog.projections.ledger.view import LedgerEntry
+
+if TYPE_CHECKING:
+    from yesterlog.processors.learning.lessons.results import (
+        Backlog,
+        Learned,
+        LearningBatch,
+        Suggestion,
+    )
+
+
+def learn_backlog(home: Home, *, project: ProjectRef = None) -> "Backlog":
+    """How much of the project's history no model has read yet."""
+    return home.learner.backlog(home.projects.key(project))
+
+
+def learn_batch(home: Home, *, project: ProjectRef = None) -> "LearningBatch":
+    """The next prompt for a model. It stays the same until `learn_reply` answers it."""
+    home.extraction.extract()  # so that the model is shown what the rules have found
+    return home.learner.next_batch(home.projects.key(project))
+
+
+def learn_reply(home: Home, batch: str, reply: str, *, model: str | None = None) -> "Learned":
+    """Store the grounded lessons of a model's reply. After a bad one, the batch still waits."""
+    return home.learner.take_reply(batch.strip(), reply, model)
+
+
+def suggestions(
+    home: Home, *, project: ProjectRef = None, limit: int | None = None, offset: int = 0
+) -> "list[Suggestion]":
+    """What waits for review: the user's words first, then the most often met, then the newest."""
+    from yesterlog.processors.learning.lessons.review import suggestion
+
+    if min(limit or 0, offset) < 0:
+        raise InvalidInput("`limit` and `offset` cannot be negative")
+    projects = as_list(home.projects.scope(project) | {PERSONAL})
+    with home.projections.ledger() as view:
+        entries = view.select(f"project {IN_LIST} AND status = 'suggested'", projects)
+        found = [suggestion(home.log, view, e) for e in entries if e.text and e.privacy == "open"]
+    found.sort(key=lambda s: (s.origin == "user", len(s.sessions), s.at, s.id), reverse=True)
+    return list(islice(found[offset:], limit))
+
+
+def accept(home: Home, ids: Iterable[str]) -> list[str]:
+    """Put suggestions into effect, dismissed ones too, all or none; return their whole ids."""
+    from yesterlog.processors.learning.lessons.review import replaced_by
+
+    drafts, accepted = [], []
+    with home.projections.changing_ledger() as view:
+        for entry in (view.survivor(find_memory(home.log, view, id)) for id in strings("ids", ids)):
+            if entry.status == "retracted" and entry.suggested:
+                undone = [t.id for t in view.transitions.on([entry.id]) if t.type == RETRACTED]
+                drafts.append(_decision(home, bodies.DecisionReverted(), entry, (), undone))
+            elif entry.status not in ("suggested", "current"):
+                raise InvalidInput(f"the memory {entry.id} is {entry.status}, not a suggestion")
+            if entry.status != "current":
+                drafts.append(_decision(home, bodies.MemoryAccepted(), entry, [entry.id]))
+                drafts += (
+                    _decision(home, bodies.MemorySuperseded(), entry, [old.id, entry.id])
+                    for old in replaced_by(home.log, view, entry)
+                )
+            accepted.append(entry.id)
+        home.recorder.append(drafts)
+    return accepted
+
+
+def dismiss(home: Home, ids: Iterable[str]) -> list[str]:
+    """Turn lessons down for good, all or none, and return their whole ids. `accept` undoes it."""
+    with home.projections.changing_ledger() as view:
+        entries = [view.survivor(find_memory(home.log, view, id)) for id in strings("ids", ids)]
+        for entry in entries:
+            if entry.state.pinned or not entry.suggested:
+                raise InvalidInput(f"the memory {entry.id} is not a suggestion; retract it instead")
+        home.recorder.append(
+            _decision(home, bodies.MemoryRetracted(), entry, [entry.id])
+            for entry in entries
+            if entry.status in ("suggested", "current")
+        )
+    return [entry.id for entry in entries]
+
+
+def _decision(
+    home: Home, body: Body, entry: LedgerEntry, targets: Iterable[str], undone: Iterable[str] = ()
+) -> Draft:
+    return Draft(
+        id=random_id(),
+        body=body,
+        project=entry.project,
+        origin="user",
+        at=home.clock(),
+        targets=tuple(targets),
+        overrides=tuple(undone),
+        privacy_tags=(entry.privacy,),
+    )

@@ -1,0 +1,1 @@
+"""Lessons: show the history to a model in batches, ground its replies, and consolidate them."""
