@@ -21,7 +21,12 @@ _OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _FIRST_KEY = re.compile(r"""(?:[ \t]*(?:#.*)?\n)*[ \t]*(?:["']?[\w.-]*["']?[ \t]*:|[{?]|---)""")
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: .*)?$", re.MULTILINE)
-_PROSE_FIELD = re.compile(r"^(name|title|description|globs):[ \t]+(?![|>]-?$)(.+)$", re.MULTILINE)
+# To YAML, a glob that starts with * is an alias.
+_PROSE_FIELD = re.compile(
+    r"^((?:name|title|description):|(?:globs|paths):(?![ \t]*\[[\"'])|[ \t]*-(?=[ \t]+[*{]))"
+    r"[ \t]+(?![|>]-?$)(.+)$",
+    re.MULTILINE,
+)
 
 
 class _Loader(yaml.SafeLoader):
@@ -168,4 +173,4 @@ def _quoted(line: re.Match[str]) -> str:
     value = line[2].strip()
     if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
         value = value[1:-1]
-    return "{}: '{}'".format(line[1], value.replace("'", "''"))
+    return "{} '{}'".format(line[1], value.replace("'", "''"))

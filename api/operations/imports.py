@@ -51,6 +51,7 @@ def import_paths(
     """
     from yesterlog.api.clients.registry import CLIENTS
     from yesterlog.events.sources.importer import Importer
+    from yesterlog.processors.learning.rules_files import RulesBatch
 
     if isinstance(project, str):
         home.projects.key(project)  # refuses an empty name once, not on every line
@@ -66,6 +67,7 @@ def import_paths(
         own_folders=[client.history_folder for client in CLIENTS],
         captured=captured,
     )
+    importer.batch = RulesBatch(home.recorder, on_skip or (lambda skip: None))
     importer.run([paths] if isinstance(paths, str | os.PathLike) else paths)
     batch, failures = importer.batch, importer.failures
     if failures:

@@ -1,11 +1,13 @@
 """Memories from Markdown: AGENTS.md and its kin, Claude Code's memory folder, Cookbook Memory."""
 
 import re
-import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict, replace
 
 from yesterlog.events.admission.admit import drop_private_spans
 from yesterlog.events.bodies.memories import MemoryNoted
@@ -13,13 +15,17 @@ from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import PERSONAL, Draft, Origin
 from yesterlog.events.repository import git, git_files
-from yesterlog.events.sources.markdown import claude_memory
+from yesterlog.events.sources.markdown import claude_memory, rule_folders
+from yesterlog.events.sources.markdown.drafts import RuleDraft, in_context, note_id
 from yesterlog.events.sources.markdown.kinds import guess_kind, kind_of
 from yesterlog.events.sources.reader import FileReader, Part
 
 if TYPE_CHECKING:
     from yesterlog.events.markdown import MarkdownFile
+    from yesterlog.events.sources.markdown.rules import Rule
 
+# Raise this when the reader gets more out of a file: files are then read again.
+_VERSION = "2"
 _ENDINGS = (".md", ".markdown", ".mdc")
 _INSTRUCTIONS = re.compile(r"(?:agents?|claude|gemini)(\.local|\.override)?\.md", re.IGNORECASE)
 _FOR_PEOPLE = ("readme", "changelog", "license")
@@ -33,7 +39,8 @@ class MarkdownReader(FileReader):
     @staticmethod
     def recognises(path: Path, head: bytes) -> bool:
         is_known = _INSTRUCTIONS.fullmatch(path.name) or claude_memory.holds(path)
-        return _is_markdown(path, head) and bool(is_known or _is_cookbook(path, head))
+        is_rules = rule_folders.holding(path) and path.stem.lower() not in _FOR_PEOPLE
+        return _is_markdown(path, head) and bool(is_known or is_rules or _is_cookbook(path, head))
 
     @staticmethod
     def accepts(path: Path, head: bytes) -> bool:
@@ -51,7 +58,7 @@ class MarkdownReader(FileReader):
             document = document._replace(fields={**nested, **document.fields})
         project = self._project(document)
         read = self._cookbook if _is_cookbook(path, self.source.head) else self._rules
-        yield Part(project, derived_id(text), lambda: list(read(document, project)))
+        yield Part(project, derived_id(_VERSION, text), lambda: list(read(document, project)))
 
     def _cookbook(self, document: "MarkdownFile", project: str) -> Iterator[Draft]:
         kind = document.string("type") or ""
@@ -66,23 +73,54 @@ class MarkdownReader(FileReader):
             )
 
     def _rules(self, document: "MarkdownFile", project: str) -> Iterator[Draft]:
-        from yesterlog.events.sources.markdown.rules import Rule, split_rules
+        from yesterlog.events.sources.markdown.rules import Rule, split_rules, tidied
 
         # Before the text is cut, since a span may cover several rules.
         text = drop_private_spans(_PRIVATE_TAG.sub(_as_mention, document.text))
-        rules = split_rules(text, is_index=self._path.name == claude_memory.INDEX)
+        is_index, tidy = self._path.name == claude_memory.INDEX, tidied(text)
+        rules = split_rules(tidy, is_index=is_index)
         if not text and (description := document.string("description")):
             rules = [Rule((), description)]
+        # Homes hold what the untidied text gave, under ids that must not change.
+        untidied = split_rules(text, is_index=is_index) if tidy != text else []
+        drafts = self._rule_drafts(document, project, [*rules, *untidied])
+        drafts, former = drafts[: len(rules)], drafts[len(rules) :]
+        ids = frozenset(draft.id for draft in drafts)
+        unclaimed = defaultdict(list)
+        for draft in reversed(former):
+            if draft.id not in ids:
+                unclaimed[draft.rule].append(draft)
+        for draft in drafts:
+            same = unclaimed[draft.rule].pop() if unclaimed[draft.rule] else draft
+            yield replace(draft, former_id=same.id, in_file=ids)
+        for misread in unclaimed.values():
+            yield from (replace(draft, misread=True) for draft in misread)
+
+    def _rule_drafts(
+        self, document: "MarkdownFile", project: str, rules: "list[Rule]"
+    ) -> list[RuleDraft]:
         origin: Origin = "agent" if claude_memory.holds(self._path) else "user"
-        at, tags = self._time(document), document.strings("tags")
+        at, tags, name = self._time(document), document.strings("tags"), self._path.name
         kind, title = kind_of(document.string("kind", "type")), document.string("name", "title")
-        place = self._place()
+        place, paths, drafts = self._place(), rule_folders.globs(document, self._path), []
         for number, rule in enumerate(rules):
             headings = [name for name in rule.headings if not _is_title(name)]
             context = " > ".join(filter(None, [place, *(headings or [title or ""])]))
-            said = _in_context(rule.text, context)
-            note = MemoryNoted(said, kind or guess_kind(context, rule.text), tags, self._path.name)
-            yield self._draft(document, note, project, origin, at, seq=number)
+            said = in_context(rule.text, context)
+            note = MemoryNoted(said, kind or guess_kind(context, rule.text), tags, name, paths)
+            draft = self._draft(document, note, project, origin, at, seq=number)
+            key = note_id(project, f"{place}{name} {rule.text}", is_local=self._is_local)
+            drafts.append(
+                RuleDraft(
+                    **asdict(draft),
+                    rule=rule.text,
+                    place=place,
+                    is_local=self._is_local,
+                    key=key,
+                    former_id=draft.id,
+                )
+            )
+        return drafts
 
     def _draft(
         self,
@@ -95,11 +133,9 @@ class MarkdownReader(FileReader):
         session: str | None = None,
         seq: int = 0,
     ) -> Draft:
-        words = unicodedata.normalize("NFC", " ".join(note.text.split()))
-        name = _INSTRUCTIONS.fullmatch(self._path.name)
-        privacy = ("private",) if name and name[1] else ()  # such files are kept out of git
+        privacy = ("private",) if self._is_local else ()
         return Draft(
-            id=derived_id("markdown", project, words, *privacy),
+            id=note_id(project, note.text, is_local=self._is_local),
             body=note,
             project=project,
             origin=origin,
@@ -109,6 +145,12 @@ class MarkdownReader(FileReader):
             privacy_tags=(*privacy, *document.privacy_tags()),
         )
 
+    @property
+    def _is_local(self) -> bool:
+        """Such a file is kept out of git."""
+        name = _INSTRUCTIONS.fullmatch(self._path.name)
+        return bool(name and name[1])
+
     def _project(self, document: "MarkdownFile") -> str:
         source, folder = self.source, self._path.parent
         is_claudes = claude_memory.holds(self._path)
@@ -116,7 +158,8 @@ class MarkdownReader(FileReader):
             return PERSONAL
         if source.project_is_forced:
             return source.project()
-        if folder in self.source.rules_folders or folder == (Path.home() / ".gemini").resolve():
+        owner = rule_folders.holding(self._path) or folder
+        if owner in self.source.rules_folders or folder == (Path.home() / ".gemini").resolve():
             return PERSONAL
         if is_claudes and claude_memory.has_slug(folder):
             if found := claude_memory.project_folder(folder):
@@ -140,12 +183,6 @@ class MarkdownReader(FileReader):
             return stated
         commit = git_files.last_commit(self._path)
         return min(commit.at if commit else self.source.modified, self.source.now)
-
-
-def _in_context(text: str, context: str) -> str:
-    if not context:
-        return text
-    return f"({context})\n{text}" if "\n" in text else f"{text} ({context})"
 
 
 def _as_mention(tag: re.Match[str]) -> str:

@@ -3,15 +3,19 @@
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from yesterlog.events.sources.markdown.generated import without_generated
+
 _PARSER = MarkdownIt("commonmark", {"maxNesting": 40}).enable("table").disable("inline")
 _CODE = ("fence", "code_block")
 _LISTS = ("bullet_list", "ordered_list")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
+_TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪▫‣⁃●○■∙][ \t\xa0]*|[·–—][ \t\xa0]+)", re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LEANS_BACK = re.compile(r"[*_]*(?:Why|How to apply|Reason|Because|Otherwise|Example)[*_]*[:,]")
 _BOLD_LINE = re.compile(r"\*\*([^*.\n]{1,60})\*\*")
@@ -22,6 +26,18 @@ _NO_RULE = re.compile(
     r"|This file provides guidance to [^\n]*",
     re.DOTALL,
 )
+_FENCED = re.compile(r"(^[ \t]*```.*?^[ \t]*```)", re.MULTILINE | re.DOTALL)
+_ORDERS = re.compile(
+    r"(?i)^\W*(?:(?:important|rule|warning|note|critical|\d+)\W+)*"
+    r"(?:always|never|do not|don['’]t|avoid|prefer|no|only use)\s"
+    r"|^(?!(?:what|why|how|when|things|files|rules)\b)\w.*\s(?:must|should|always|never)\s\S"
+)
+_INTRODUCES = re.compile(r"(?i)(?:[:?]|\b(?:do|this|these|following|list|rules|first))\W*$")
+# With nothing under it, a heading that reads as a sentence was written to be one.
+_SENTENCE = re.compile(
+    r"(?i)^\W*(?:use|run|keep|write|add|put|follow|make|ensure|ask|check|update|store|commit|we)\s"
+    r"|^(?!(?:what|why|how|where|who)\b)\w.*\s(?:is|are|needs?|goes|go|lives?|uses?)\s\S|[.!]$"
+)
 # A list whose items are this short is one enumeration, not several rules.
 _WORDS_IN_A_NAME = 2
 
@@ -31,6 +47,13 @@ class Rule(NamedTuple):
     text: str
 
 
+def tidied(text: str) -> str:
+    """Without what tools generated, and with Markdown's bullets for a word processor's."""
+    parts = _FENCED.split(without_generated(text))
+    parts[::2] = [_TYPED_BULLET.sub(r"\1- ", part) for part in parts[::2]]
+    return "".join(parts)
+
+
 def split_rules(text: str, *, is_index: bool = False) -> list[Rule]:
     """In an index, a link to another file says nothing of its own, whatever follows it."""
     lines = text.split("\n")
@@ -38,13 +61,27 @@ def split_rules(text: str, *, is_index: bool = False) -> list[Rule]:
     # A lone first-level heading is the file's title, and says nothing about a subsection.
     has_title = sum(block.type == "heading" and block.tag == "h1" for block in blocks) == 1
     rules = []
-    for headings, section in _sections(blocks):
+    sections = list(_sections(blocks))
+    for (headings, section), (following, _) in pairwise([*sections, ({}, [])]):
         names = [name for level, name in headings.items() if level > 1 or not has_title]
+        if headings:
+            *above, (level, own) = headings.items()
+            if _is_rule(own, is_empty=not section and max(following, default=0) <= level):
+                rules.append(Rule(tuple(names[:-1] or (name for _, name in above)), own))
         for rule in _rules(section, lines):
             empty = _NO_RULE.fullmatch(rule)
             if re.search(r"\w", rule) and not (empty and (is_index or not empty["hook"])):
                 rules.append(Rule(tuple(names or headings.values()), rule))
     return rules
+
+
+def _is_rule(heading: str, *, is_empty: bool) -> bool:
+    words = len(heading.split())
+    if words < 2 or heading.endswith("?") or (not is_empty and _INTRODUCES.search(heading)):
+        return False
+    if _ORDERS.search(heading):
+        return words > 2 or not _INTRODUCES.search(heading)
+    return is_empty and words > 2 and bool(_SENTENCE.search(heading))
 
 
 def _sections(blocks: Sequence[Node]) -> Iterator[tuple[dict[int, str], list[Node]]]:
