@@ -18,11 +18,14 @@ def pattern(source: str) -> re.Pattern[str]:
     return re.compile(re.sub(r"\n *", "", source).replace("'", "['’]?"), re.IGNORECASE)
 
 
+# Some of these words may also begin the claim: "No migrations", "wrong passwords", "well-known".
 _OPENER = pattern(
-    r"""(?:(?:ok(?:ay)?|yes|yeah|yep|no+|nope|nah|actually|also|and|but|so|oh|hi|hey|hello|well|btw
-    |by the way|fyi|heads up|just so you know|again|wait|stop(?=[,.!])|sorry|thanks|great|good|right
-    |alright|please|one more thing|important|correction|update(?=:)|reminder|note(?=:)|note that
-    |as I said|I told you|that's wrong|wrong)\b(?! (?:more|longer|need))[\s,.:;!—–-]+)+"""
+    r"""(?:(?:(?:ok(?:ay)?|yes|yeah|yep|nope|nah|actually|also|and|but|so|oh|hi|hey|hello|btw
+    |by the way|fyi|heads up|just so you know|again|wait|stop(?=[,.!])|sorry|thanks|alright|please
+    |one more thing|correction|update(?=:)|reminder|note(?=:)|note that|as I said|I told you
+    |that's wrong)\b(?! (?:more|longer|need))
+    |(?:no+|wrong|right|good|great|well|important)(?=\s*[,.:;!—–]| -+ | (?:no|we|I|you|let's|always
+    |never|don't|do not|please|the|use(?! of))\b))(?!-\w)[\s,.:;!—–-]+)+"""
 )
 REASON = r"\b(?:because|since|so that|as it|due to|to avoid|otherwise|given that)\b"
 

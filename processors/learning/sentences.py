@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+
+from yesterlog.processors.learning.qualifiers import CONDITION, QUALIFIER, limits_the_last
 
 _LONG_MESSAGE = 1500
 _MOST_CHARS = 20_000
+_LONGEST_QUALIFIER = 8
 
 _FENCED = re.compile(r"(?::\s*)?(```|~~~).*?(?:\1|\Z)", re.DOTALL)
 _TAGGED = re.compile(
@@ -46,10 +50,10 @@ def own_paragraphs(text: str) -> list[list[str]]:
     lines = _REMEMBER_THIS.sub(r"\1:", text).splitlines()
     kept: list[str] = []
     for line in lines:
-        if len(line) < 100 and _INTRODUCES_RULES.search(line):
+        if len(line) < 100 and _INTRODUCES_RULES.search(line) and not CONDITION.search(line):
             continue
         if paste := _STARTS_PASTE.search(line):
-            kept.append(line[: paste.start()])
+            kept.append(_before_paste(line, paste.start()))
             break
         if not line.strip() and len(text) > _LONG_MESSAGE:
             break  # few people type this much, so the rest is probably pasted
@@ -73,14 +77,59 @@ def share_of(part: frozenset[str], whole: frozenset[str]) -> float:
 
 
 def shorten(text: str, limit: int) -> str:
-    """One line of at most `limit` characters."""
+    """One line of at most `limit` characters. A cut sentence keeps its negations and conditions."""
     line = " ".join(text[: 8 * limit].split())
+    if len(line) <= limit:
+        return line
+    breaks = _SENTENCE_END.finditer(line, limit - 1)
+    end = next((at.start() for at in breaks if not limits_the_last(line[at.end() :])), len(line))
+    at_risk = [word for word in QUALIFIER.finditer(line, 0, end) if word.end() >= limit // 3]
+    if not at_risk or at_risk[-1].end() < limit:
+        return _cut(line, limit)
+    starts = [word.start() for word in at_risk]
+    # The start of the sentence, then the start of each clause that limits it.
+    clauses = [line[start:stop].strip() for start, stop in pairwise([*starts, end])]
+    share = max((limit - limit // 3) // len(clauses) - 1, _LONGEST_QUALIFIER)
+    tail = " ".join(_cut(clause, share) for clause in clauses)
+    head = _cut(line[: starts[0]].strip(), max(limit - len(tail) - 1, limit // 3))
+    return _cut(f"{head} {tail}".strip(), limit)
+
+
+def _cut(line: str, limit: int) -> str:
     return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
 
 
+def _before_paste(line: str, start: int) -> str:
+    """Less a last sentence whose condition lies in what follows."""
+    *whole, last = _sentences(line[:start]) or [""]
+    is_cut = not last.endswith((".", "!", "?"))
+    rest = line[start:].partition(": ")[2]
+    if is_cut and (CONDITION.search(last) or limits_the_last(rest)):
+        return " ".join(whole)
+    return line[:start]
+
+
+def _sentences(line: str) -> list[str]:
+    """A condition that is written as a sentence of its own stays with what it limits."""
+    sentences: list[str] = []
+    for part in filter(None, _SENTENCE_END.split(line.strip())):
+        if sentences and limits_the_last(part):
+            sentences[-1] += f" {part}"
+        else:
+            sentences.append(part)
+    return sentences
+
+
 def _prose(text: str) -> Iterator[list[str]]:
+    lines: list[str] = []
     for line in _BOLD.sub(r"\1", _LINK.sub(r"\1", text)).splitlines():
         if mark := _LIST_MARK.match(line):
             line = line[mark.end() :]
         if line.strip() and not _NOT_PROSE.match(line):
-            yield [part for part in _SENTENCE_END.split(line.strip()) if part]
+            # A condition may be on a line of its own, before or after what it limits.
+            leads_on = lines and lines[-1].endswith(",") and CONDITION.search(lines[-1])
+            if leads_on or (lines and not mark and limits_the_last(line)):
+                lines[-1] += f" {line.strip()}"
+            else:
+                lines.append(line.strip())
+    return map(_sentences, lines)

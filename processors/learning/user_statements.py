@@ -13,6 +13,7 @@ from yesterlog.processors.learning.cues import (
     stands_alone,
     without_opener,
 )
+from yesterlog.processors.learning.qualifiers import QUALIFIER
 from yesterlog.processors.learning.sentences import own_paragraphs
 from yesterlog.processors.learning.vocabulary import is_about_software
 
@@ -87,6 +88,7 @@ _USER_CUES = (
             |stop (?:using|adding|writing|putting|committing)\s
             |we(?:'re| are) (?:not|no longer) using\s
             |(?:use|keep|put|write|name) .*{_SCOPE}
+            |no (?:\S+ ){{1,4}}(?:should|must|may) (?:ever )?(?!have been)
             |(?:\w+ )?(?:messages|migrations|names|commits|prs|branches|functions|endpoints)
             (?: should| must)\s
             |we (?:always|never|no longer) |we {_OFTEN}?(?:{_LOOSE_HABITS})\s
@@ -178,7 +180,10 @@ def _user_statement(sentence: str, *, corrects: bool, at_work: bool) -> Statemen
         kind = "decision"
     if kind is None:
         return None
-    claim = sentence if _STANDING.match(sentence) else _REQUEST.sub("", sentence)
+    request = None if _STANDING.match(sentence) else _REQUEST.search(sentence)
+    claim = (
+        sentence[: request.start()] if request and not QUALIFIER.search(request[0]) else sentence
+    )
     return Statement(kind, claim) if stands_alone(claim) else None
 
 

@@ -67,9 +67,9 @@ def test_a_rule_keeps_its_globs(imported, front, paths):
 )
 def test_only_a_tools_block_is_left_out(imported, opening, closing, is_generated):
     found = imported(
-        f"- Prices are in cents.\n\n{opening}\n\n- Always sync first.\n\n{closing}\n\nUse tabs here."
+        f"- Prices are in cents.\n\n{opening}\n\n- Always sync first.\n\n{closing}\n\nUse tabs."
     )
-    assert {"Prices are in cents.", "Use tabs here."} <= found.keys()
+    assert {"Prices are in cents.", "Use tabs."} <= found.keys()
     assert ("Always sync first." not in found) is is_generated
     assert len(found) == 2 or not is_generated
 
