@@ -17,6 +17,7 @@ COMMANDS = {
     "report": ("evals.experiments.commands:report_command", "sum up an experiment's folder"),
     "fetch": ("evals.experiments.commands:fetch_command", "download a benchmark's official data"),
     "histories": ("evals.histories.unpack:main", "unpack the real histories from their clones"),
+    "record": ("evals.histories.record:main", "check whose words and what outcomes are recorded"),
     "stale": ("evals.histories.stale:main", "score the marking of stale memories"),
     "learn": ("evals.histories.lessons:main", "score learned lessons on the real histories"),
     "speed": ("evals.speed:main", "time each kind of work beside its baseline"),

@@ -51,7 +51,8 @@ class Step(Body, frozen=True):
         if (tool := self.tool) and tool.status is UNSET:
             failed = tool.outcome == "failed"
             status = stated_status(self.text, failed=failed, exit_code=tool.exit_code)
-            detached = isinstance(tool.input, dict) and tool.input.get("run_in_background")
+            given = tool.input if isinstance(tool.input, dict) else {}
+            detached = "command" in given and given.get("run_in_background")
             if status or (detached and not failed and tool.exit_code is None):
                 tool = msgspec.structs.replace(tool, status=status or "unfinished")
                 msgspec.structs.force_setattr(self, "tool", tool)

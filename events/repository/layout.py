@@ -11,6 +11,8 @@ from pathlib import Path
 from yesterlog.events.repository import git
 
 _INNER_WORKTREE = re.compile(r"/(?:\.claude/worktrees|\.worktrees|\.conductor)/[^/]+(?=/|$)")
+_WORKTREE_SHELF = re.compile(r".*/(?:conductor/workspaces|\.cursor/worktrees)/[^/]+(?=/)")
+_DEEPEST = 40
 _NEW_WORKTREE = re.compile(
     r"""\bgit\ worktree\ add\ (?:-[bB]\ \S+\ |-[\w-]+\ ){0,4}
     ["']?([^\s"';&|$-][^\s"';&|$]*+)(?!\$)""",
@@ -35,7 +37,9 @@ class Layout:
         """A file outside the repository gets its absolute path."""
         path = self.absolute(path, cwd)
         if self._top is None:
-            return path
+            return self._by_its_end(path) or path
+        if self._only_looks_like_a_subfolder(path):
+            return _under(self._folder or "", path) or path
         tops = [*sorted(worktrees, key=len, reverse=True), self._top]
         tops += _INNER_WORKTREE.split(self._top, 1)[:1]
         inside = next(filter(None, (_under(top, path) for top in tops)), None)
@@ -60,15 +64,31 @@ class Layout:
                 found.append(self.absolute(match[1], place))
         return found
 
+    def _by_its_end(self, path: str) -> str | None:
+        """The longest end of the path, a folder's name at least, that is a file of the checkout."""
+        parts = path.split("/")[-_DEEPEST:]
+        ends = ("/".join(parts[cut:]) for cut in range(1, len(parts) - 1))
+        return next(filter(self._has, ends), None)
+
+    def _only_looks_like_a_subfolder(self, path: str) -> bool:
+        """A repository often holds a package of its own name."""
+        if self._here or not (self._top and self._folder) or self._top == self._folder:
+            return False
+        return self._has(_under(self._folder, path)) and not self._has(_under(self._top, path))
+
+    def _has(self, file: str | None) -> bool:
+        copy = self._here.top if self._here else self._checkout
+        return bool(copy and file and os.path.isfile(copy / file))
+
     def _in_another_worktree(self, path: str) -> str | None:
+        if shelf := _WORKTREE_SHELF.match(self._top or ""):
+            return (_under(shelf[0], path) or "").partition("/")[2]
         if self._here and (top := self._worktree_around(posixpath.dirname(path))):
             return _under(top, _plain(os.path.realpath(path)))
         # A worktree that is gone: named after the repository, beside it, and with the same files.
         rest = path.removeprefix(f"{self._top}-").partition("/")[2]
-        copy = self._here.top if self._here else self._checkout
         is_beside = path.startswith(f"{self._top}-") and not os.path.exists(path)
-        is_same = copy and is_beside and rest.count("/") > 1 and os.path.isfile(copy / rest)
-        return rest if is_same else None
+        return rest if is_beside and rest.count("/") > 1 and self._has(rest) else None
 
     def _find_worktree(self, folder: str) -> str | None:
         found = git.find_checkout(Path(folder)) if _is_here(folder) else None
@@ -87,9 +107,10 @@ def _top(folder: str, here: git.Checkout | None, checkout: Path | None) -> str:
             return _plain(str(around.top))
     # The session began in a subfolder if the end of its path is a folder of the repository.
     parts = folder.split("/")
-    for cut in range(3, len(parts)) if checkout else ():
-        is_package = cut == len(parts) - 1 and checkout and parts[cut] == checkout.name
-        if checkout and not is_package and os.path.isdir(checkout.joinpath(*parts[cut:])):
+    for cut in range(4, len(parts)):
+        if not checkout or parts[cut:] == [checkout.name]:
+            break
+        if os.path.isdir(checkout.joinpath(*parts[cut:])):
             return "/".join(parts[:cut])
     return folder
 
