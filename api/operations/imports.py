@@ -46,8 +46,8 @@ def import_paths(
     subagents, out of a database that holds many. A named file that cannot be read raises
     InvalidInput, once the other files are in.
 
-    `author` names the person in the user's new steps. Without it, git's configuration does, for
-    this user's own history and for files that were `captured` on this machine.
+    `author` names the person in user steps that have none. Without it, git's configuration does,
+    for this user's own history and for files that were `captured` on this machine.
     """
     from yesterlog.api.clients.registry import CLIENTS
     from yesterlog.events.sources.importer import Importer

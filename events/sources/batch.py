@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import msgspec
 
+from yesterlog.events.amendments import amend
+from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
@@ -37,7 +39,11 @@ class ImportCheckpoint(msgspec.Struct, frozen=True):
 
 
 class Batch:
-    def __init__(self, recorder: Recorder, on_skip: Callable[[Skip], None]) -> None:
+    def __init__(
+        self, recorder: Recorder, on_skip: Callable[[Skip], None], *, sets_authors: bool = False
+    ) -> None:
+        """With `sets_authors`, a stored step that has no author gets the one of its draft."""
+        self._sets_authors = sets_authors
         self.appended = self.duplicates = self.skipped = 0
         self._recorder, self._log, self._on_skip = recorder, recorder.log, on_skip
         self._items: list[tuple[Item, str, int]] = []
@@ -90,6 +96,8 @@ class Batch:
             elif item.id in known or not erased.isdisjoint(item.causes):
                 # What is newly read out of a step that was forgotten must not bring it back.
                 self.duplicates += 1
+                if self._sets_authors and (change := _author_for(known.get(item.id), item)):
+                    events += filter(None, [self._admit(change, path, line)])
             elif event := self._admit(item, path, line):
                 events.append(event)
         return events
@@ -103,3 +111,12 @@ class Batch:
         if event is None:
             self.skip(path, line, "its privacy tag stops it from being stored")
         return event
+
+
+def _author_for(stored: Event | None, draft: Draft) -> Draft | None:
+    if not (stored and stored.body and draft.author) or stored.envelope.author:
+        return None
+    change, step = StepAmended(author=draft.author), stored.envelope
+    return amend(
+        step.id, change, key="author", project=step.project, session=step.session, at=step.at
+    )

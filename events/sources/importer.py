@@ -50,7 +50,7 @@ class Importer:
         captured: bool = False,
     ) -> None:
         """`own_folders` hold this user's own transcripts; with `captured`, all the files are so."""
-        self.batch = Batch(recorder, on_skip)
+        self.batch = Batch(recorder, on_skip, sets_authors=author is not None)
         self.files_read = self.passed_over = 0
         self.failures: list[str] = []
         self._recorder, self._projects, self._forced = recorder, projects, project
@@ -122,7 +122,7 @@ class Importer:
     def _resume(self, file: File, name: str, kind: type[RowReader], source: Source) -> bool:
         """False if the file must be read from its start."""
         checkpoint = self.batch.checkpoint(name)
-        if not checkpoint.place.offset:
+        if not checkpoint.place.offset or self._author:
             return False
         if kind.FROM_CLIENT and _needs_earlier_rows(
             file, kind(source, checkpoint.memo), checkpoint
@@ -172,7 +172,7 @@ class Importer:
         batch = self.batch
         for part in reader.parts(self._session):
             name = _checkpoint_name(file.path, part.name)
-            if (checkpoint := batch.checkpoint(name)).memo == part.version:
+            if (checkpoint := batch.checkpoint(name)).memo == part.version and not self._author:
                 batch.duplicates += checkpoint.events
                 continue
             events, sound = 0, True

@@ -223,3 +223,10 @@ def test_an_author_is_given_or_is_this_users_and_is_never_guessed(memory, tmp_pa
         row = claude(n, "user", "Hi", cwd=str(cwd), sessionId=f"s{n}")
         memory.import_paths([write(place / f"{n}.jsonl", [row])], "shop", author=author)
     assert [e.envelope.author for e in stored(memory)] == ["dev", None, None, "guest"]
+
+
+def test_an_author_can_be_given_later_but_not_replaced(memory, tmp_path):
+    path = write(tmp_path / "s.jsonl", [claude(1, "user", "Hi"), claude(2, "assistant", "Hello")])
+    for author in (None, "guest", "other"):
+        memory.import_paths([path], "shop", author=author)
+    assert [e.envelope.author for e in current(memory)] == ["guest", None]
