@@ -97,6 +97,8 @@ class Memory:
     show = _method(sessions.show)
     timeline = _method(sessions.timeline)
     thread = _method(sessions.thread)
+    episodes = _method(sessions.episodes)
+    episode = _method(sessions.episode)
     checkpoint = _method(sessions.checkpoint)
     end_session = _method(sessions.end_session)
     sessions = _method(sessions.sessions)

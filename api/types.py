@@ -28,6 +28,13 @@ from yesterlog.processors.dreaming.history import (
     MemorySource,
 )
 from yesterlog.processors.dreaming.runs import Decision, DreamRun, Replay
+from yesterlog.processors.learning.episodes.episode import (
+    Episode,
+    EpisodeAttempt,
+    EpisodeCommand,
+    EpisodeCommit,
+    EpisodeFile,
+)
 from yesterlog.processors.learning.extraction import ExtractionStatus
 from yesterlog.processors.learning.lessons.results import (
     Backlog,
@@ -64,6 +71,11 @@ __all__ = [
     "Embedding",
     "Entry",
     "Envelope",
+    "Episode",
+    "EpisodeAttempt",
+    "EpisodeCommand",
+    "EpisodeCommit",
+    "EpisodeFile",
     "Event",
     "Explanation",
     "ExportedTrace",

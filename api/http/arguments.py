@@ -136,6 +136,11 @@ class Thread(InProject, frozen=True, kw_only=True):
     include_private: bool = False
 
 
+class ListEpisodes(InProject, frozen=True, kw_only=True):
+    session: Name
+    include_private: bool = False
+
+
 class GetSessionPage(InProject, frozen=True, kw_only=True):
     session: Name
     limit: Count = 50

@@ -16,6 +16,7 @@ from yesterlog.processors.delivery.context import Context
 from yesterlog.processors.delivery.deliveries import Delivery
 from yesterlog.processors.dreaming.history import History
 from yesterlog.processors.dreaming.runs import DreamRun
+from yesterlog.processors.learning.episodes.episode import Episode
 from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.ledger.records import Conflict, MemoryRecord
 from yesterlog.projections.recall.results import Facets, Recall
@@ -96,6 +97,16 @@ ROUTES = {
             "entries",
             needs_project=False,
         ),
+        Route(
+            "GET",
+            "episodes",
+            Memory.episodes,
+            takes.ListEpisodes,
+            list[Episode],
+            "episodes",
+            needs_project=False,
+        ),
+        Route("GET", "episode", Memory.episode, takes.Show, Episode | None, "episode"),
         Route("GET", "session_page", Memory.session_page, takes.GetSessionPage, SessionPage),
         Route("GET", "resume", Memory.resume, takes.Resume, Context),
         Route("GET", "audit", Memory.audit, takes.Audit, list[Delivery], "deliveries"),

@@ -9,12 +9,14 @@ from yesterlog.events.errors import NotFound
 from yesterlog.processors.delivery import items as choosing
 from yesterlog.processors.delivery import render, stale
 from yesterlog.processors.delivery.context import Item
+from yesterlog.processors.learning.episodes.episode import Episode
 from yesterlog.projections.episodic.entries import Entry
 from yesterlog.projections.recall.results import Hit
 
 ROOM_BYTES = render.MAX_BYTES - 500
 """What is left for items, after the block's own lines."""
 _TOOL_INPUT_CHARS = 2000
+_PART_CHARS = 400
 
 
 def scope(project: str, *details: str, private: bool | None = None) -> str:
@@ -51,6 +53,8 @@ def quoted(
 def hit_item(hit: Hit, chars: int) -> Item:
     item = choosing.hit_item(hit, "best matches first")
     labels = [*item.labels, *(["failed"] if hit.failed else []), *stale.warnings(hit.stale)]
+    if hit.session:
+        labels.append(f"session {hit.session}")
     if hit.superseded_by:
         labels.append(f"outdated, see {hit.superseded_by[:10]}")
     text = "\n".join(filter(None, (hit.tool and shorten(hit.tool, chars // 2), hit.text)))
@@ -70,6 +74,20 @@ def entry_item(call: ToolCall, entry: Entry, reason: str) -> Item:
         labels = _standing(call, entry)
     kind = "tool call" if entry.tool else item.kind if entry.kind == "step" else entry.kind
     return msgspec.structs.replace(item, text=full_text(entry), kind=kind, labels=tuple(labels))
+
+
+def episode_item(episode: Episode) -> Item:
+    """It cites every step that it quotes, so that erasing one reaches the delivery."""
+    return Item(
+        id=episode.id,
+        text="\n".join(f"{label}: {shorten(text, _PART_CHARS)}" for label, text in episode.parts()),
+        at=episode.first_at,
+        origin="yesterlog",
+        kind="episode",
+        reason="episodes, the latest first",
+        labels=(episode.ending,),
+        sources=episode.sources,
+    )
 
 
 def full_text(entry: Entry) -> str:

@@ -15,6 +15,7 @@ from yesterlog.events.timestamps import parse_timestamp
 from yesterlog.processors.delivery import items as choosing
 from yesterlog.processors.delivery.context import Item
 from yesterlog.projections.episodic.entries import Session
+from yesterlog.projections.episodic.requests import request_of
 
 INSTRUCTIONS = (
     "Yesterlog is this project's memory of earlier agent sessions: decisions, the user's rules,"
@@ -65,6 +66,7 @@ class GetArguments(ToolArguments, kw_only=True):
 
 class SessionsArguments(ToolArguments, kw_only=True):
     limit: Count = 10
+    session: str = ""
 
 
 class RememberArguments(ToolArguments, kw_only=True):
@@ -160,9 +162,11 @@ def resume(call: ToolCall, given: ToolArguments) -> ToolReply:
 
 
 def sessions(call: ToolCall, given: SessionsArguments) -> ToolReply:
+    if given.session:
+        return _episodes(call, given.session, given.limit)
     found = call.memory.sessions(project=call.key, limit=given.limit)
     items = [item for session in found if (item := _opening(call, session))]
-    advice = "`timeline` reads on from an id; `search` takes a session."
+    advice = "`timeline` reads on from an id; `search` and `sessions` take a session."
     where = scope(call.key, private=False)
     return quoted(call, where, items, advice if items else "No session is recorded yet.")
 
@@ -220,16 +224,27 @@ def checkpoint(call: ToolCall, given: CheckpointArguments) -> ToolReply:
     return quoted(call, where, items, saved, "The session is ended and summarised.")
 
 
+def _episodes(call: ToolCall, session: str, limit: int) -> ToolReply:
+    found = call.memory.episodes(session, project=call.key)[::-1]
+    items = [replies.episode_item(episode) for episode in found[:limit]]
+    advice = "`timeline` reads on from an id." if items else "No such session is recorded here."
+    earlier = f"There are {len(found) - limit} earlier ones." if len(found) > limit else ""
+    where = scope(call.key, f"session {session}", private=False)
+    return quoted(call, where, items, advice, earlier)
+
+
 def _opening(call: ToolCall, session: Session) -> Item | None:
-    """A session is shown as its first prompt, so that erasing the prompt reaches the delivery."""
+    """A session is shown as its first request, so that erasing the prompt reaches the delivery."""
     entries = call.memory.thread(session.id, project=session.project, limit=10)
-    first = next((entry for entry in entries if entry.role == "user"), next(iter(entries), None))
+    prompts = [entry for entry in entries if entry.role == "user"]
+    requests = [entry for entry in prompts if request_of(entry.text).startswith(session.title)]
+    first = next(iter(requests or prompts or entries), None)
     if first is None:
         return None
     item = replies.entry_item(call, first, "sessions, the last active first")
     facts = (f"session {session.id}", session.agent, f"{session.steps} steps")
     last = f"{'ended' if session.ended else 'last active'} {session.last_at:%Y-%m-%d %H:%M} UTC"
-    text = replies.shorten(" ".join(item.text.split()), _HIT_CHARS // 2)
+    text = replies.shorten(request_of(item.text), _HIT_CHARS // 2)
     labels = (*item.labels, *filter(None, facts), last)
     return msgspec.structs.replace(item, text=text, labels=labels)
 
@@ -264,7 +279,7 @@ PROFILE = Profile(
         ),
         McpTool(
             "sessions",
-            "List recent sessions, each by its first prompt.",
+            "List recent sessions; or one `session`'s tasks, with how each ended.",
             SessionsArguments,
             sessions,
         ),

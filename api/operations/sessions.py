@@ -1,6 +1,7 @@
 """Sessions, and steps among their neighbours."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import apsw
 
@@ -14,6 +15,10 @@ from yesterlog.events.model import Draft, Event
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.projections.episodic import projection as episodic
 from yesterlog.projections.episodic.entries import Entry, Session, entries_at, entry_of, sessions_of
+from yesterlog.projections.episodic.steps import session_steps
+
+if TYPE_CHECKING:
+    from yesterlog.processors.learning.episodes.episode import Episode
 
 
 def sessions(
@@ -49,8 +54,7 @@ def timeline(
     if before < 0 or after < 0:
         raise InvalidInput("`before` and `after` cannot be negative")
     event = _visible(home, id, include_private)
-    sources = home.log.by_ids(event.envelope.causes[:1]).values()
-    anchor = event if event.envelope.type == Step.TYPE else next(iter(sources), event)
+    anchor = _anchor(home, event)
     order = episodic.thread(
         home.projections.get("episodic").db,
         home.projects.linked({event.envelope.project}),
@@ -80,6 +84,33 @@ def thread(
     db = home.projections.get("episodic").db
     order = episodic.thread(db, scope, session, include_private=include_private)
     return entries_at(home.log, order[offset:][:limit])
+
+
+def episodes(
+    home: Home, session: str, *, project: ProjectRef = None, include_private: bool = False
+) -> "list[Episode]":
+    """A session's tasks and how each ended, oldest first; from any project unless given one."""
+    from yesterlog.processors.learning.episodes import episode as reading
+
+    scope = None if project is None else home.projects.scope(project)
+    session = home.recorder.admission.clean_text(session)
+    steps = session_steps(home.log, session, scope, include_private=include_private)
+    found = []
+    while steps:  # two projects may each have a session of this name
+        keys = home.projects.linked({steps[0].envelope.project})
+        own = [step for step in steps if step.envelope.project in keys]
+        found += reading.episodes(own, reading.merged_branches(home.log, keys))
+        steps = [step for step in steps if step.envelope.project not in keys]
+    return found
+
+
+def episode(home: Home, id: str, *, include_private: bool = False) -> "Episode | None":
+    """The episode of a step, or of the step that a memory came from. None if it is in none."""
+    from yesterlog.processors.learning.episodes.episode import episode_of
+
+    step = _anchor(home, _visible(home, id, include_private)).envelope
+    keys = home.projects.linked({step.project})
+    return episode_of(home.log, step, keys, include_private=include_private)
 
 
 def checkpoint(
@@ -137,6 +168,12 @@ def _privacy_of_all(log: Log, db: apsw.Connection, row: episodic.SessionRow) -> 
         return ()
     events = log.read(projects=[row.project], session=row.session)
     return tuple({event.envelope.privacy for event in events})
+
+
+def _anchor(home: Home, event: Event) -> Event:
+    """The event if it is a step, or else the first one that it came from."""
+    sources = home.log.by_ids(event.envelope.causes[:1]).values()
+    return event if event.envelope.type == Step.TYPE else next(iter(sources), event)
 
 
 def _visible(home: Home, id: str, include_private: bool) -> Event:

@@ -18,7 +18,17 @@ R = TypeVar("R")
 
 # Named one by one, so that a new route of the daemon's is not served unexamined.
 _READS = (
-    *("recall", "facets", "show", "timeline", "sessions", "thread", "resume"),
+    *(
+        "recall",
+        "facets",
+        "show",
+        "timeline",
+        "sessions",
+        "thread",
+        "episodes",
+        "episode",
+        "resume",
+    ),
     *("memories", "history", "runs", "conflicts", "status"),
 )
 WRITES = ("record", "remember", "correct", "retract", "pin", "unpin", "dream", "approve", "undo")

@@ -54,7 +54,7 @@ _GOES_ON = _pattern(
     |(?:\w+ ){1,2}(?:that|this|these|those|all)
     (?= ?(?:$|[,.!?])| (?:too|now|as|to|in|and|please|for|with)\b)
     |\w+ (?:all )?(?:the|that|this|these|those)
-    \ (?:plan|recommendations?|suggestions?|findings))\b"""
+    \ (?:plan|recommendations?|suggestions?|findings|above))\b"""
 )
 _DELIVERS = _pattern(
     r"""(?:(?:now|also|i|i've|i have|we) )?(?:git )?(?:(?:commit(?:ted)?|push(?:ed)?|merged?|amend

@@ -3,6 +3,9 @@
 import json
 import textwrap
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+
+import msgspec
 
 from yesterlog.api.cli.hints import explain_empty
 from yesterlog.api.cli.options import (
@@ -23,9 +26,11 @@ from yesterlog.api.cli.terminal import (
 )
 from yesterlog.api.memory import Memory
 from yesterlog.events.errors import NotFound
+from yesterlog.processors.learning.episodes.episode import Episode
 from yesterlog.projections.episodic.entries import Entry, Session
 
 _NEIGHBOUR_CHARS = 300
+_EPISODE_CHARS = 500
 _SHOWN_BY_DEFAULT = 50
 
 
@@ -34,6 +39,7 @@ def sessions_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--all-projects", action="store_true", help="list every project's")
     parser.add_argument("-n", type=positive, help="at most N (default: 50; with --json, all)")
     parser.add_argument("--include-private", action="store_true", help="count private steps too")
+    parser.add_argument("--episodes", action="store_true", help="also each session's episodes")
 
 
 def sessions_command(args: Namespace) -> None:
@@ -49,19 +55,42 @@ def sessions_command(args: Namespace) -> None:
             explain_empty(
                 memory, args.project, usual, whole_home=args.all_projects, also="--all-projects"
             )
+        episodes = [
+            memory.episodes(s.id, project=s.project, include_private=args.include_private)
+            for s in (sessions if args.episodes or not args.json else ())
+        ]
     if args.json:
-        say_json({"sessions": sessions})
+        rows = [msgspec.structs.asdict(session) for session in sessions]
+        for row, own in zip(rows, episodes, strict=False):
+            row["episodes"] = own
+        say_json({"sessions": rows})
     elif sessions:
-        _say_sessions(sessions, with_project=args.all_projects)
+        if args.episodes:
+            _say_outlines(sessions, episodes)
+        else:
+            _say_sessions(sessions, episodes, with_project=args.all_projects)
         if args.n is None and len(sessions) == _SHOWN_BY_DEFAULT:
             warn(f"The last {_SHOWN_BY_DEFAULT} sessions; -n shows more.")
 
 
-def _say_sessions(sessions: list[Session], *, with_project: bool) -> None:
-    header = ("last active", "session", "agent", "steps", "first prompt", "project")
+def _say_outlines(sessions: list[Session], episodes: list[list[Episode]]) -> None:
+    for session, own in zip(sessions, episodes, strict=True):
+        say((one_line(f"Session {session.id}"), "bold"), (one_line(session.project), "dim"))
+        for episode in own:
+            _say_episode(episode)
+
+
+def _say_sessions(
+    sessions: list[Session], episodes: list[list[Episode]], *, with_project: bool
+) -> None:
+    header = ("last active", "session", "agent", "steps", "episodes", "request", "project")
     rows = [
-        (local_time(s.last_at), s.id, s.agent or "", str(s.steps), one_line(s.title, 60), s.project)
-        for s in sessions
+        (
+            *(local_time(s.last_at), s.id, s.agent or "", str(s.steps)),
+            ", ".join(f"{n} {ending}" for ending, n in Counter(e.ending for e in own).items()),
+            *(one_line(s.title, 60), s.project),
+        )
+        for s, own in zip(sessions, episodes, strict=True)
     ]
     columns = slice(None if with_project else -1)
     say_table(header[columns], [row[columns] for row in rows])
@@ -74,6 +103,7 @@ def show_arguments(parser: ArgumentParser) -> None:
         "-C", "--around", type=positive, metavar="N", help="also the N steps before and after"
     )
     parser.add_argument("--include-private", action="store_true", help="show private steps too")
+    parser.add_argument("--episodes", action="store_true", help="only the episodes, not the steps")
 
 
 def show_command(args: Namespace) -> None:
@@ -92,11 +122,41 @@ def show_command(args: Namespace) -> None:
                 after=args.around,
                 include_private=args.include_private,
             )
+        episodes = _episodes(memory, wanted, entries, args.include_private)
     if args.json:
-        say_json({"entry": wanted, "timeline": entries})
-        return
-    for entry in entries or filter(None, [wanted]):
-        _say_entry(entry, in_full=entry == wanted)
+        timeline = [] if args.episodes else entries
+        say_json({"entry": wanted, "timeline": timeline, "episodes": episodes})
+    elif args.episodes or wanted:
+        for entry in () if args.episodes else entries or filter(None, [wanted]):
+            _say_entry(entry, in_full=entry == wanted)
+        for episode in episodes:
+            _say_episode(episode)
+    else:
+        starting = {episode.first_step: episode for episode in episodes}
+        for entry in entries:
+            if entry.id in starting:
+                _say_episode(starting[entry.id])
+            _say_entry(entry, in_full=False)
+
+
+def _episodes(
+    memory: Memory, wanted: Entry | None, entries: list[Entry], private: bool
+) -> list[Episode]:
+    if wanted:
+        return list(filter(None, [memory.episode(wanted.id, include_private=private)]))
+    return memory.episodes(entries[0].session or "", include_private=private)
+
+
+def _say_episode(episode: Episode) -> None:
+    say(
+        ("Episode", "bold"),
+        (short_id(episode.id), "yellow"),
+        (local_time(episode.first_at), "dim"),
+        (episode.ending, "cyan"),
+    )
+    for label, text in episode.parts():
+        say((f"  {label:7}", "dim"), (one_line(text, _EPISODE_CHARS), ""))
+    say()
 
 
 def _find(memory: Memory, args: Namespace) -> Entry | None:

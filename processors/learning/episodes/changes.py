@@ -1,8 +1,9 @@
 """Follows a session's edits to their fate: still uncommitted, committed, merged or undone."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from yesterlog.events.bodies.sessions import Tool
@@ -16,7 +17,7 @@ from yesterlog.projections.episodic.steps import SessionStep
 _CLIENTS_OWN = re.compile(r"(?:/Users/[^/]+|/home/[^/]+|/root|~)/\.[^/]+/(?!(?:.*/)?worktrees?/)")
 _SCRATCH = re.compile(r"(?:/private)?/(?:tmp|var|dev)/")
 _SAYS_MERGED = re.compile(
-    r"(?:(?:ok|okay|yes|done)\W+)?(?:(?:i|i've|i have|pr|it|it's)(?: is)? )?merged\b(?![^.]*\?)",
+    r"(?:[\w ]{1,20}[.,!]+ *)?(?:(?:i|i've|i have|pr|it|it's)(?: is)? )?merged\b(?![^.]*\?)",
     re.IGNORECASE,
 )
 
@@ -28,7 +29,7 @@ class Commit:
     index: int
     made: Made
     branch: str | None
-    merged_at: int | None = None
+    fate: Literal["committed", "merged"] = "committed"
 
 
 @dataclass
@@ -47,9 +48,7 @@ class Change:
     def fate(self) -> Literal["open", "committed", "merged", "undone"]:
         if self.undone_at is not None:
             return "undone"
-        if self.commit is None:
-            return "open"
-        return "committed" if self.commit.merged_at is None else "merged"
+        return self.commit.fate if self.commit else "open"
 
 
 @dataclass
@@ -60,12 +59,17 @@ class Changes:
     actions: dict[int, Action] = field(default_factory=dict)
 
 
-def follow(steps: Sequence[SessionStep], episodes: Sequence[range]) -> Changes:
-    """An episode's edits may be committed or discarded in a later one."""
+def follow(
+    steps: Sequence[SessionStep], episodes: Sequence[range], merged: Mapping[str, datetime]
+) -> Changes:
+    """An episode's edits may be committed or discarded in a later one, and merged much later."""
     follower = _Follower()
     for episode in episodes:
         for index in episode:
             follower.take(index, steps[index], episode.start)
+    for commit in follower.changes.commits:
+        if (seen := merged.get(commit.branch or "")) and seen >= steps[commit.index].envelope.at:
+            commit.fate = "merged"
     return follower.changes
 
 
@@ -101,7 +105,8 @@ class _Follower:
         self._seen.add(change.file)
         inverse = change.replaced and change.replaced[::-1]
         for earlier in self._pending if inverse else ():
-            if (earlier.file, earlier.replaced) == (change.file, inverse):
+            # An edit that is staged and then reversed was made to commit part of a file.
+            if (earlier.file, earlier.replaced) == (change.file, inverse) and not earlier.staged:
                 self._undo(change.index, [earlier, change])
                 return
         self._pending.append(change)
@@ -147,8 +152,8 @@ class _Follower:
     def _merge(self, index: int, takes_in: Callable[[Commit], bool]) -> None:
         self.changes.merges.append(index)
         for commit in self.changes.commits:
-            if commit.merged_at is None and takes_in(commit):
-                commit.merged_at = index
+            if takes_in(commit):
+                commit.fate = "merged"
 
     def _undo(self, index: int, changes: Sequence[Change]) -> None:
         for change in changes:

@@ -8,6 +8,7 @@ from yesterlog.projections.episodic.requests import is_courtesy, only_wraps_up
 from yesterlog.projections.episodic.steps import SessionStep
 
 _CHARS = 300
+_TERSE_CHARS = 12
 _ASIDE = re.compile(r"^`?★ .*?^`?─{5,}`?$|<thinking>.*?</thinking>", re.MULTILINE | re.DOTALL)
 _HEADING = re.compile(r"^(?:#+ .*|\*\*[^*\n.!]{1,40}\*\*:?\s*)$", re.MULTILINE)
 _VERDICT = re.compile(
@@ -23,7 +24,7 @@ _SAYS_NOTHING = re.compile(
     |(?:glad|happy)\ (?:to|it|that|I)\b|(?:now\ )?I\ (?:now\ )?have\ (?:a|the|all|both|enough)\b
     |(?:(?:all\ )?(?:done|set)|perfect|great|excellent|good(?:\ \w+)?|sure|ok(?:ay)?|got\ it|thanks
         |no\ problem|any\ ?time)\W*$
-    |\W*$|.*[?？]\W*$""",
+    |</?\w+>$|"\w+":\ |\W*$|.*[?？]\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -50,7 +51,9 @@ def closing_answer(
     for _, index in sorted(replies, reverse=True):
         if said := conclusion(steps[index].step.text):
             return index, said
-    return None
+    last = steps[replies[-1][1]].step.text if replies else ""
+    is_terse = 0 < len(last.strip()) < _TERSE_CHARS  # "Done." is all that there is
+    return (replies[-1][1], last.strip()) if is_terse else None
 
 
 def conclusion(reply: str) -> str:

@@ -1,12 +1,13 @@
 """A session's episodes, worked out from its steps when they are asked for."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
 import msgspec
 
+from yesterlog.events.bodies.checkouts import BranchMerged
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Envelope
 from yesterlog.processors.learning.episodes.attempts import Attempt, attempts
@@ -84,16 +85,37 @@ class Episode(msgspec.Struct, frozen=True, kw_only=True):
     answer: str | None
     """The step of the closing answer, which `conclusion` is taken from."""
     ending: Ending
-    """As far as the session shows. It is `answered` if it closed with no change to a file."""
+    """As far as the log shows. It is `answered` if it closed with no change to a file."""
     sources: tuple[str, ...]
     """Every step that it quotes."""
 
+    def parts(self) -> list[tuple[str, str]]:
+        """What it holds, as labelled lines for a reader."""
+        lines = [
+            ("Request", self.request),
+            ("Changed", ", ".join(file.path for file in self.files)),
+            *(("Passed" if run.passed else "Failed", run.command) for run in self.commands),
+            *(("Commit", f"{c.id or ''} {c.subject}".strip()) for c in self.commits),
+            *(("Undone", attempt.text) for attempt in self.undone),
+            *(("Open", task) for task in self.open),
+            ("Outcome", self.conclusion),
+        ]
+        return [(label, text) for label, text in lines if text]
 
-def episodes(steps: Sequence[SessionStep]) -> list[Episode]:
-    """Of one session's steps, oldest first."""
+
+def episodes(
+    steps: Sequence[SessionStep], merged: Mapping[str, datetime] | None = None
+) -> list[Episode]:
+    """Of one session's steps, oldest first. `merged` is what `merged_branches` gives."""
     spans = split(steps)
-    changes = follow(steps, spans)
+    changes = follow(steps, spans, merged or {})
     return [_episode(steps, span, changes) for span in spans]
+
+
+def merged_branches(log: Log, projects: Collection[str]) -> dict[str, datetime]:
+    """When each branch was last seen to have been merged."""
+    seen = (event.envelope for event in log.read(projects=projects, types=[BranchMerged.TYPE]))
+    return {envelope.branch: envelope.at for envelope in seen if envelope.branch}
 
 
 def episode_of(
@@ -107,7 +129,8 @@ def episode_of(
     if index is None:
         return None
     spans = split(steps)
-    return _episode(steps, next(span for span in spans if index in span), follow(steps, spans))
+    changes = follow(steps, spans, merged_branches(log, projects))
+    return _episode(steps, next(span for span in spans if index in span), changes)
 
 
 def _episode(steps: Sequence[SessionStep], span: range, changes: Changes) -> Episode:
@@ -168,11 +191,7 @@ def _ending(span: range, changes: Changes, given_up: Sequence[Attempt]) -> Endin
     """The fate of the work that was kept, by its least advanced part. None if nothing changed."""
     edits = [change for change in changes.edits if change.index in span]
     fates = {change.fate for change in edits}
-    fates |= {
-        "committed" if commit.merged_at is None else "merged"
-        for commit in changes.commits
-        if commit.index in span
-    }
+    fates |= {commit.fate for commit in changes.commits if commit.index in span}
     if fates == {"open"} and given_up and not given_up[-1].changes:
         # It was taken back by hand, if the agent says so after its last edit.
         return "undone" if given_up[-1].sources[-1] > edits[-1].index else "open"

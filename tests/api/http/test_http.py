@@ -48,6 +48,9 @@ def test_steps_are_recorded_found_and_read(http):
     assert [e["id"] for e in http("timeline", id=first, before=0)["entries"]] == [first, second]
     assert [e["id"] for e in http("thread", session="s1", offset=1)["entries"]] == [second]
     assert http("sessions", project="shop")["sessions"][0]["steps"] == 2
+    (episode,) = http("episodes", session="s1")["episodes"]
+    assert (episode["id"], episode["answer"], episode["ending"]) == (first, second, "answered")
+    assert http("episode", id=second) == {"episode": episode}
     assert "cart" in http("resume", project="shop")["text"]
     assert http("audit", session="s1") == {"deliveries": []}
     assert http("status")["events"] == 2

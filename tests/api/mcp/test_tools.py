@@ -41,6 +41,18 @@ def test_search_leads_to_timeline_and_full_text(tool, history):
     ]
 
 
+def test_a_hit_names_its_session_whose_episodes_can_be_listed(tool, memory):
+    said = [step("/clear"), step("Why is tax off?"), step("Rounding is early.", role="assistant")]
+    ids = memory.record(said)
+    assert "session s1" in tool("search", query="rounding")
+    assert quoted_lines(tool("sessions")) == ["Why is tax off?"]
+    told = tool("sessions", session="s1")
+    assert quoted_lines(told) == ["Request: Why is tax off?", "Outcome: Rounding is early."]
+    assert not ids_in(tool("sessions", session="s1", project="other"))
+    memory.forget(ids[2])
+    assert files_containing(memory.home, "Rounding is early") == []
+
+
 def test_search_takes_filters_and_says_when_nothing_is_known(tool, history):
     assert ids_in(tool("search", query="total", kind="user")) == [history[0][:10]]
     late = tool("search", query="total", since="2026-04-01", limit="3", session=None)
