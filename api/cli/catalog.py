@@ -37,7 +37,7 @@ GROUPS = {
         "dream": ("dreams", "merge, supersede and expire memories"),
         "dreams": ("dreams", "list dream runs, and those held for review"),
         "approve": ("dreams", "apply a dream run that was held for review"),
-        "undo": ("dreams", "revert a dream run"),
+        "undo": ("dreams", "revert a dream run, or one of its decisions"),
         "conflicts": ("dreams", "list memories that may contradict each other"),
     },
     "Erasing and copying": {

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -98,25 +97,14 @@ def replay_dream(home: Home, id: str, *, policy: PolicyFile = None) -> Replay:
 
 
 def undo(home: Home, id: str) -> DreamRun:
-    """Revert a run's decisions, or reject those of a held run. They are not made again."""
-    from yesterlog.processors.dreaming import runs
+    """Revert a run's decisions, or one of them by its own id. They are not made again.
 
-    head = runs.find_run(home.log, id)
-    record = runs.read_record(home.log, head)
+    A held run is rejected. The conflicts that a run noted stay open.
+    """
+    from yesterlog.processors.dreaming import undo
+
     with home.projections.changing_ledger() as view:
-        status = runs.status_of(view, head)
-        if status == "settled":
-            raise InvalidInput(f"a later run applied the held run {id}; undo that one")
-        if status == "undone":
-            return runs.describe_run(view, head, [], status)
-        # A revert holds only within its project, and a key may have been unlinked since.
-        events = home.log.by_ids(record.finding_ids)
-        by_project = defaultdict(list)
-        for target in (head.envelope.id, *record.finding_ids):
-            by_project[events.get(target, head).envelope.project].append(target)
-        for key, ids in by_project.items():
-            home.recorder.append(runs.draft_reverts(key, ids, home.clock()))
-        return runs.describe_run(view, head, record.findings, "undone")
+        return undo.undo(home.recorder, view, id)
 
 
 def approve(home: Home, id: str) -> DreamRun:

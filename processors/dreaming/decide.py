@@ -1,8 +1,7 @@
 """`dream`: from memories, a policy, evidence and a time to decisions. It is a pure function."""
 
 import heapq
-import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Hashable, Mapping, Sequence, Set
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,7 +10,6 @@ from yesterlog.events.clock import to_micros
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Origin
 from yesterlog.processors.dreaming.claims import compare
-from yesterlog.processors.dreaming.claims.parsing import parse
 from yesterlog.processors.dreaming.policy import Policy
 from yesterlog.projections.ledger.claim_keys import claim_keys
 from yesterlog.projections.ledger.rules import (
@@ -27,7 +25,6 @@ ALGORITHM = f"1.{compare.VERSION}"
 DAY = 86_400 * 10**6
 MODEL_REASON = "a language model's verdict"
 
-_NUMBER = re.compile(r"\d+")
 _NO_BRANCH = (None, "HEAD")
 
 
@@ -45,6 +42,7 @@ class Subject(NamedTuple):
     status: Status
     successor: str | None
     idle_since: int
+    ref: str | None = None
 
 
 class Pair(NamedTuple):
@@ -60,6 +58,8 @@ class Evidence(NamedTuple):
     pairs: Sequence[Pair]
     settled: Set[str] = frozenset()
     """Ids of findings that were made or reverted before, and so are not made again."""
+    kept_apart: Set[frozenset[Hashable]] = frozenset()
+    """The gists of each two memories that a user has kept, by an undo or as both true."""
 
 
 class Finding(NamedTuple):
@@ -91,33 +91,34 @@ def dream(
     memories: Mapping[str, Subject], policy: Policy, evidence: Evidence, now: datetime
 ) -> Outcome:
     """`memories` are of one project, and include the successors of each."""
-    sweep = _Sweep(memories, policy, evidence.settled)
+    sweep = _Sweep(memories, policy, evidence)
     for pair in evidence.pairs:
         if pair.older in memories and pair.newer in memories:
-            sweep.add(pair, *_relation(memories[pair.older], memories[pair.newer], pair))
+            sweep.add(pair, *_relation(memories[pair.older], memories[pair.newer], pair, policy))
     sweep.run()
     sweep.expire(to_micros(now))
     return sweep.outcome()
 
 
-def _relation(older: Subject, newer: Subject, pair: Pair) -> tuple[str, str]:
+def _relation(older: Subject, newer: Subject, pair: Pair, policy: Policy) -> tuple[str, str]:
     """A model only settles what the text leaves open."""
-    verdict = compare.compare(older.text, newer.text, pair.similarity)
-    if verdict.relation != "unsure" or pair.verdict in (None, "unsure"):
-        return verdict.relation, verdict.reason
-    same_numbers = set(_NUMBER.findall(older.text)) == set(_NUMBER.findall(newer.text))
-    if (pair.verdict == "same" and not same_numbers) or _subjects_differ(older, newer):
-        return verdict.relation, verdict.reason
-    return str(pair.verdict), MODEL_REASON
+    verdict = compare.compare(older.text, newer.text)
+    if verdict.relation != "unsure":
+        return verdict
+    if pair.verdict not in (None, "unsure"):
+        trusted = pair.verdict != "same" or compare.may_merge(older.text, newer.text)
+        return (str(pair.verdict), MODEL_REASON) if trusted else verdict
+    main = (*_NO_BRANCH, *policy.main_branches)
+    if verdict == compare.ANOTHER_VALUE and older.branch not in main and newer.branch in main:
+        # These tell of two versions of the code, and not of two values in one.
+        return "replaces", "the main branch has another value than a side branch"
+    return verdict
 
 
-def _subjects_differ(older: Subject, newer: Subject) -> bool:
-    """Each note's subject has a word that the other note lacks."""
-    old, new = parse(older.text), parse(newer.text)
-    return all(
-        any(term.stem not in other.stems for claim in one.claims for term in claim.role("subject"))
-        for one, other in ((old, new), (new, old))
-    )
+def _side_by_side(older: Subject, newer: Subject) -> bool:
+    """Each fix tells of its own failure, and the rules of one file hold together."""
+    together = older.ref is not None and (older.ref, older.at) == (newer.ref, newer.at)
+    return older.kind == newer.kind == "fix" or together
 
 
 def _may_agree(heir: str, repeat: str) -> bool:
@@ -129,14 +130,14 @@ def _may_agree(heir: str, repeat: str) -> bool:
 class _Sweep:
     """Goes through time, letting each memory retire those that were current just before it."""
 
-    def __init__(self, memories: Mapping[str, Subject], policy: Policy, settled: Set[str]) -> None:
+    def __init__(self, memories: Mapping[str, Subject], policy: Policy, evidence: Evidence) -> None:
         self._memories = dict(memories)
         self._policy = policy
-        self._settled = settled
+        self._settled = evidence.settled
+        self._kept_apart = evidence.kept_apart
         self._queue: list[tuple[int, str, int, str, int, Pair, str, str]] = []
         self._added = 0
         self._shortcuts: dict[str, str] = {}
-        self._stale_echoes: set[str] = set()
         self._decisions: list[Finding] = []
         self._doubts: list[tuple[Pair, str, bool]] = []
 
@@ -188,7 +189,7 @@ class _Sweep:
             elif answerable and pair.verdict is None:
                 questions.append(pair)
             finding = Finding(CONFLICT, (older.id, newer.id), reason, newer.at, pair.similarity)
-            if finding.id not in self._settled:
+            if finding.id not in self._settled and not self._both_hold(older, newer):
                 conflicts.setdefault(finding.id, finding)
         return Outcome(self._decisions, list(conflicts.values())[::-1], questions[::-1])
 
@@ -198,27 +199,29 @@ class _Sweep:
             return  # nor may untrusted text cast doubt on what a user or an agent said
         if any(decision_id(type, targets) in self._settled for type in (MERGED, SUPERSEDED)):
             return
+        if self._both_hold(older, newer) or (relation != "same" and _side_by_side(older, newer)):
+            return
         if older.id != pair.older and relation != "unsure":
             # Merging must not drift: the group's newest wording decides.
             direct = compare.compare(older.text, newer.text).relation
             if {direct, relation} == {"same", "replaces"}:
                 return
         obstacle = self._obstacle(older, newer, relation)
-        if relation == "unsure" and older.kind == newer.kind == "fix":
-            return  # each tells of its own failure, in much the same words
         if relation == "unsure":
-            answerable = obstacle is None and not _subjects_differ(older, newer)
-            self._doubts.append((pair, why, answerable))
+            self._doubts.append((pair, why, obstacle is None))
         elif obstacle is None:
             self._retire(older, newer, pair, relation, why)
         elif relation == "replaces":
             self._doubts.append((pair, obstacle, False))
 
+    def _both_hold(self, older: Subject, newer: Subject) -> bool:
+        return frozenset(map(compare.gist, (older.text, newer.text))) in self._kept_apart
+
     def _obstacle(self, older: Subject, newer: Subject, relation: str) -> str | None:
         if older.pinned:
             return "the older memory is pinned"
-        if newer.id in self._stale_echoes and older.authority == "user":
-            return "an agent repeats what a user has replaced"
+        if relation != "same" and older.authority == "user" != newer.authority:
+            return "only a user replaces what a user said"
         if newer.branch not in (*_NO_BRANCH, older.branch, *self._policy.main_branches):
             return "the newer memory is from another branch"
         if not (self._policy.merge if relation == "same" else self._policy.supersede):
@@ -249,9 +252,6 @@ class _Sweep:
     def _bring_back(self, retired: Subject, newer: Subject) -> None:
         """The newer memory repeats one that was superseded, so it replaces what followed that."""
         heir = self._heir(retired, newer)
-        if AUTHORITY.index(newer.authority) < AUTHORITY.index(heir.authority):
-            self._stale_echoes.add(newer.id)
-            return
         undecided = compare.compare(heir.text, newer.text).relation in ("unsure", "unrelated")
         if undecided and (heir.id == retired.successor or not _may_agree(heir.text, newer.text)):
             self.add(Pair(heir.id, newer.id), "replaces", "an earlier value came back")

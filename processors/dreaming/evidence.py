@@ -74,12 +74,10 @@ def related(
     kept = []
     for start in range(0, len(pairs), _BATCH):
         batch = pairs[start : start + _BATCH]
-        texts = [(older.text or "", newer.text or "") for older, newer in batch]
-        for (older, newer), both, similarity in zip(
-            batch, texts, _similarities(texts, embed), strict=True
-        ):
-            if compare(*both, similarity).relation != "unrelated":
-                kept.append(Pair(older.id, newer.id, similarity))
+        texts = {(old.id, new.id): (old.text or "", new.text or "") for old, new in batch}
+        texts = {ids: both for ids, both in texts.items() if compare(*both).relation != "unrelated"}
+        similarities = _similarities(list(texts.values()), embed) if texts else ()
+        kept += [Pair(*ids, value) for ids, value in zip(texts, similarities, strict=True)]
         progress("Dreaming", start + len(batch), len(pairs))
     return kept
 

@@ -1,6 +1,6 @@
 """Reads a dream's inputs from a view of the ledger: today's for a run, an old one for a replay."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from datetime import datetime
 from itertools import product
 from typing import get_args
@@ -8,11 +8,12 @@ from typing import get_args
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.clock import to_micros
 from yesterlog.events.json_values import IN_LIST, as_list
+from yesterlog.processors.dreaming.claims.compare import gist
 from yesterlog.processors.dreaming.decide import DAY, Evidence, Outcome, Pair, Subject, dream
 from yesterlog.processors.dreaming.policy import Policy
 from yesterlog.projections.ledger.branches import BranchView
 from yesterlog.projections.ledger.projection import DELIVERED
-from yesterlog.projections.ledger.rules import AUTHORITY, PINNED
+from yesterlog.projections.ledger.rules import AUTHORITY, PINNED, REVERTED
 from yesterlog.projections.ledger.view import LedgerEntry, View
 
 
@@ -37,7 +38,8 @@ def decide(
     memories = {
         id: _subject(entry, id in pins, used.get(id), branches) for id, entry in entries.items()
     }
-    return dream(memories, policy, Evidence(pairs, _settled(view, projects, entries)), now)
+    evidence = Evidence(pairs, _settled(view, projects, entries), _kept_apart(view, projects))
+    return dream(memories, policy, evidence, now)
 
 
 def count_current(view: View, project: str) -> int:
@@ -81,6 +83,26 @@ def _settled(view: View, projects: Collection[str], ids: Iterable[str]) -> set[s
     return {id for (id,) in rows}
 
 
+def _kept_apart(view: View, projects: Collection[str]) -> set[frozenset[Hashable]]:
+    """For each decision or conflict that a user reverted, its two memories in every wording."""
+    reverted = view.db.execute(
+        "SELECT DISTINCT target, other FROM overrides JOIN acts ON id = overridden"
+        f" WHERE overrides.project {IN_LIST} AND overrides.type = ? AND overrides.position <= ?"
+        " AND other IS NOT NULL",
+        (as_list(projects), REVERTED, view.until),
+    ).fetchall()
+    gists = {}
+    for id, entry in view.by_ids(str(id) for pair in reverted for id in pair).items():
+        # A restore reverts decisions too, but it retracts the memory that caused them.
+        if (survivor := view.survivor(entry)).status != "retracted":
+            gists[id] = {gist(member.text) for member in view.members(survivor) if member.text}
+    return {
+        frozenset(both)
+        for pair in reverted
+        for both in product(*(gists.get(str(id), ()) for id in pair))
+    }
+
+
 def _subject(
     entry: LedgerEntry, pinned: bool, last_use: int | None, branches: BranchView
 ) -> Subject:
@@ -98,4 +120,5 @@ def _subject(
         successor=state.successor,
         # An imported memory has had no chance of being used before the day of its import.
         idle_since=max(entry.at, entry.recorded_at, last_use or entry.at),
+        ref=entry.ref,
     )

@@ -51,6 +51,8 @@ class DreamRun(msgspec.Struct, frozen=True, kw_only=True):
     conflicts: list[Decision]
     personal: "DreamRun | None" = None
     """The run over personal memories that went with it, if they needed one."""
+    undone: tuple[str, ...] = ()
+    """The ids of its decisions that were undone, and of its conflicts that were dismissed."""
 
 
 class Replay(msgspec.Struct, frozen=True, kw_only=True):
@@ -171,6 +173,7 @@ def describe_run(
     labels = head if isinstance(head, Draft) else head.envelope
     body = head.body if isinstance(head, Draft) else head.body and head.read(DreamCompleted)
     described = describe(view, findings)
+    undone = {id for id, _ in view.transitions.cancelled(one.id for one in described)}
     return DreamRun(
         id=labels.id,
         project=labels.project,
@@ -180,6 +183,7 @@ def describe_run(
         examined=body.examined if isinstance(body, DreamCompleted) else 0,
         decisions=[one for one in described if one.type != CONFLICT],
         conflicts=[one for one in described if one.type == CONFLICT],
+        undone=tuple(one.id for one in described if one.id in undone),
     )
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from yesterlog.projections.recall.candidates import (
     place_in_group,
     text_keys,
 )
+from yesterlog.projections.recall.follow_ups import follow_ups
 from yesterlog.projections.recall.plan import Plan, make_plan
 from yesterlog.projections.recall.ranker import Ranker
 from yesterlog.projections.recall.results import Explanation, Hit, Recall
@@ -29,6 +31,7 @@ from yesterlog.projections.recall.signals import Signals, measure
 _SMALLEST_POOL = 30
 _READ_PER_SESSION = 3
 _STATEMENTS_READ = 5
+_FOLLOWED_UP = 3
 _CALL_BYTES = 160
 _WIDENINGS = (1, 4, 16)
 
@@ -154,9 +157,11 @@ class Router:
         memories = [f.envelope.id for f in ranked if f.is_memory]
         successors = queries.successors(db, steps, as_of=as_of, until=until) if steps else {}
         rivals = queries.rivals(db, memories, as_of=as_of, until=until) if memories else {}
-        self._read_by_id({*successors.values(), *(id for ids in rivals.values() for id in ids)})
+        later = follow_ups(View(db, as_of=as_of, until=until), memories[:_FOLLOWED_UP])
+        self._read_by_id(set(chain(successors.values(), *rivals.values(), *later.values())))
         for candidate in ranked:
             candidate.superseded_by = successors.get(candidate.envelope.id)
+            candidate.follow_ups = tuple(later.get(candidate.envelope.id, ()))
             candidate.rivals = tuple(
                 i for i in rivals.get(candidate.envelope.id, ()) if i in self._read
             )

@@ -38,6 +38,7 @@ class Candidate:
     """Whether it is of the period, and by the author, that the query names."""
     superseded_by: str | None = None
     rivals: tuple[str, ...] = ()
+    follow_ups: tuple[str, ...] = ()
     stale: tuple[str, ...] = ()
     side_branch: str | None = None
 
@@ -63,6 +64,11 @@ class Candidate:
     @property
     def is_memory(self) -> bool:
         return self.document.kind == "memory"
+
+    @property
+    def is_users_rule(self) -> bool:
+        rule = self.document.memory_kind in ("convention", "preference")
+        return rule and self.envelope.origin == "user"
 
     @property
     def is_tool_output(self) -> bool:
@@ -108,7 +114,7 @@ def users_first(findings: list[Candidate]) -> list[Candidate]:
 
 
 def current_first(findings: list[Candidate], others: dict[str, Candidate]) -> list[Candidate]:
-    """Put each successor, and each newer rival, ahead of what it displaces.
+    """Put each successor, newer rival and follow-up ahead of what it displaces.
 
     `others` has those of them that may be shown, by id. One that did not match is brought in.
     """
@@ -117,11 +123,12 @@ def current_first(findings: list[Candidate], others: dict[str, Candidate]) -> li
         ahead, reached = [finding], {finding}
         for current in ahead:
             successor = [others[current.superseded_by]] if current.superseded_by in others else []
-            rivals = [others[id] for id in current.rivals if id in others]
-            newer = [r for r in rivals if _age(r) > _age(current) and _may_displace(r, current)]
+            rivals = [others[id] for id in current.rivals + current.follow_ups if id in others]
+            newer = [rival for rival in rivals if _displaces(rival, current)]
             ahead += [other for other in (*successor, *newer) if other not in reached]
             reached.update(ahead)
-        ordered |= dict.fromkeys([*sorted(ahead[1:], key=_age, reverse=True), finding])
+        ahead = sorted(ahead[1:], key=lambda f: (f.is_users_rule, _age(f)), reverse=True)
+        ordered |= dict.fromkeys([*ahead, finding])
     return list(ordered)
 
 
@@ -154,8 +161,14 @@ def _age(finding: Candidate) -> tuple[object, ...]:
     return finding.envelope.at, finding.envelope.seq
 
 
-def _may_displace(newer: Candidate, older: Candidate) -> bool:
-    return not (newer.is_tool_output and older.envelope.origin == "user")
+def _displaces(rival: Candidate, finding: Candidate) -> bool:
+    """The newer does, but a user's rule yields only to a user, and a user never to tool output."""
+    if rival.envelope.origin != finding.envelope.origin:
+        if rival.is_users_rule or finding.is_users_rule:
+            return rival.is_users_rule
+        if rival.is_tool_output and finding.envelope.origin == "user":
+            return False
+    return _age(rival) > _age(finding)
 
 
 def _equally_relevant(a: Candidate, b: Candidate) -> bool:

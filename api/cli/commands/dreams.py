@@ -104,12 +104,19 @@ def approve_command(args: argparse.Namespace) -> None:
         _say_run(args, memory.approve(args.id))
 
 
-undo_arguments = approve_arguments
+def undo_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("id", metavar="ID", help="the id of a run, or of one of its decisions")
+    options.accept_project(parser)
 
 
 def undo_command(args: argparse.Namespace) -> None:
     with options.open_memory() as memory:
-        _say_run(args, memory.undo(args.id))
+        run = memory.undo(args.id)
+    if args.json or run.status == "undone":
+        _say_run(args, run)
+    else:
+        _say_decisions([*run.decisions, *run.conflicts])
+        say(f"That decision is undone. The rest of run {short_id(run.id)} stands.")
 
 
 def conflicts_arguments(parser: argparse.ArgumentParser) -> None:
@@ -161,7 +168,7 @@ def _say_run(args: argparse.Namespace, run: DreamRun) -> None:
     _say_decisions(run.decisions)
     id = short_id(run.id)
     found = counted(len(run.decisions), "decision")
-    if run.conflicts:
+    if run.conflicts and run.status != "undone":
         found += f" and {counted(len(run.conflicts), 'possible conflict')}"
     if not run.project:
         found += " on personal memories"
@@ -179,7 +186,8 @@ def _say_run(args: argparse.Namespace, run: DreamRun) -> None:
 
 def _say_decisions(decisions: Sequence[Decision], mark: str = "") -> None:
     for decision in decisions[:_SHOWN]:
-        say(mark, (decision.type.partition(".")[2], "bold"), (f"({decision.reason})", "dim"))
+        verb = (decision.type.partition(".")[2], "bold")
+        say(mark, verb, (f"({decision.reason})", "dim"), (short_id(decision.id), "cyan"))
         for sign, id, text in zip(("   ", "  →"), decision.targets, decision.texts, strict=False):
             say(sign, (short_id(id), "cyan"), one_line(text or "(private or erased)"))
     if len(decisions) > _SHOWN:

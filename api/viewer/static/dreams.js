@@ -69,7 +69,7 @@ function runCard(run, size) {
     status === "held" && button("Approve", approve, { key: "a", tone: "primary" }),
     status === "held" && button("Reject", () => undo(run, "Reject"), { key: "u" }),
     status === "applied" &&
-      findings.length > 0 &&
+      run.decisions.length > 0 &&
       button("Undo", () => undo(run, "Undo"), { key: "u" }),
   );
   return h(
@@ -77,17 +77,26 @@ function runCard(run, size) {
     { "data-row": id, "data-status": status, tabindex: -1 },
     h("header", about, actions),
     status === "held" && h("p.muted", "It would retire many memories, so nothing has changed yet."),
-    findings.length > 0 && growing("ol.decisions", findings, finding, size),
+    findings.length > 0 && growing("ol.decisions", findings, (one) => finding(one, run), size),
   );
 }
 
-function finding({ type, targets, texts, reason, similarity }) {
+function finding({ id, type, targets, texts, reason, similarity }, run) {
+  const undone = run.undone.includes(id);
+  const decided = type !== "conflict.noted";
   const side = (id, index) => {
-    const retired = index === 0 && type !== "conflict.noted";
+    const retired = index === 0 && decided && !undone;
     const text = oneLine(texts[index] ?? "(private or forgotten)", 300);
     return h(retired ? "a.text.retired" : "a.text", { href: memoryLink(id) }, text);
   };
-  const evidence = meta(reason, similarity != null && `similarity ${similarity.toFixed(2)}`);
+  const alone = decided && !undone && run.decisions.length > 1 && run.status !== "settled";
+  const revert = () => change(() => post("undo", { id }), "That decision is undone.");
+  const evidence = meta(
+    reason,
+    similarity != null && `similarity ${similarity.toFixed(2)}`,
+    undone && badge(decided ? "reverted" : "both are true"),
+    alone && button("Revert this", revert),
+  );
   return h("li", badge(VERBS[type] ?? type), h("div", targets.map(side), evidence));
 }
 

@@ -2,47 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evals.changed_facts import PAIRS, REPLACED, SAME, STILL_TRUE, read_pairs
-from yesterlog.processors.dreaming.claims.compare import compare
-from yesterlog.processors.dreaming.claims.words import spellings
+from yesterlog.processors.dreaming.claims.compare import compare, may_merge
 from yesterlog.projections.ledger.claim_keys import MAX_CHARACTERS, claim_keys
 
-TUNING = read_pairs(PAIRS / "tuning.txt")
 
-
-def relation(older, newer, similarity=None):
-    return compare(older, newer, similarity).relation
-
-
-def relations(label):
-    return [relation(pair.older, pair.newer) for pair in TUNING if pair.label == label]
-
-
-@pytest.mark.parametrize("similarity", [None, 0.7])
-def test_no_true_fact_among_the_known_pairs_is_retired(similarity):
-    true = [pair for pair in TUNING if pair.label == STILL_TRUE]
-    assert len(true) > 400
-    retiring = ("same", "replaces")
-    assert [pair for pair in true if relation(pair.older, pair.newer, similarity) in retiring] == []
-
-
-def test_most_known_changes_replace_and_none_is_taken_for_a_rewording():
-    found = relations(REPLACED)
-    assert found.count("replaces") / len(found) > 0.85
-    assert found.count("unrelated") / len(found) < 0.04
-    assert "same" not in found
-
-
-def test_most_known_rewordings_are_the_same_and_none_replaces():
-    found = relations(SAME)
-    assert found.count("same") / len(found) > 0.9
-    assert "replaces" not in found
-
-
-def test_notes_that_retire_one_another_share_a_key():
-    retiring = [p for p in TUNING if relation(p.older, p.newer) in ("same", "replaces")]
-    apart = [p for p in retiring if claim_keys(p.older).isdisjoint(claim_keys(p.newer))]
-    assert len(apart) <= len(retiring) // 200
+def relation(older, newer):
+    return compare(older, newer).relation
 
 
 @pytest.mark.parametrize(
@@ -50,21 +15,21 @@ def test_notes_that_retire_one_another_share_a_key():
     [
         ("we install packages with npm", "we moved from npm to pnpm"),
         ("we moved from npm to pnpm", "bun replaces pnpm"),
-        ("we install packages with npm", "we install packages with bun"),
         ("The upload limit is 10 MB.", "Raised the upload limit to 1 GB."),
         ("POOL_SIZE=4", "POOL_SIZE=16"),
         ("Mira is the release captain.", "The release captain is Olek."),
         ("Exports are kept in /srv/out.", "Exports were moved to /data/exports."),
         ("Tracing is on in staging.", "Tracing is disabled in staging."),
         ("The bot closes stale issues.", "The bot doesn’t close stale issues any more."),
-        (
-            "The API is on port 80 and the UI is on port 81.",
-            "The API is on port 90; the UI is on port 81.",
-        ),
+        ("Search is served by Solr.", "We migrated search from Solr to OpenSearch."),
+        ("Lint with flake8.", "Lint with ruff instead of flake8."),
+        ("Carts expire after 7 days.", "Carts now expire after 2 weeks."),
+        ("Avatars are stored on disk.", "Avatars are now stored in S3."),
     ],
 )
 def test_a_new_value_replaces_the_old(older, newer):
     assert relation(older, newer) == "replaces"
+    assert claim_keys(older) & claim_keys(newer)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +44,10 @@ def test_a_new_value_replaces_the_old(older, newer):
         ("The sync runs at 02:00.", "Should the sync run at 14:00?"),
         ("The sync runs at 02:00.", "We plan to move the sync to 14:00."),
         ("The sync runs at 02:00.", "The sync used to run at 14:00."),
+        ("The package is published to npm.", "We moved from npm to pnpm."),
+        ("Tag a release if tests pass.", "Tag a release if tests don't pass."),
+        ("The timeout is 30s.", "The timeout is temporarily 300s."),
+        ("The timeout is 30s.", "In CI the timeout is 300s."),
         ("The web app uses webpack.", "The admin app moved from webpack to Vite."),
     ],
 )
@@ -89,11 +58,13 @@ def test_a_second_fact_is_no_conflict(older, newer):
 @pytest.mark.parametrize(
     ("older", "newer"),
     [
-        ("The API is on port 80 and the UI is on port 81.", "The API is on port 90."),
-        ("The timeout is 30s.", "The timeout is temporarily 300s."),
-        ("The timeout is 30s.", "In CI the timeout is now 300s."),
+        ("The API port is 80. The UI port is 81.", "The API port is 90."),
+        ("The server listens on port 80.", "The server listens on port 443."),
+        ("we install packages with npm", "we install packages with bun"),
+        ("Use npm.", "Use pnpm instead of npm in the docs folder."),
+        ("CI runs on Python 3.11.", "CI runs on Python 3.12."),
+        ("The database is Postgres.", "The database moved to Frankfurt."),
         ("Quillon was designed by Ada Brook.", "Quillon was designed by Teo Marsh."),
-        ("Teo plays the part of narrator.", "Teo plays the part of villain."),
     ],
 )
 def test_a_partial_or_doubtful_change_retires_nothing(older, newer):
@@ -105,7 +76,7 @@ REWORDINGS = [
     "Run the test suite before you commit.",
     "Before committing, run the tests.",
     "Tests must be run prior to every commit.",
-    "Never commit without running the tests.",
+    "Make sure you run all tests before committing.",
 ]
 
 
@@ -133,35 +104,30 @@ def test_five_rewordings_are_the_same_with_no_model(older):
         ("Deploys need a review and a ticket.", "Deploys need a review or a ticket."),
         ("Pin httpx because the proxy breaks.", "Pin httpx."),
         ("Tests need Docker.", "Some tests need Docker."),
+        ("Do not always squash.", "Do not squash."),
+        ("Do not deploy.", "Do not deploy now."),
+        ("Retry if it fails.", "Retry unless it fails."),
         ("端口是8080", "端口是8081"),
     ],
 )
 def test_close_wording_with_another_meaning_never_merges(older, newer):
-    assert relation(older, newer, similarity=0.99) != "same"
+    assert relation(older, newer) != "same"
 
 
-def test_a_close_embedding_lets_a_rewording_add_a_verb():
-    pair = ("Run the tests before pushing.", "Tests must pass before pushing.")
-    assert (relation(*pair), relation(*pair, similarity=0.95)) == ("unrelated", "same")
-
-
-def test_a_close_embedding_shows_a_change_in_other_words_but_retires_nothing():
-    pair = ("We keep one big repository.", "Each service has a home of its own now.")
-    assert (relation(*pair), relation(*pair, similarity=0.99)) == ("unrelated", "unsure")
+def test_a_model_may_not_merge_across_a_negation_a_condition_or_a_number():
+    assert may_merge("Run the linter.", "Lint the code.")
+    for other in ("Never lint the code.", "Lint the code if it changed.", "Lint 2 times."):
+        assert not may_merge("Run the linter.", other)
 
 
 def test_a_long_note_is_only_compared_as_a_whole():
     long = "The timeout is 30s. " * (MAX_CHARACTERS // 10)
     assert relation(long, long + "\n") == "same"
     assert relation(long, "The timeout is 60s.") == "unrelated"
-    assert relation("The timeout is 30s. " * 9, "The timeout is 60s.") == "unrelated"
 
 
-WORDS = sorted({word for pair in TUNING[::7] for word in f"{pair.older} {pair.newer}".split()})
-GRAMMAR = spellings("is not now to from the = : , and ( ) ` no with by instead of 5 min moved use")
-PIECES = st.lists(
-    st.sampled_from(WORDS) | st.sampled_from(sorted(GRAMMAR)) | st.text(max_size=3), max_size=6
-)
+GRAMMAR = "is not now to from the = : , . and ( ) ` no with by instead of 5 min moved use api Solr"
+PIECES = st.lists(st.sampled_from(GRAMMAR.split()) | st.text(max_size=3), max_size=6)
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)

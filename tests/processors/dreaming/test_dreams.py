@@ -7,7 +7,8 @@ import pytest
 from tests.ledger_support import Clock, current, deliver, digest, note, port, remember, statuses
 from tests.support import day, erasure, step
 from yesterlog.api import InvalidInput, Memory, Settings
-from yesterlog.processors.dreaming import evidence
+from yesterlog.processors.dreaming import dreamer, evidence
+from yesterlog.processors.dreaming.claims import compare
 from yesterlog.projections.ledger.candidates import CANDIDATES
 
 NPM = "we install packages with npm"
@@ -67,7 +68,7 @@ def test_a_value_comes_back_even_after_notes_that_no_longer_name_it(memory):
 
 def test_a_value_that_came_back_replaces_a_change_that_arrives_late(memory):
     remember(memory, NPM, at=day(0))
-    remember(memory, "we install packages with pnpm", at=day(2))
+    remember(memory, PNPM, at=day(2))
     remember(memory, NPM, at=day(3))
     dream(memory)
     remember(memory, "we moved from npm to yarn", at=day(1))
@@ -140,6 +141,15 @@ def test_an_agent_that_changes_a_value_back_is_no_echo(memory):
     assert current(memory) == [port(80)]
 
 
+@pytest.mark.parametrize("said", [port(81), "The api port changed from 80 to 81."])
+def test_an_agents_note_never_supersedes_or_outranks_a_users_rule(memory, said):
+    (rule,) = remember(memory, port(80), kind="convention")
+    (note,) = remember(memory, said, at=day(1), origin="agent")
+    run = dream(memory)
+    assert (run.decisions, [one.targets for one in run.conflicts]) == ([], [(rule, note)])
+    assert [hit.id for hit in memory.recall(said, project="shop").hits] == [rule, note]
+
+
 def test_an_agent_cannot_bring_back_what_a_user_replaced(memory):
     _, new = remember(memory, port(80), port(81))
     (echo,) = remember(memory, port(80), at=day(1), origin="agent")
@@ -149,8 +159,7 @@ def test_an_agent_cannot_bring_back_what_a_user_replaced(memory):
 
 @pytest.mark.parametrize(("kind", "count"), [("fact", 1), ("fix", 0)])
 def test_two_fixes_in_much_the_same_words_are_no_conflict(memory, kind, count):
-    for place in ("`total()` in cart.py", "`parse()` in dates.py"):
-        remember(memory, f"Root cause of a bug: The issue was in {place}.", kind=kind)
+    remember(memory, *(f"The issue was in {name}." for name in ("cart.py", "dates.py")), kind=kind)
     assert len(dream(memory).conflicts) == count
 
 
@@ -160,6 +169,88 @@ def test_a_dismissed_conflict_stays_dismissed(memory, cli):
     dream(memory)
     assert cli.json("conflicts", "--project", "shop", "--dismiss", new, old) == {"conflicts": []}
     assert dream(memory, reexamine=True).conflicts == []
+
+
+LISTENS = ("The server listens on port 80.", "The server listens on port 443.")
+REWORDED = ("Our server is listening on port 80", "the server listens on port 443!")
+
+
+def test_two_values_that_may_both_hold_are_kept_with_the_newer_first(memory):
+    old, new = remember(memory, *LISTENS)
+    assert dream(memory).decisions == []
+    assert [hit.id for hit in memory.recall(LISTENS[0], project="shop").hits] == [new, old]
+
+
+def test_the_main_branchs_value_replaces_a_side_branchs(memory):
+    remember(memory, LISTENS[0], branch="spike")
+    remember(memory, LISTENS[1], branch="main", at=day(1))
+    dream(memory)
+    assert current(memory) == [LISTENS[1]]
+
+
+def test_the_rules_of_one_file_hold_together(memory, tmp_path):
+    rules = [*LISTENS, port(80), port(81)]
+    (tmp_path / "CLAUDE.md").write_text("".join(f"- {rule}\n" for rule in rules))
+    memory.import_paths([tmp_path / "CLAUDE.md"], project="shop")
+    run = dream(memory)
+    assert (run.examined, run.decisions, run.conflicts) == (4, [], [])
+
+
+def test_both_are_true_holds_for_later_rewordings(memory):
+    ids = remember(memory, *LISTENS)
+    dream(memory)
+    memory.dismiss_conflict(*ids)
+    for number, text in enumerate(REWORDED):
+        remember(memory, text, at=day(number))
+        assert dream(memory).conflicts == []
+    assert current(memory) == list(REWORDED)
+    remember(memory, "The server listens on port 8443.", at=day(5))
+    assert dream(memory).conflicts != []
+
+
+def test_an_undo_holds_for_later_rewordings(memory):
+    remember(memory, port(80), port(81))
+    memory.undo(dream(memory).id)
+    again = ["Our api port is 81", "api port: 80"]
+    for number, text in enumerate(again):
+        remember(memory, text, at=day(number))
+        run = dream(memory)
+        assert ([one.type for one in run.decisions], run.conflicts) == (["memory.merged"], [])
+        assert memory.replay_dream(run.id).matches
+    assert current(memory) == again
+
+
+def test_one_decision_is_undone_alone(memory, cli):
+    remember(memory, port(80), port(81), port(90, "admin"), port(91, "admin"))
+    run = dream(memory)
+    first = run.decisions[0].id
+    assert "That decision is undone" in cli("undo", first[:10]).out
+    assert current(memory) == [port(80), port(81), port(91, "admin")]
+    listed = memory.dream_run(run.id)
+    assert (listed.status, listed.undone) == ("applied", (first,))
+    head = memory._home.log.head()
+    assert [one.id for one in memory.undo(first).decisions] == [first]
+    assert memory._home.log.head() == head
+    assert dream(memory, reexamine=True).decisions == []
+
+
+def test_undoing_a_run_keeps_its_conflicts(memory):
+    old, new, *_ = remember(memory, *LISTENS, port(80), port(81))
+    memory.undo(dream(memory).id)
+    assert [(c.older.id, c.newer.id) for c in memory.conflicts(project="shop")] == [(old, new)]
+
+
+def test_a_run_of_an_earlier_algorithm_lists_replays_and_undoes(memory, monkeypatch):
+    remember(memory, *LISTENS)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(dreamer, "ALGORITHM", "1.1")
+        earlier.setattr(compare, "compare", lambda *_: compare.Verdict("replaces", "a new port"))
+        run = dream(memory)
+    assert memory.dream_runs(project="shop") == [run]
+    replay = memory.replay_dream(run.id)
+    assert (replay.missing, "algorithm 1.1" in replay.notes[0]) == (run.decisions, True)
+    memory.undo(run.id)
+    assert current(memory) == list(LISTENS)
 
 
 def test_a_web_page_cannot_supersede_a_users_rule_whatever_it_is_called(memory):
@@ -315,8 +406,8 @@ def test_a_large_run_is_recorded_whole_and_the_next_compares_only_what_is_new(me
     assert memory.replay_dream(run.id).matches
 
     compared = []
-    compare = evidence.compare
-    monkeypatch.setattr(evidence, "compare", lambda *pair: compared.append(pair) or compare(*pair))
+    real = evidence.compare
+    monkeypatch.setattr(evidence, "compare", lambda *pair: compared.append(pair) or real(*pair))
     remember(memory, port(9000, "svc7"), at=day(20))
     assert [one.targets[0] for one in dream(memory).decisions] == ["m607"]
     assert 0 < len(compared) <= CANDIDATES

@@ -121,6 +121,21 @@ def test_a_rejected_run_is_not_proposed_again(memory, held):
     assert memory.dream_runs(project="shop", held=True) == []
 
 
+def test_one_decision_of_a_held_run_is_rejected_alone(memory, held):
+    memory.undo(held.decisions[-1].id)
+    applied = memory.approve(held.id)
+    assert held.decisions[-1].id not in {decision.id for decision in applied.decisions}
+    assert current(memory) == [port(8013), port(8014)]
+
+
+def test_a_rejected_run_leaves_its_conflicts(memory, clock):
+    remember(memory, "CI runs on Python 3.11", "CI runs on Python 3.12", *map(port, range(15)))
+    clock.advance(minutes=10)
+    (run,) = memory.dream_when_due()
+    memory.undo(run.id)
+    assert (run.status, len(memory.conflicts(project="shop"))) == ("held", 1)
+
+
 def test_a_model_that_would_retire_most_memories_is_held_for_review(advised, clock):
     for number in range(10):
         old, new = (text.format(f"svc{number}") for text in UNSURE)
@@ -142,8 +157,7 @@ def test_a_model_that_would_retire_most_memories_is_held_for_review(advised, clo
         (UNSURE[0].format("billing"), UNSURE[1].format("search")),
     ],
 )
-def test_a_model_cannot_retire_a_memory_whose_subject_differs(advised, model, texts, monkeypatch):
-    monkeypatch.setattr(compare, "SAME_TOPIC", 0)  # as if their embeddings were close
+def test_a_model_cannot_retire_a_memory_whose_subject_differs(advised, model, texts):
     remember(advised, *texts)
     assert (advised.dream(project="shop").decisions, model.calls) == ([], [])
 

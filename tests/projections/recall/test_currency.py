@@ -71,6 +71,48 @@ def test_a_possible_conflict_comes_newest_first(memory):
     assert [(hit.id, hit.conflicts_with) for hit in found] == [(newer, (older,)), (older, (newer,))]
 
 
+FREEZE = "There is a migration freeze, so do not add migrations."
+ASK = "I want to be asked before every commit."
+DOWN = "Staging is down, so do not deploy."
+LONG = "I prefer long, detailed answers."
+
+
+@pytest.mark.parametrize("fixture", ["memory", "embedding_memory"])
+def test_a_follow_up_comes_first_and_a_note_on_another_subject_does_not(request, fixture):
+    memory = request.getfixturevalue(fixture)
+    cases = [
+        (
+            "can I add migrations",
+            FREEZE,
+            "The migration freeze is over.",
+            "The code freeze is over.",
+        ),
+        ("can I deploy", DOWN, "Staging is back up.", "The wiki is back up."),
+        (
+            "ask before commits?",
+            ASK,
+            "Just commit on your own from now on.",
+            "Use tabs from now on.",
+        ),
+        ("detailed answers?", LONG, "Keep answers short from now on.", "I prefer long names."),
+    ]
+    for question, older, follow_up, other in cases:
+        memory.remember(older, project="shop", at=day(0))
+        memory.remember(other, project="shop", at=day(1))
+        memory.catch_up()
+        assert hits(memory, question)[0].text == older
+        memory.remember(follow_up, project="shop", at=day(2))
+        memory.catch_up()
+        assert [hit.text for hit in hits(memory, question)[:2]] == [follow_up, older]
+        assert hits(memory, question, as_of=day(1))[0].text == older
+
+
+def test_a_private_follow_up_is_not_brought_in(memory):
+    memory.remember(DOWN, project="shop", at=day(0))
+    memory.remember("Staging is back up.", project="shop", at=day(1), privacy_tags=["private"])
+    assert [hit.text for hit in hits(memory, "can I deploy")] == [DOWN]
+
+
 def test_a_fact_learned_on_a_branch_bears_its_label(memory, tmp_path):
     folder = repository(tmp_path / "repo")
     memory.remember("The queue is RabbitMQ.", project=folder, at=day(0))

@@ -1,7 +1,6 @@
 """Pairs of notes, of which the newer may replace the older, through remember, dream and recall.
 
-The older note's text is the query: the hardest one for the newer note to win. `tuning.txt` was
-used to shape the rules and `held_out.txt` never was.
+The older note's text is the query: the hardest one for the newer note to win.
 """
 
 import argparse
@@ -17,7 +16,7 @@ from evals.model import EvalError
 from evals.systems.product import default_vectors, scratch_home
 from yesterlog.api import Memory, Settings
 
-PAIRS = Path(__file__).with_name("changed_facts_pairs")
+PAIRS = Path(__file__).with_name("pairs")
 REPLACED, STILL_TRUE, SAME = "replaced", "still true", "same"
 
 _OLDER_AT = datetime(2025, 1, 6, tzinfo=UTC)
