@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yesterlog.events.errors import InvalidInput
-from yesterlog.events.repository.git import commit_id, output
+from yesterlog.events.repository.git import Checkout, commit_id, output
 
 ID_PREFIX = re.compile(r"[0-9a-fA-F]{4,64}")
 
@@ -16,6 +16,7 @@ _GIT = ("--literal-pathspecs", "-c", "core.quotePath=false")
 # The user's settings must neither change the format nor run programs.
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-notes")
 _PATCH = ("-U0", "-M", "--no-prefix", "--no-relative", "--root", "-m", "--first-parent")
+_FACTS = "%H%x00%an%x00%at%x00%ct%x00%s"
 _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+).*\n((?:[^\t].*\n)*)\t", re.MULTILINE)
 _FILE = re.compile(r"^(?:rename from|rename to|---|\+\+\+) (.+?)\t?$", re.MULTILINE)
 _ADDED = re.compile(r"^\+(.*)", re.MULTILINE)
@@ -58,7 +59,7 @@ def blame(top: Path, path: str, first: int, last: int) -> dict[int, Blamed]:
         if id.strip("0"):
             facts = dict(fact.partition(" ")[::2] for fact in header.split("\n"))
             times = _time(facts["author-time"]), _time(facts["committer-time"])
-            commit = Commit(id, facts["author"], *times, facts.get("summary", ""))
+            commit = Commit(id, _text(facts["author"]), *times, _text(facts.get("summary", "")))
             found[int(line)] = Blamed(commit, _unquoted(facts["filename"]))
     return found
 
@@ -71,9 +72,7 @@ def find_commit(top: Path, revision: str) -> Commit | None:
         ):
             raise InvalidInput(f"several commits start with {revision}; give more of it")
         return None
-    facts = output(top, "log", "-1", *_PLAIN, "--format=%an%x00%at%x00%ct%x00%s", id, "--")
-    author, authored, committed, subject = (*facts.split("\0"), "", "", "")[:4]
-    return Commit(id, author, _time(authored), _time(committed), subject)
+    return _commit(output(top, "log", "-1", *_PLAIN, f"--format={_FACTS}", id, "--"))
 
 
 def contents(top: Path, commit: Commit) -> Contents:
@@ -91,17 +90,27 @@ def contents(top: Path, commit: Commit) -> Contents:
     )
 
 
-def earlier_paths(top: Path, path: str) -> list[str]:
-    """The paths that the file had before, the latest first."""
-    options = ("--follow", "--diff-filter=R", "--name-status", "-z", "--format=", *_PLAIN)
-    committed = output(top, *_GIT, "log", *options, "--", path).split("\0")
-    return committed[1::3]
+def file_history(top: Path, path: str) -> list[Blamed]:
+    """The commits that changed the file, the latest first, through renames."""
+    options = ("--follow", "--name-only", *_PLAIN, f"--format=%x01{_FACTS}")
+    entries = output(top, *_GIT, "log", *options, "--", path).split("\x01")
+    parts = (entry.rstrip("\n").partition("\n\n") for entry in entries)
+    return [Blamed(_commit(facts), _unquoted(name)) for facts, _, name in parts if name]
 
 
-def cut_off_commits(top: Path) -> set[str]:
+def cut_off_commits(checkout: Checkout) -> set[str]:
     """The oldest commits of a shallow clone. Each seems to have written all that is older."""
-    shallow = output(top, "rev-parse", "--git-path", "shallow")
-    return set((top / shallow).read_text().split()) if (top / shallow).is_file() else set()
+    files = (checkout.main / ".git" / "shallow", checkout.main / "shallow")
+    return next((set(f.read_text(errors="replace").split()) for f in files if f.is_file()), set())
+
+
+def _commit(facts: str) -> Commit:
+    id, author, authored, committed, subject = (*facts.split("\0"), "", "", "", "")[:5]
+    return Commit(id, _text(author), _time(authored), _time(committed), _text(subject))
+
+
+def _text(printed: str) -> str:
+    return os.fsencode(printed).decode(errors="replace")
 
 
 def _time(seconds: str) -> datetime:

@@ -1,0 +1,50 @@
+"""Why code is there."""
+
+import os
+from pathlib import Path
+
+from yesterlog.api.home import Home
+from yesterlog.events.errors import InvalidInput
+from yesterlog.events.repository.projects import ProjectRef
+from yesterlog.processors.sharing.checkouts import project_folders
+from yesterlog.processors.why.answers import Why
+
+
+def why(
+    home: Home,
+    target: str | os.PathLike[str],
+    *,
+    project: ProjectRef = None,
+    checkout: str | os.PathLike[str] | None = ".",
+    code: str | None = None,
+    limit: int = 10,
+    include_private: bool = False,
+) -> Why:
+    """The sessions behind `PATH:LINE`, `PATH:FIRST-LAST`, `PATH` or a commit, and their reasons.
+
+    Files and commits are read in the project's folder. For a project that is given by name they
+    are read in `checkout`; with None, where this home has seen the project, if anywhere. `code` is
+    the text of the lines, for when the file is not at hand.
+    """
+    from yesterlog.processors.why.inquiry import Inquiry
+    from yesterlog.projections.code.changes import Changes
+
+    if limit < 1:
+        raise InvalidInput("`limit` must be above 0")
+    scope = home.projects.scope(project)
+    folder: Path | None
+    if not isinstance(project, str):
+        folder = project or Path.cwd()
+    elif checkout is not None:
+        folder = Path(checkout)
+    else:
+        folder = _known_folder(home, scope)
+    with home.projections.get("code").snapshot() as db:
+        changes = Changes(db, scope, include_private)
+        return Inquiry(home.log, changes, folder, limit).about(os.fspath(target), code)
+
+
+def _known_folder(home: Home, scope: frozenset[str]) -> Path | None:
+    # Another repository may be at that path by now.
+    folders = map(Path, sorted(project_folders(home.log, scope), key=len))
+    return next((f for f in folders if f.is_dir() and home.projects.key(f) in scope), None)
