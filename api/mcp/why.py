@@ -44,7 +44,13 @@ def _items(call: ToolCall, answer: Answer, heading: str) -> Iterator[Item]:
     def item(id: str, kind: str, text: str, *labels: str) -> Item:
         event = call.memory.event(id).envelope
         return Item(
-            id=id, text=text, at=event.at, origin=event.origin, kind=kind, reason=heading, labels=labels
+            id=id,
+            text=text,
+            at=event.at,
+            origin=event.origin,
+            kind=kind,
+            reason=heading,
+            labels=labels,
         )
 
     facts = (

@@ -1,6 +1,7 @@
 """Why code is there."""
 
 import os
+from datetime import datetime
 from pathlib import Path
 
 from yesterlog.api.home import Home
@@ -8,6 +9,7 @@ from yesterlog.events.errors import InvalidInput
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.sharing.checkouts import project_folders
 from yesterlog.processors.why.answers import Why
+from yesterlog.projections.episodic import projection as episodic
 
 
 def why(
@@ -39,9 +41,15 @@ def why(
         folder = Path(checkout)
     else:
         folder = _known_folder(home, scope)
-    with home.projections.get("code").snapshot() as db:
+    current = home.projections.current(["code", "episodic"])
+
+    def last_active(session: str | None) -> datetime | None:
+        rows = episodic.sessions(current["episodic"].db, scope, session=session or "")
+        return rows[0].last_at if rows else None
+
+    with current["code"].snapshot() as db:
         changes = Changes(db, scope, include_private)
-        return Inquiry(home.log, changes, folder, limit).about(os.fspath(target), code)
+        return Inquiry(home.log, changes, last_active, folder, limit).about(os.fspath(target), code)
 
 
 def _known_folder(home: Home, scope: frozenset[str]) -> Path | None:

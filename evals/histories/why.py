@@ -4,6 +4,7 @@ The truth is each commit's checkpoint trailer, which the product does not read.
 """
 
 import argparse
+import functools
 import json
 import random
 import subprocess
@@ -26,6 +27,8 @@ class Commit(NamedTuple):
     at: datetime
     subject: str
     sessions: frozenset[str]
+    is_credible: bool
+    """One of the sessions names one of its files. A trailer may name a session that lay idle."""
 
 
 class Question(NamedTuple):
@@ -51,14 +54,27 @@ def main(argv: list[str]) -> int:
         with history.imported(kept) as memory:
             for kind, questions in asked.items():
                 for name, system in _systems(memory, history).items():
-                    found = score(system, questions, {path.stem for path in kept})
+                    system, ids = functools.cache(system), {path.stem for path in kept}
+                    found = score(system, questions, ids)
                     counts.setdefault(f"{kind}: {name}", Counter()).update(found)
                     if name == "why":
                         counts[f"{kind}: why, {history.name}"] = found
+                        credible = score(
+                            system, [q for q in questions if q.commit.is_credible], ids
+                        )
+                        counts.setdefault(f"{kind}: why, trailer credible", Counter()).update(
+                            credible
+                        )
     if args.json:
         print(json.dumps(counts))
     else:
-        header = ["", "Right session", "Precision", "Answered although withheld", "Right, by evidence"]
+        header = [
+            "",
+            "Right session",
+            "Precision",
+            "Answered although withheld",
+            "Right, by evidence",
+        ]
         print(table([header, *([name, *cells(counts[name])] for name in sorted(counts))]))
     return 0
 
@@ -106,7 +122,11 @@ def sample_lines(history: History, count: int) -> list[Question]:
     for path in dice.sample(paths, min(len(paths), count)):
         for row in git(history.checkout, "blame", "-l", "-s", "--root", "--", path).split("\n"):
             facts, _, text = row.partition(") ")
-            if (id := facts[:40]) in commits and len(text.strip()) >= _SHORTEST_LINE and "\0" not in text:
+            if (
+                (id := facts[:40]) in commits
+                and len(text.strip()) >= _SHORTEST_LINE
+                and "\0" not in text
+            ):
                 question = Question(f"{path}:{facts.split()[-1]}", text.strip(), commits[id])
                 by_commit.setdefault(id, []).append(question)
     each = max(_LINES_PER_COMMIT, -(-count // max(1, len(by_commit))))
@@ -119,6 +139,7 @@ def git(checkout: Path, *arguments: str) -> str:
     return run.stdout.decode(errors="replace")
 
 
+@functools.cache
 def _commits(history: History) -> dict[str, Commit]:
     """Those whose trailers all name checkpoints that are at hand."""
     log = git(history.checkout, "log", "--format=%H%x00%at%x00%s%x00%b%x01")
@@ -129,7 +150,11 @@ def _commits(history: History) -> dict[str, Commit]:
         named = [history.checkpoints.get(checkpoint) for checkpoint in lines if checkpoint]
         if named and all(named):
             sessions = frozenset(session for own in named for session in own or ())
-            found[id] = Commit(datetime.fromtimestamp(int(at), UTC), subject, sessions)
+            files = git(history.checkout, "show", "--name-only", "--format=", id).splitlines()
+            names = {Path(file).name.encode() for file in files}
+            texts = (history.folder / "sessions" / f"{each}.jsonl" for each in sessions)
+            is_credible = any(any(map(t.read_bytes().__contains__, names)) for t in texts)
+            found[id] = Commit(datetime.fromtimestamp(int(at), UTC), subject, sessions, is_credible)
     return found
 
 
@@ -139,7 +164,9 @@ def _systems(memory: Memory, history: History) -> dict[str, System]:
     top = {session.id: session.parent or session.id for session in sessions}
 
     def why(question: Question) -> tuple[str | None, str]:
-        answers = memory.why(question.target, project=key, checkout=history.checkout, limit=1).answers
+        answers = memory.why(
+            question.target, project=key, checkout=history.checkout, limit=1
+        ).answers
         return (answers[0].session, answers[0].evidence) if answers else (None, "")
 
     def recall(question: Question) -> tuple[str | None, str]:
@@ -149,7 +176,10 @@ def _systems(memory: Memory, history: History) -> dict[str, System]:
     def nearest(question: Question) -> tuple[str | None, str]:
         at = question.commit.at
         zero = at - at
-        best = min(sessions, key=lambda s: (max(s.first_at - at, at - s.last_at, zero), abs(s.last_at - at)))
+        best = min(
+            sessions,
+            key=lambda s: (max(s.first_at - at, at - s.last_at, zero), abs(s.last_at - at)),
+        )
         return top[best.id], "time"
 
     return {"why": why, "recall of the text": recall, "nearest session in time": nearest}

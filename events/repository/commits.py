@@ -21,7 +21,7 @@ _BLAMED = re.compile(r"^([0-9a-f]{40,64}) \d+ (\d+).*\n((?:[^\t].*\n)*)\t", re.M
 _FILE = re.compile(r"^(?:rename from|rename to|---|\+\+\+) (.+?)\t?$", re.MULTILINE)
 _ADDED = re.compile(r"^\+(.*)", re.MULTILINE)
 _SQUASHED_SUBJECT = re.compile(r"^(?:\* |    )(\S.*)", re.MULTILINE)
-_PULL_REQUEST = re.compile(r" \([#!]\d+\)$")
+_PULL_REQUEST = re.compile(r" \([#!](\d+)\)$|^Merge pull request #(\d+)")
 _LAST_SECOND = 253_402_000_000
 
 
@@ -42,6 +42,8 @@ class ChangedFile(NamedTuple):
 class Contents(NamedTuple):
     subjects: list[str]
     """The commit's own, then those of the commits that were squashed into it."""
+    pull_request: str | None
+    """The number of the one that it merged."""
     files: list[ChangedFile]
 
 
@@ -85,9 +87,9 @@ def contents(top: Path, commit: Commit) -> Contents:
         paths = [_unquoted(path) for path in _FILE.findall(header) if path != "/dev/null"]
         if paths:
             files.append(ChangedFile(tuple(dict.fromkeys(paths[::-1])), _ADDED.findall(hunks)))
-    return Contents(
-        [_PULL_REQUEST.sub("", commit.subject), *_SQUASHED_SUBJECT.findall(body)], files
-    )
+    subjects = [_PULL_REQUEST.sub("", commit.subject), *_SQUASHED_SUBJECT.findall(body)]
+    request = _PULL_REQUEST.search(commit.subject)
+    return Contents(subjects, request and (request[1] or request[2]), files)
 
 
 def file_history(top: Path, path: str) -> list[Blamed]:

@@ -1,72 +1,78 @@
 """The sessions behind a commit. It is matched by content, as a rebase or squash changes its id."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime, timedelta
 
 from yesterlog.events.repository.commits import ChangedFile, Commit, Contents
 from yesterlog.processors.why.evidence import CLOCK_SLACK, Finding, weight
-from yesterlog.projections.code.changes import Call, Change, Changes
+from yesterlog.projections.code.changes import Change, Changes, Mention
 from yesterlog.projections.code.edit import fingerprint
-from yesterlog.projections.code.mentions import file_key, id_key, subject_key
+from yesterlog.projections.code.mentions import file_key, id_key, pull_request_key, subject_key
+
+LastActive = Callable[[str | None], datetime | None]
+"""The time of a session's last step."""
 
 _LIGHTEST_VOTE = 8
-_LEAST_SHARE = 0.25
-_ENOUGH_LINES = 20
+_HEAVIEST_VOTE = 60
+_LARGE_SHARE = 0.25
+_SMALL_SHARE = 0.05
+_MANY_VOTES = 600
 _FITS = 0.9
 _COMMIT_TAKES = timedelta(minutes=15)
 _BRANCH_LIVES = timedelta(days=30)
 _SHORTEST_SUBJECT = 20
-_SUBAGENT_TAKES = timedelta(hours=1)
+_SUBAGENT_TAKES = timedelta(hours=2)
+_STILL_AT_WORK = timedelta(minutes=5)
 _LEAST_NAMED = 0.5
 
 
 class CommitSessions:
-    def __init__(self, changes: Changes, commit: Commit, contents: Contents) -> None:
+    """`findings` has one for each session, the best first."""
+
+    def __init__(
+        self, changes: Changes, last_active: LastActive, commit: Commit, contents: Contents
+    ) -> None:
         self._changes = changes
         self._commit = commit
         self._contents = contents
-        self._written = {file.paths[0]: self._writers(file) for file in contents.files}
-        self._lines = sum(len(_voting_lines(file)) for file in contents.files)
-        keys = {file_key(file.paths[0]) for file in contents.files}
+        self._is_squash = len(contents.subjects) > 1 or bool(contents.pull_request)
+        self._votes = {file.paths[0]: self._votes_in(file) for file in contents.files}
+        keys = [id_key(commit.id), *(file_key(file.paths[0]) for file in contents.files)]
         self._delegated = [
             mention
-            for mention in changes.mentions([*keys, id_key(commit.id)])
-            if mention.kind == "subagent"
-            if -CLOCK_SLACK <= commit.authored_at - mention.call.at <= _SUBAGENT_TAKES
-            or (mention.key not in keys and mention.call.at <= commit.committed_at)
+            for mention in reversed(changes.mentions(keys))
+            if mention.kind == "subagent" and self._came_before(mention, _SUBAGENT_TAKES)
         ]
-        self.findings = _one_for_each_session(
-            [*self._by_lines(), *self._by_commit_call(), *self._by_subagent()]
-        )
-        """The best first."""
+        calls = self._by_commit_call()
+        found = [*self._by_lines({call.call.session for call in calls}), *calls]
+        self.findings = _one_for_each_session(found or self._by_subagent(last_active))
 
     def behind(self, path: str) -> Finding | None:
         """For a line of this file that no recorded edit wrote."""
-        in_file = self._written.get(path, Counter())
         sessions = {finding.call.session for finding in self.findings}
-        for mention in reversed(self._delegated):
-            if mention.key == file_key(path) and mention.call.session in sessions and not in_file:
-                return Finding(mention.call, "subagent")
-        for change, _ in in_file.most_common():
+        for change, _ in self._votes.get(path, Counter()).most_common():
             if change.call.session in sessions:
                 return Finding(change.call, "vote", change.path)
+        for mention in self._delegated:
+            if mention.key == file_key(path) and mention.call.session in sessions:
+                return Finding(mention.call, "subagent")
         if not self.findings:
             return None
         best = self.findings[0]
-        return best._replace(evidence="vote") if best.evidence == "edit" else best
+        return Finding(best.call, "vote") if best.evidence == "edit" else best
 
-    def _writers(self, file: ChangedFile) -> Counter[Change]:
-        """How many of the added lines each change wrote."""
+    def _votes_in(self, file: ChangedFile) -> Counter[Change]:
+        """Each added line votes for the change that wrote it, a long line more than a short one."""
         history = self._changes.to_file(*file.paths)
         if not history:
             return Counter()
-        lines = set(map(fingerprint, _voting_lines(file)))
+        lines = _voting_lines(file)
         latest = self._commit.committed_at + CLOCK_SLACK
         early = [change for change in history if change.call.at <= latest]
         writers: dict[int, Change] = {}
         for change in early:
-            for line in change.written & lines:
+            for line in change.written & lines.keys():
                 if change.action != "write" or line not in writers:
                     writers[line] = change
         if not writers:
@@ -74,62 +80,75 @@ class CommitSessions:
             added = set(map(fingerprint, file.added))
             for change in reversed(history[len(early) :]):
                 if len(change.written & added) >= _FITS * max(len(change.written), len(lines) / 2):
-                    writers |= dict.fromkeys(change.written & lines, change)
-        return Counter(writers.values())
+                    writers |= dict.fromkeys(change.written & lines.keys(), change)
+        votes = Counter[Change]()
+        for line, change in writers.items():
+            votes[change] += lines[line]
+        return votes
 
-    def _by_lines(self) -> Iterator[Finding]:
-        by_change = sum(self._written.values(), Counter[Change]())
-        votes = Counter[str | None]()
-        for change, lines in by_change.items():
-            votes[change.call.session] += lines
-        committers = {finding.call.session for finding in self._by_commit_call()}
-        for session, lines in votes.most_common():
-            share = lines / self._lines
-            is_much = lines >= _ENOUGH_LINES and share >= _LEAST_SHARE / 5
-            if share >= _LEAST_SHARE or is_much or session in committers:
+    def _by_lines(self, committers: set[str | None]) -> Iterator[Finding]:
+        by_change, by_session = Counter[Change](), Counter[str | None]()
+        for in_file in self._votes.values():
+            by_change.update(in_file)
+        for change, votes in by_change.items():
+            by_session[change.call.session] += votes
+        files = self._contents.files if by_session else ()
+        total = sum(sum(_voting_lines(file).values()) for file in files)
+        for session, votes in by_session.most_common():
+            enough = _SMALL_SHARE if votes >= _MANY_VOTES else _LARGE_SHARE
+            if votes >= enough * total or session in committers:
                 change = next(c for c, _ in by_change.most_common() if c.call.session == session)
                 yield Finding(change.call, "edit", change.path)
 
-    def _by_commit_call(self) -> Iterator[Finding]:
-        commit, subjects = self._commit, self._contents.subjects
+    def _by_commit_call(self) -> list[Finding]:
+        """By the commit's id, then by its pull request, then by its subject."""
+        commit, (subjects, pull_request, _) = self._commit, self._contents
+        exact = [id_key(commit.id), pull_request_key(pull_request or "")]
         # A rebase keeps the author's time. A squash does not, so its subjects must be telling.
         telling = {subject_key(text) for text in subjects if weight(text) >= _SHORTEST_SUBJECT}
-        is_squash = len(subjects) > 1 or subjects[0] != commit.subject
         found = []
-        for mention in self._changes.mentions([id_key(commit.id), *map(subject_key, subjects)]):
-            age = commit.authored_at - mention.call.at
-            longest = _BRANCH_LIVES if is_squash and mention.key in telling else _COMMIT_TAKES
-            is_recent = -_COMMIT_TAKES <= age <= longest
-            if mention.kind == "commit" and (mention.key == id_key(commit.id) or is_recent):
-                found.append((mention.key != id_key(commit.id), abs(age), mention.call))
-        return (Finding(call, "commit") for *_, call in sorted(found, key=lambda one: one[:2]))
-
-    def _by_subagent(self) -> Iterator[Finding]:
-        """Its transcript is often absent, but its task and its report name its files."""
-        named: dict[str | None, set[str]] = {}
-        calls = Counter[Call]()
-        for mention in reversed(self._delegated):
-            if mention.key == id_key(self._commit.id):
-                yield Finding(mention.call, "subagent")
-            named.setdefault(mention.call.session, set()).add(mention.key)
-            calls[mention.call] += 1
-        if not named or any(self._by_lines()) or any(self._by_commit_call()):
-            return
-        session = max(named, key=lambda session: len(named[session]))
-        if len(named[session]) >= _LEAST_NAMED * len(self._contents.files):
-            yield next(
-                Finding(c, "subagent") for c, _ in calls.most_common() if c.session == session
+        for mention in self._changes.mentions([*exact, *map(subject_key, subjects)]):
+            age = abs(commit.authored_at - mention.call.at)
+            is_near = age <= _COMMIT_TAKES or (
+                mention.key in telling and self._came_before(mention, _COMMIT_TAKES)
             )
+            if mention.kind == "commit" and (mention.key in exact or is_near):
+                found.append(([*exact, mention.key].index(mention.key), age, mention.call))
+        if any(rank == 0 for rank, *_ in found):  # another commit may have had the same subject
+            found = [each for each in found if each[0] == 0]
+        return [Finding(call, "commit") for *_, call in sorted(found, key=lambda one: one[:2])]
+
+    def _by_subagent(self, last_active: LastActive) -> list[Finding]:
+        """Its transcript is often absent, but its task and its report name its files."""
+        named: dict[str | None, list[Mention]] = {}
+        for mention in self._delegated:
+            if mention.key == id_key(self._commit.id):
+                return [Finding(mention.call, "subagent")]
+            named.setdefault(mention.call.session, []).append(mention)
+        files = {session: len({m.key for m in own}) for session, own in named.items()}
+        for session in sorted(files, key=files.__getitem__, reverse=True):
+            last = last_active(session)
+            # A session that only planned the work had ended by the time of the commit.
+            at_work = last and last >= self._commit.authored_at - _STILL_AT_WORK
+            if at_work and files[session] >= _LEAST_NAMED * len(self._contents.files):
+                ((call, _),) = Counter(mention.call for mention in named[session]).most_common(1)
+                return [Finding(call, "subagent")]
+        return []
+
+    def _came_before(self, mention: Mention, within: timedelta) -> bool:
+        age = self._commit.authored_at - mention.call.at
+        return -CLOCK_SLACK <= age <= (_BRANCH_LIVES if self._is_squash else within)
 
 
 def by_id_alone(changes: Changes, id: str) -> list[Finding]:
-    """The calls that made a commit which git does not have."""
+    """The calls that made a commit whose contents git cannot show."""
     made = (mention for mention in changes.mentions([id_key(id)]) if mention.kind == "commit")
     return _one_for_each_session(Finding(mention.call, "commit") for mention in made)
 
 
-def _voting_lines(file: ChangedFile) -> set[str]:
-    return {line for line in file.added if weight(line) >= _LIGHTEST_VOTE}
+def _voting_lines(file: ChangedFile) -> dict[int, int]:
+    weights = ((line, weight(line)) for line in set(file.added))
+    return {fingerprint(line): min(n, _HEAVIEST_VOTE) for line, n in weights if n >= _LIGHTEST_VOTE}
 
 
 def _one_for_each_session(findings: Iterable[Finding]) -> list[Finding]:

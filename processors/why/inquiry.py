@@ -14,7 +14,7 @@ from yesterlog.events.log.store import Log
 from yesterlog.events.repository import commits, git
 from yesterlog.events.repository.commits import ID_PREFIX, Blamed, Commit
 from yesterlog.processors.why.answers import Answer, Narrator, Why
-from yesterlog.processors.why.commits import CommitSessions, by_id_alone
+from yesterlog.processors.why.commits import CommitSessions, LastActive, by_id_alone
 from yesterlog.processors.why.evidence import Finding
 from yesterlog.processors.why.lines import FileEdits
 from yesterlog.processors.why.targets import parse_target, path_within, read_lines
@@ -34,7 +34,10 @@ _SHALLOW = (
 class Inquiry:
     """`folder` is where relative paths start. With None, no file is read and git is not run."""
 
-    def __init__(self, log: Log, changes: Changes, folder: Path | None, limit: int) -> None:
+    def __init__(
+        self, log: Log, changes: Changes, last_active: LastActive, folder: Path | None, limit: int
+    ) -> None:
+        self._last_active = last_active
         self._log = log
         self._changes = changes
         self._limit = limit
@@ -111,7 +114,9 @@ class Inquiry:
             is_filler = not any(char.isalnum() for number in numbers for char in lines[number - 1])
             if not (is_filler and (finding.call.session, commit) in certain):
                 about = "\n".join(lines[number - 1] for number in numbers)
-                answers.append(replace(self._narrator.answer(finding, about, commit), lines=numbers))
+                answers.append(
+                    replace(self._narrator.answer(finding, about, commit), lines=numbers)
+                )
             if len(answers) > self._limit:
                 break
         return answers
@@ -154,7 +159,9 @@ class Inquiry:
             advice = "; this is a shallow clone, so try `git fetch --unshallow`"
             raise NotFound(f"no commit starts with {id}{advice if self._cut_off else ''}")
         if self._top:
-            self._notes.append("Git no longer has this commit: it was rebased, squashed or dropped.")
+            self._notes.append(
+                "Git no longer has this commit: it was rebased, squashed or dropped."
+            )
         return self._why("commit", id, [self._narrator.answer(each) for each in findings])
 
     def _why(self, kind: Literal["lines", "file", "commit"], target: str, all: list[Answer]) -> Why:
@@ -166,14 +173,18 @@ class Inquiry:
         if self._folder:
             return path_within(self._top or self._folder, self._folder, name)
         if (path := posixpath.normpath(name)).startswith(("/", "../")):
-            raise InvalidInput(f"there is no checkout here, so give {name} from the repository's root")
+            raise InvalidInput(
+                f"there is no checkout here, so give {name} from the repository's root"
+            )
         return path
 
     def _sessions_of(self, commit: Commit) -> CommitSessions | None:
         """Each commit costs a run of git, so a question gets only so many."""
         if self._top and commit.id not in self._commits and len(self._commits) < _MOST_COMMITS:
             contents = commits.contents(self._top, commit)
-            self._commits[commit.id] = CommitSessions(self._changes, commit, contents)
+            self._commits[commit.id] = CommitSessions(
+                self._changes, self._last_active, commit, contents
+            )
         return self._commits.get(commit.id)
 
     def _is_cut_off(self, commit: Commit) -> bool:

@@ -21,6 +21,8 @@ _SUBJECT = re.compile(
     re.VERBOSE,
 )
 _DELEGATES = re.compile(r"agent|^task(?:_?output)?$|delegate", re.IGNORECASE)
+_ONLY_READS = re.compile(r"explor|plan\b|review|research|analy|search|guide", re.IGNORECASE)
+_PULL_REQUEST = re.compile(r"/(?:pull|merge_requests)/(\d{1,9})\b")
 _PATH = re.compile(r"(?<![\w./@\[\]-])[\w./@\[\]-]{3,300}")
 _EXTENSION = re.compile(r"\w\.[a-z]{1,6}$")
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,40}")
@@ -32,8 +34,10 @@ def mentions(tool: Tool, output: str) -> tuple[Kind, set[str]]:
         return "commit", _commit_keys(command, output, tool.ok)
     if tool.outcome in ("failed", "refused") or not _DELEGATES.search(tool.name):
         return "subagent", set()
-    given = tool.input.values() if isinstance(tool.input, dict) else [tool.input]
-    task = "\n".join(value for value in given if isinstance(value, str))
+    given = tool.input if isinstance(tool.input, dict) else {"task": tool.input}
+    if _ONLY_READS.search(str(given.get("subagent_type") or given.get("agent_type"))):
+        return "subagent", set()
+    task = "\n".join(value for value in given.values() if isinstance(value, str))
     reported = _words(output)
     files = {file_key(word) for word in reported | _words(task) if _EXTENSION.search(word)}
     return "subagent", files | {id_key(word) for word in reported if _COMMIT_ID.fullmatch(word)}
@@ -47,14 +51,20 @@ def subject_key(subject: str) -> str:
     return f"subject:{fingerprint(subject)}"
 
 
+def pull_request_key(number: str) -> str:
+    return f"pull:{number}"
+
+
 def file_key(path: str) -> str:
     return f"file:{fingerprint(path.rpartition('/')[2])}"
 
 
 def _commit_keys(command: str, output: str, passed: bool) -> set[str]:
     keys: set[str] = set()
-    if "git " not in command and "gh pr " not in command:
+    if "git " not in command and "gh pr " not in command and "glab mr " not in command:
         return keys
+    if passed and ("gh pr create" in command or "glab mr create" in command):
+        keys |= set(map(pull_request_key, _PULL_REQUEST.findall(output)[-1:]))
     if _COMMITS.search(command):
         for id, subject in _COMMIT_MADE.findall(output):
             keys |= {COMMITTED, id_key(id), subject_key(subject)}

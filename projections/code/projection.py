@@ -37,7 +37,7 @@ _TABLES = ("steps", "changes", "mentions")
 
 class Code:
     name = "code"
-    version = 1
+    version = 2
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)
