@@ -1,5 +1,6 @@
 """What `why` returns, and how a step gets its request and its reason from the log."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Collection
 from datetime import datetime
@@ -7,13 +8,12 @@ from typing import Literal
 
 import msgspec
 
-from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Envelope, Event
 from yesterlog.events.repository.commits import Commit
 from yesterlog.processors.learning.sentences import shorten
 from yesterlog.processors.why.evidence import Evidence, Finding
-from yesterlog.processors.why.reasons import REASON_CHARS, reason_for
+from yesterlog.processors.why.reasons import REASON_CHARS, reason_for, terms
 from yesterlog.projections.code.changes import small_diff
 from yesterlog.projections.code.undone import Undone
 from yesterlog.projections.episodic.requests import request_of, says_what_for
@@ -21,6 +21,7 @@ from yesterlog.projections.episodic.split import request_step, split
 from yesterlog.projections.episodic.steps import SessionStep, session_steps
 
 _CHANGE_LINES = 60
+_SHORT_QUESTION = re.compile(r".{1,80}[?？]\s*")
 
 
 class Attempt(msgspec.Struct, frozen=True, kw_only=True):
@@ -82,11 +83,12 @@ class Narrator:
         """`about` is the code or the subject that a reason should be about."""
         event = self._event(finding.call.position)
         envelope = event.envelope
-        request = self._request(finding.call.session, envelope)
+        name = (finding.path or "").rpartition("/")[2].partition(".")[0]
+        about = f"{about} {name} {commit.subject if commit else ''}"
+        request = self._request(finding.call.session, envelope, about)
         text = request and shorten(request_of(request.step.text), REASON_CHARS)
-        if finding.evidence != "edit" and commit:
-            about = f"{about} {commit.subject}"
-        reason, reason_step = self._reason(event, finding.path, about, text or "")
+        changed = finding.path if finding.evidence == "edit" else None
+        reason, reason_step = self._reason(event, changed, about, text or "")
         return Answer(
             session=finding.call.session,
             step=envelope.id,
@@ -119,33 +121,30 @@ class Narrator:
             reason_step=reason_step,
         )
 
-    def _request(self, session: str | None, envelope: Envelope) -> SessionStep | None:
-        """That of the step's episode; an earlier one's, if this only says to go on."""
+    def _request(self, session: str | None, envelope: Envelope, about: str) -> SessionStep | None:
+        """That of the step's episode; an earlier one's, if this only says to go on, or is an aside."""
         steps, episodes = self._session(session)
         index = _place(steps, envelope)
         begun = (steps[part.start : min(part.stop, index + 1)] for part in reversed(episodes))
         asked = [found for part in begun if part and (found := request_step(part))]
-        return next((one for one in asked if says_what_for(one.step.text)), next(iter(asked), None))
+        telling = [one for one in asked if says_what_for(one.step.text)] or asked
+        if telling and _SHORT_QUESTION.fullmatch(telling[0].step.text):
+            related = (one for one in telling[:3] if terms(one.step.text[:REASON_CHARS]) & terms(about))
+            return next(related, telling[0])
+        return next(iter(telling), None)
 
     def _reason(
         self, event: Event, path: str | None, about: str, request: str
     ) -> tuple[str | None, str | None]:
+        """`path` is that of the step's change, if the reason for that is wanted."""
         steps, episodes = self._session(event.envelope.session)
         index = _place(steps, event.envelope)
         part = next((part for part in episodes if index in part), None)
-        if part is None or event.body is None:
+        if part is None:
             return None, None
-        change = "\n".join(small_diff(event, path, lines=_CHANGE_LINES))
-        if not change and (tool := event.read(Step).tool):
-            change = str(tool.input)[: 2 * REASON_CHARS]
-        name = (path or "").rpartition("/")[2].partition(".")[0]
-        found = reason_for(
-            steps[part.start : part.stop],
-            index - part.start,
-            line=f"{about} {name}",
-            change=change,
-            request=request,
-        )
+        change = "\n".join([path.rpartition("/")[2], *small_diff(event, path, lines=_CHANGE_LINES)]) if path else ""
+        own = steps[part.start : part.stop]
+        found = reason_for(own, index - part.start, about=about, change=change, request=request)
         return (found.text, found.step.envelope.id) if found else (None, None)
 
     def _session(self, session: str | None) -> tuple[list[SessionStep], list[range]]:

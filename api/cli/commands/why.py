@@ -79,7 +79,7 @@ def _say_answer(answer: dict[str, Any]) -> None:
     commit = answer["commit"] and f"{answer['commit'][:10]} {answer['subject']}"
     _say_fact("lines", _spans(answer["lines"]))
     _say_fact("request", answer["request"])
-    _say_fact("reason", answer["reason"])
+    _say_fact("reason", answer["reason"] if answer["reason"] != answer["request"] else None)
     _say_fact("commit", commit)
     _say_fact("evidence", _EVIDENCE[answer["evidence"]])
     for attempt in answer["undone"]:

@@ -45,7 +45,7 @@ async function answers() {
   const unknown = empty("why", "Not known", "No recorded session can be tied to this.");
   return [
     found.answers.length ? found.answers.map(answerCard) : unknown,
-    found.notes.map((note) => h("p.about", note)),
+    found.notes.map((note) => h("p.note", note)),
   ];
 }
 
@@ -57,7 +57,7 @@ function answerCard(answer) {
     "article.card.answer",
     { "data-row": step + commit, tabindex: -1 },
     stepLink(answer.request_step ?? step, answer.request ?? "No request was recorded"),
-    answer.reason && h("blockquote", stepLink(answer.reason_step, answer.reason)),
+    answer.reason && h("p", "Reason: ", stepLink(answer.reason_step, answer.reason)),
     commit &&
       h(
         "p",
