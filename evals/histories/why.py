@@ -113,7 +113,7 @@ def all_commits(history: History) -> Iterator[Question]:
 
 
 def sample_lines(history: History, count: int) -> list[Question]:
-    """Lines that survive, of 20 characters or more; few of each commit, lest one fill the sample."""
+    """Surviving lines of 20 characters or more; few of each commit, lest one fill the sample."""
     commits, dice = _commits(history), random.Random(0)
     tracked = set(git(history.checkout, "ls-files").splitlines())
     touched = git(history.checkout, "show", "--name-only", "--format=", *commits).splitlines()

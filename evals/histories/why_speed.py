@@ -15,7 +15,14 @@ from evals.tables import table
 from yesterlog.api import Memory
 from yesterlog.api.ipc import client, control
 
-_HEADER = ["", "why, median", "git blame", "More, median", "More, 90th percentile", "Import slower by"]
+_HEADER = [
+    "",
+    "why, median",
+    "git blame",
+    "More, median",
+    "More, 90th percentile",
+    "Import slower by",
+]
 
 
 def main(argv: list[str]) -> int:

@@ -122,14 +122,16 @@ class Narrator:
         )
 
     def _request(self, session: str | None, envelope: Envelope, about: str) -> SessionStep | None:
-        """That of the step's episode; an earlier one's, if this only says to go on, or is an aside."""
+        """That of the step's episode; an earlier one, if this says to go on or is an aside."""
         steps, episodes = self._session(session)
         index = _place(steps, envelope)
         begun = (steps[part.start : min(part.stop, index + 1)] for part in reversed(episodes))
         asked = [found for part in begun if part and (found := request_step(part))]
         telling = [one for one in asked if says_what_for(one.step.text)] or asked
         if telling and _SHORT_QUESTION.fullmatch(telling[0].step.text):
-            related = (one for one in telling[:3] if terms(one.step.text[:REASON_CHARS]) & terms(about))
+            related = (
+                one for one in telling[:3] if terms(one.step.text[:REASON_CHARS]) & terms(about)
+            )
             return next(related, telling[0])
         return next(iter(telling), None)
 
@@ -142,7 +144,11 @@ class Narrator:
         part = next((part for part in episodes if index in part), None)
         if part is None:
             return None, None
-        change = "\n".join([path.rpartition("/")[2], *small_diff(event, path, lines=_CHANGE_LINES)]) if path else ""
+        change = (
+            "\n".join([path.rpartition("/")[2], *small_diff(event, path, lines=_CHANGE_LINES)])
+            if path
+            else ""
+        )
         own = steps[part.start : part.stop]
         found = reason_for(own, index - part.start, about=about, change=change, request=request)
         return (found.text, found.step.envelope.id) if found else (None, None)

@@ -94,6 +94,11 @@ class Inquiry:
     ) -> list[Answer]:
         paths = [path, *(each.path for each in blamed.values())]
         edits = FileEdits(self._log, self._changes, paths, lines)
+        # Blame stops at a commit that reformatted the line, and so misses renames before that.
+        first = wanted[0] - 1
+        if self._top and not edits.writer(first, None) and edits.has_like_elsewhere(first):
+            paths += (each.path for each in commits.file_history(self._top, path))
+            edits = FileEdits(self._log, self._changes, paths, lines)
         found: dict[tuple[Finding, Commit | None], list[int]] = {}
         for number in wanted:
             commit, before = None, None

@@ -32,7 +32,16 @@ class FileEdits:
     def writer(self, index: int, before: datetime | None) -> Change | None:
         """`before` is the time of the line's commit, if it has one."""
         history = _until(self._history, before)
-        return self._of_whole_line(index, history, _TELLING) or self._of_piece(index, history)
+        whole = self._of_whole_line(index, history, _TELLING)
+        if whole and whole.action != "write":
+            return whole
+        return self._of_piece(index, history[: history.index(whole) if whole else None]) or whole
+
+    def has_like_elsewhere(self, index: int) -> bool:
+        """Whether a line near this one was written under another path, maybe the file's old one."""
+        near = (line for line in self._near(index) if weight(line) >= _TELLING / 2)
+        writers = (self._changes.that_wrote(fingerprint(line)) for line in near)
+        return any(change not in self._history for found in writers for change in found)
 
     def writer_elsewhere(self, index: int, before: datetime | None) -> Change | None:
         """For code that came from another file in a way that neither git nor the log saw."""
@@ -45,8 +54,7 @@ class FileEdits:
         self, index: int, history: list[Change], enough: int, *, whole_edit: bool = True
     ) -> Change | None:
         line = fingerprint(self._lines[index])
-        near = self._lines[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
-        weights = {fingerprint(text): weight(text) for text in near}
+        weights = {fingerprint(text): weight(text) for text in self._near(index)}
         # Of a line that stands twice in the file, it is not known which one a change removed.
         is_alone = self._counts[line] == 1
         best, most = None, 0
@@ -86,6 +94,9 @@ class FileEdits:
                 if old and is_part and flat_new in self._text and flat_new not in flat_old:
                     return change
         return found
+
+    def _near(self, index: int) -> list[str]:
+        return self._lines[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS + 1]
 
     @cached_property
     def _text(self) -> bytes:

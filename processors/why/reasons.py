@@ -17,7 +17,8 @@ _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{3,}")
 _PART = re.compile(r"[A-Z]?[a-z]{4,}")
 _EXPLAINS = re.compile(
     r"""\b(?:because|since|so\ (?:that|it|we|the|they)|otherwise|instead\ of|rather\ than|due\ to
-    |in\ order\ to|to\ (?:avoid|prevent|keep|ensure|match|allow|stop)|prevents?|avoids?|caus(?:e[sd]?|ing)
+    |in\ order\ to|to\ (?:avoid|prevent|keep|ensure|match|allow|stop)|prevents?|avoids?
+    |caus(?:e[sd]?|ing)
     |the\ (?:\w+\ )?(?:issue|problem|bug|reason|fix)\ (?:is|was)|which\ means|needs?\ to|must
     |does(?:n't|\ not)|can(?:'t|not)|no\ longer|fails?|breaks?)\b
     |因為|因为|所以|避免|原因|導致|导致|為了|为了|ため|때문""",
@@ -41,7 +42,7 @@ class Reason(NamedTuple):
 def reason_for(
     steps: Sequence[SessionStep], index: int, *, about: str, change: str, request: str
 ) -> Reason | None:
-    """`about` is what was asked about, and `change` what the step at `index` did there, if known."""
+    """`about` is what was asked about, and `change` what the step at `index` did, if known."""
     passages = list(_passages(steps, index, request))
     each_ones_terms = [terms(text) for text, _ in passages]
     common = Counter(term for each in each_ones_terms for term in each)

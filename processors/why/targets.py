@@ -14,6 +14,7 @@ MOST_FILE_BYTES = 16 * 2**20
 
 # Also as compilers, grep and code hosts print them: a.py:12:5, a.py:12: and a.py#L12-L20.
 _LINES = re.compile(r"(.+?)(?::|#(?=L))L?(\d{1,12})(?:[-–,]L?(\d{1,12})|:\d+)?:?", re.DOTALL)
+_LINE = re.compile(r"(.+):(\d{1,12})(?:-(\d{1,12}))?", re.DOTALL)
 _WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -30,7 +31,8 @@ def parse_target(text: str, folder: Path | None) -> Target:
     if folder and os.path.lexists(folder / text):
         return Target(text)
     text = text.strip()
-    if not (match := _LINES.fullmatch(text)):
+    is_last_colon = folder and os.path.lexists(folder / (text.rpartition(":")[0] or text))
+    if not (match := (is_last_colon and _LINE.fullmatch(text)) or _LINES.fullmatch(text)):
         return Target(text.replace("\\", "/"))
     first, last = int(match[2]), int(match[3] or match[2])
     if not 1 <= first <= last:

@@ -41,7 +41,9 @@ def undone_in(changes: Changes, *paths: str) -> list[Undone]:
 
 
 def _undoes(later: Change, tried: Change, commits: Sequence[float]) -> bool:
-    if later.path != tried.path and later.call.session == tried.call.session:
+    if later.action == "delete" and not f"/{tried.path}".endswith(
+        f"/{later.path.removeprefix('./').lstrip('/')}"
+    ):
         return False  # the old name of a file that was moved
     if not (tried.written or tried.removed):
         return False
