@@ -32,6 +32,7 @@ from yesterlog.api.operations import (
     sessions,
     share,
     team,
+    why,
 )
 from yesterlog.api.settings import Settings, default_home, load_settings
 from yesterlog.api.spans import in_span
@@ -113,6 +114,9 @@ class Memory:
     projects = _method(pages.projects)
     memory_page = _method(pages.memory_page)
     session_page = _method(pages.session_page)
+
+    # Code
+    why = _method(why.why)
 
     # Memories
     remember = _method(memories.remember)

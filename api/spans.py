@@ -17,6 +17,7 @@ SPAN_NAMES = {
     "record": "record",
     "import_paths": "import",
     "recall": "search_memory",
+    "why": "why",
     "remember": "create_memory",
     "correct": "update_memory",
     "retract": "delete_memory",
@@ -46,6 +47,8 @@ def in_span(method: str, log: Log, first_argument: object, call: Callable[[], R]
         if method == "recall":
             active.recall_seconds.record(time.perf_counter() - started)
             _describe_recall(active, span, log, str(first_argument), result)
+        elif method == "why":
+            _describe_why(active, span, log, result)
         elif method == "dream":
             _count_decisions(active, [result])
         elif method in ("remember", "correct", "retract"):
@@ -59,12 +62,21 @@ def _count_decisions(active: "Telemetry", runs: Any) -> None:
             active.count_decision(decision.type)
 
 
+def _describe_why(active: "Telemetry", span: "Span", log: Log, result: Any) -> None:
+    span.set_attribute("gen_ai.memory.record.count", len(result.answers))
+    _link(active, span, log, [answer.step for answer in result.answers])
+
+
 def _describe_recall(active: "Telemetry", span: "Span", log: Log, query: str, result: Any) -> None:
     from yesterlog.events.admission.admit import Admission
 
     span.set_attribute("gen_ai.memory.record.count", len(result.hits))
     if tracing.wants_text():
         span.set_attribute("gen_ai.memory.query.text", Admission(log.replica).clean_text(query))
-    for id, event in log.by_ids(hit.id for hit in result.hits).items():
+    _link(active, span, log, [hit.id for hit in result.hits])
+
+
+def _link(active: "Telemetry", span: "Span", log: Log, ids: list[str]) -> None:
+    for id, event in log.by_ids(ids).items():
         if event.envelope.traceparent:
             active.link(span, event.envelope.traceparent, {"gen_ai.memory.record.id": id})

@@ -48,6 +48,7 @@ from yesterlog.processors.llm.model import ModelStatus
 from yesterlog.processors.relay.checkpoints import Refusal
 from yesterlog.processors.relay.membership import Round, TeamStatus
 from yesterlog.processors.sharing.rounds import Shared
+from yesterlog.processors.why.answers import Answer, Attempt, Why
 from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.ledger.changes import Changes
 from yesterlog.projections.ledger.records import Conflict, MemoryRecord
@@ -55,6 +56,8 @@ from yesterlog.projections.recall.results import Explanation, Facets, Hit, Recal
 from yesterlog.projections.store import DeadLetter
 
 __all__ = [
+    "Answer",
+    "Attempt",
     "Backlog",
     "Break",
     "Changes",
@@ -121,4 +124,5 @@ __all__ = [
     "Topic",
     "Trajectory",
     "Verification",
+    "Why",
 ]

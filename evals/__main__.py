@@ -20,6 +20,8 @@ COMMANDS = {
     "record": ("evals.histories.record:main", "check whose words and what outcomes are recorded"),
     "stale": ("evals.histories.stale:main", "score the marking of stale memories"),
     "learn": ("evals.histories.lessons:main", "score learned lessons on the real histories"),
+    "why": ("evals.histories.why:main", "score `why` on the real histories"),
+    "speed-why": ("evals.histories.why_speed:main", "time `why` against `git blame`"),
     "speed": ("evals.speed:main", "time each kind of work beside its baseline"),
     "speed-team": ("evals.speed.team:main", "time the Kafka relay and the workers"),
     "speed-hooks": ("evals.speed.hooks:main", "time hooks against a bare interpreter"),

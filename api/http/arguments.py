@@ -84,6 +84,14 @@ class CountMatches(Filtered, frozen=True, kw_only=True):
     limit: Count = 20
 
 
+class AskWhy(InProject, frozen=True, kw_only=True):
+    target: Name
+    checkout: Folder | None = None
+    code: str | None = None
+    limit: Count = 10
+    include_private: bool = False
+
+
 class Remember(InProject, frozen=True, kw_only=True):
     text: Text
     at: AwareTime | None = None

@@ -17,6 +17,7 @@ from yesterlog.processors.delivery.deliveries import Delivery
 from yesterlog.processors.dreaming.history import History
 from yesterlog.processors.dreaming.runs import DreamRun
 from yesterlog.processors.learning.episodes.episode import Episode
+from yesterlog.processors.why.answers import Why
 from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.ledger.records import Conflict, MemoryRecord
 from yesterlog.projections.recall.results import Facets, Recall
@@ -85,6 +86,7 @@ ROUTES = {
         Route("POST", "record", Memory.record, takes.RecordSteps, list[str], "ids"),
         Route("POST", "recall", Memory.recall, takes.Search, Recall),
         Route("POST", "facets", Memory.facets, takes.CountMatches, Facets),
+        Route("POST", "why", Memory.why, takes.AskWhy, Why),
         Route("GET", "show", Memory.show, takes.Show, Entry),
         Route("GET", "timeline", Memory.timeline, takes.Timeline, list[Entry], "entries"),
         Route("GET", "sessions", Memory.sessions, takes.ListSessions, list[Session], "sessions"),

@@ -8,6 +8,7 @@ from msgspec import Meta
 from yesterlog.api.mcp import replies
 from yesterlog.api.mcp.calls import McpTool, Profile, ToolCall, ToolReply
 from yesterlog.api.mcp.replies import plain, quoted, scope
+from yesterlog.api.mcp.why import WhyArguments, why
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import PERSONAL
@@ -269,6 +270,13 @@ PROFILE = Profile(
         ),
         McpTool(
             "get", "The full text of the hits that matter.", GetArguments, get, always_load=True
+        ),
+        McpTool(
+            "why",
+            "Why code is there: the request, the reason, what was undone."
+            " Ask before changing odd code.",
+            WhyArguments,
+            why,
         ),
         McpTool(
             "resume",

@@ -44,7 +44,7 @@ class VisitQueue(WorkQueue):
 
 def project_in_fields(fields: Mapping[str, Any]) -> object:
     """The project that a route's arguments name, if any."""
-    if fields.get("folder"):
+    if fields.get("folder") or fields.get("checkout"):
         raise Forbidden(NO_FOLDERS)
     steps = fields.get("steps")
     return fields.get("project") or _project(steps[0] if steps and type(steps) is list else None)

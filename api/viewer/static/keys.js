@@ -6,7 +6,7 @@ import { link } from "./place.js";
 
 const SHORTCUTS = [
   ["/", "Search"],
-  ["1 – 6", "Go to a page"],
+  ["1 – 7", "Go to a page"],
   ["j k", "Next and previous row"],
   ["Enter", "Open the row"],
   ["e", "Explain a hit, or expand a step"],

@@ -14,6 +14,7 @@ import { sessionsPage } from "./sessions.js";
 import { buildSidebar, drawLag, drawSidebar } from "./sidebar.js";
 import { statusPage } from "./status.js";
 import { eventPage, sessionPage } from "./timeline.js";
+import { whyPage } from "./why.js";
 
 const PAGES = new Map([
   ["search", searchPage],
@@ -25,6 +26,7 @@ const PAGES = new Map([
   ["dreams", dreamsPage],
   ["conflicts", conflictsPage],
   ["status", statusPage],
+  ["why", whyPage],
 ]);
 const SECONDS_BETWEEN_LOOKS = 10;
 // Routes need a project, and a home may hold personal memories alone.

@@ -11,6 +11,7 @@ const ICONS = {
   dreams: "M20 14A8 8 0 1 1 10 4a7 7 0 0 0 10 10",
   conflicts: "M4 8h14l-3-3M20 16H6l3 3",
   status: "M3 12h4l3-7 4 14 3-7h4",
+  why: "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
   problem: "M12 4l9 16H3zM12 10v4M12 17v.1",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
 };

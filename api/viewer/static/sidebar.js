@@ -8,7 +8,7 @@ import { here, link, showPrivate, showsPrivate } from "./place.js";
 import { health } from "./status.js";
 
 const THEME = "yesterlog.theme";
-const PAGES = ["search", "sessions", "memories", "dreams", "conflicts", "status"];
+const PAGES = ["search", "sessions", "memories", "dreams", "conflicts", "status", "why"];
 const PARENTS = { session: "sessions", event: "sessions", memory: "memories" };
 
 const section = () => PARENTS[here().page] ?? here().page;

@@ -75,7 +75,7 @@ def relay(*arguments):
 
 def test_the_tools_are_few_small_and_need_no_approval(post):
     tools = post(request("tools/list")).json()["result"]["tools"]
-    assert len(tools) <= 9 and len(json.dumps(tools)) < 6000
+    assert len(tools) <= 10 and len(json.dumps(tools)) < 6000
     for tool in tools:
         hints = tool["annotations"]
         assert (hints["destructiveHint"], hints["openWorldHint"]) == (False, False)

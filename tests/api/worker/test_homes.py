@@ -191,3 +191,23 @@ def test_a_token_reaches_only_its_own_project_of_a_partition(owner):
     assert [m["text"] for m in http.get("/v1/memories").json()["memories"]] == ["We pin httpx."]
     assert http.get("/v1/show", params={"id": other}).status_code == 404
     assert http.get("/v1/memories", params={"project": "payroll"}).status_code == 403
+
+
+def test_why_on_a_worker_answers_from_edits_and_reads_no_file(owner, tmp_path, monkeypatch):
+    homes, memory = owner("one")
+    code = "TAX = load_tax_rates_from_the_ministry()"
+    write = {"name": "Write", "input": {"file_path": "/home/ann/shop/tax.py", "content": code}}
+    memory.record([step("Load the tax rates"), step("ok", role="tool", tool=write)])
+    memory.record([step("ok", role="tool", tool=write, project="payroll", session="other")])
+    (tmp_path / "tax.py").write_text(code)
+    monkeypatch.chdir(tmp_path)
+    grant = Grant(id="1", member="ann", projects=("shop",), write=False, created_at=START)
+    tokens = SimpleNamespace(current=True, grant_of={"made-up": grant}.get)
+    http = TestClient(WorkerApp(homes, tokens, None).asgi(["testserver"]))
+    http.headers["authorization"] = "Bearer made-up"
+    for asked in ({"target": "tax.py"}, {"target": "tax.py:7", "code": code}):
+        (answer,) = http.post("/v1/why", json=asked).json()["answers"]
+        assert (answer["session"], answer["request"]) == ("s1", "Load the tax rates")
+    assert "no checkout" in http.post("/v1/why", json={"target": "tax.py:1"}).json()["error"]
+    elsewhere = {"target": "tax.py:1", "checkout": str(tmp_path)}
+    assert http.post("/v1/why", json=elsewhere).status_code == 403
