@@ -9,6 +9,7 @@ GROUPS = {
         "demo": ("demo", "try it on a small history, in a scratch home"),
         "import": ("imports", "read your clients' history, a file of steps or an export"),
         "recall": ("recall", "find the moments and memories that answer a question"),
+        "why": ("why", "say which session wrote a line, a file or a commit, and why"),
         "setup": ("setup", "connect your coding clients: hooks, MCP tools and a skill"),
         "doctor": ("setup", "check the clients, daemon and models, and say how to fix them"),
         "ui": ("ui", "open the viewer in a browser"),
@@ -82,6 +83,7 @@ GUESSES = {
     **dict.fromkeys(("init", "install"), "setup"),
     **dict.fromkeys(("start", "daemon"), "serve"),
     **dict.fromkeys(("projects", "stats"), "status"),
+    "blame": "why",
     "uninstall": "setup --remove",
     "version": "--version",
 }

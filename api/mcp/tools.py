@@ -273,8 +273,7 @@ PROFILE = Profile(
         ),
         McpTool(
             "why",
-            "Why code is there: the request, the reason, what was undone."
-            " Ask before changing odd code.",
+            "Why code is there: the request, the reason, what was undone.",
             WhyArguments,
             why,
         ),

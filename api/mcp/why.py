@@ -16,7 +16,7 @@ _MOST_ANSWERS = 5
 
 class WhyArguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     target: Annotated[str, Meta(description="PATH:LINE[-END], PATH or a commit")]
-    code: Annotated[str, Meta(description="The lines' text, if asked for")] = ""
+    code: str = ""
     project: str = ""
     include_private: bool = False
 

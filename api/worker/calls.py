@@ -29,7 +29,7 @@ _READS = (
         "episode",
         "resume",
     ),
-    *("memories", "history", "runs", "conflicts", "status"),
+    *("memories", "history", "runs", "conflicts", "status", "why"),
 )
 WRITES = ("record", "remember", "correct", "retract", "pin", "unpin", "dream", "approve", "undo")
 SERVED = [ROUTES[name] for name in (*_READS, *WRITES)]
