@@ -10,7 +10,7 @@ NO_RESULT = "[no result was recorded]"
 
 _REFUSED = re.compile(
     r"""(?:Error:\ |<tool_use_error>)?(?:
-      The\ user\ (?:doesn't\ want\ to|rejected\ permission|dismissed\ this|has\ specified\ a\ rule)
+      The\ user\ (?:doesn.t\ want\ to|rejected\ permission|dismissed\ this|has\ specified\ a\ rule)
     | User\ (?:rejected|declined|denied)
     | Permission\ (?:to\ use|for\ this)\b[\s\S]{0,2000}?\ (?:been|was)\ denied
     | Claude\ requested\ permissions | This\ (?:Bash\ )?command\ [^\n]{0,200}requires?\ approval

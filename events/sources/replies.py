@@ -13,7 +13,7 @@ _BY_THE_USER = re.compile(r"(?:Error: )?(?:The user |Permission for this )")
 _FEEDBACK = re.compile(
     r"(?:[Tt]he user said|following reason for the rejection|with the following feedback):\s*"
 )
-_CLIENTS_NOTE = re.compile(r"(?:\A|\n)Note: The user's next message")
+_CLIENTS_NOTE = re.compile(r"(?:\A|\n)Note: The user.s next message")
 _ABOUT_QUESTIONS = ("The user wants to clarify these", "The user has indicated they have provided")
 _LISTED_ANSWER = re.compile(r'^- "(.*)"\n +Answer: (.*(?:\n(?!- ").*)*)', re.MULTILINE)
 _ASKING_TOOL = re.compile(r"(?:mcp__\w+__)?AskUserQuestion|question|request_user_input")
