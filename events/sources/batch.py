@@ -39,11 +39,9 @@ class ImportCheckpoint(msgspec.Struct, frozen=True):
 
 
 class Batch:
-    def __init__(
-        self, recorder: Recorder, on_skip: Callable[[Skip], None], *, sets_authors: bool = False
-    ) -> None:
-        """With `sets_authors`, a stored step that has no author gets the one of its draft."""
-        self._sets_authors = sets_authors
+    def __init__(self, recorder: Recorder, on_skip: Callable[[Skip], None]) -> None:
+        self.sets_authors = False
+        """Whether a stored step that has no author gets the one of its draft."""
         self.appended = self.duplicates = self.skipped = 0
         self._recorder, self._log, self._on_skip = recorder, recorder.log, on_skip
         self._items: list[tuple[Item, str, int]] = []
@@ -96,7 +94,7 @@ class Batch:
             elif item.id in known or not erased.isdisjoint(item.causes):
                 # What is newly read out of a step that was forgotten must not bring it back.
                 self.duplicates += 1
-                if self._sets_authors and (change := _author_for(known.get(item.id), item)):
+                if self.sets_authors and (change := _author_for(known.get(item.id), item)):
                     events += filter(None, [self._admit(change, path, line)])
             elif event := self._admit(item, path, line):
                 events.append(event)

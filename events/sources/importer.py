@@ -50,7 +50,7 @@ class Importer:
         captured: bool = False,
     ) -> None:
         """`own_folders` hold this user's own transcripts; with `captured`, all the files are so."""
-        self.batch = Batch(recorder, on_skip, sets_authors=author is not None)
+        self.batch = Batch(recorder, on_skip)
         self.files_read = self.passed_over = 0
         self.failures: list[str] = []
         self._recorder, self._projects, self._forced = recorder, projects, project
@@ -67,6 +67,7 @@ class Importer:
         self._done = self._total = 0
 
     def run(self, paths: Iterable[str | os.PathLike[str]]) -> None:
+        self.batch.sets_authors = self._author is not None
         files = list_files(paths, home=self._recorder.log.database.path.parent)
         self._total = sum(file.size for file in files)
         copies = [file for file in files if not self._try(file, defer_copies=len(files) > 1)]
