@@ -8,6 +8,7 @@ GROUPS = {
     "First steps": {
         "demo": ("demo", "try it on a small history, in a scratch home"),
         "import": ("imports", "read your clients' history, a file of steps or an export"),
+        "learn": ("learn", "have a model find the lessons in this project's history"),
         "recall": ("recall", "find the moments and memories that answer a question"),
         "why": ("why", "say which session wrote a line, a file or a commit, and why"),
         "setup": ("setup", "connect your coding clients: hooks, MCP tools and a skill"),
@@ -17,6 +18,9 @@ GROUPS = {
     "Memories": {
         "remember": ("memories", "store a memory"),
         "memories": ("memories", "list memories"),
+        "suggestions": ("review", "review the lessons that wait for your decision"),
+        "accept": ("review", "put suggestions into effect"),
+        "dismiss": ("review", "turn suggestions down, for good"),
         "correct": ("memories", "replace a memory with a corrected one"),
         "retract": ("memories", "withdraw a memory, keeping its history"),
         "pin": ("memories", "protect a memory, and put it first in every session"),

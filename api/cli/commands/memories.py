@@ -20,6 +20,7 @@ from yesterlog.api.cli.terminal import (
 
 if TYPE_CHECKING:
     from yesterlog.api.memory import Memory
+    from yesterlog.processors.learning.lessons.results import Suggestion
     from yesterlog.projections.ledger.records import MemoryRecord
 
 _KINDS = ("decision", "convention", "preference", "fix", "fact")
@@ -42,6 +43,13 @@ def remember_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--at", type=options.timestamp, metavar="TIME", help="when it became true")
     parser.add_argument("--kind", choices=_KINDS, default="fact", help="what it is (default: fact)")
     parser.add_argument("--tag", action="append", default=[], help="a tag; may be repeated")
+    parser.add_argument(
+        "--path",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="the files that it is about, relative to the repository; may be repeated",
+    )
     parser.add_argument("--private", action="store_true", help="show it only when asked to")
     parser.add_argument("--pin", action="store_true", help="pin it as well")
 
@@ -56,6 +64,7 @@ def remember_command(args: argparse.Namespace) -> None:
             at=args.at,
             kind=args.kind,
             tags=args.tag,
+            paths=args.path,
             privacy_tags=["private"] if args.private else [],
         )
         if args.pin:
@@ -85,7 +94,8 @@ def memories_command(args: argparse.Namespace) -> None:
             known_at=args.known_at,
             include_private=args.include_private,
         )
-        if not found and not args.json:
+        waiting = 0 if args.json or args.all else len(memory.suggestions(project=args.project))
+        if not found and not waiting and not args.json:
             usual = "No memories here. Store one with `yesterlog remember TEXT`."
             then = args.as_of or args.known_at
             explain_empty(memory, args.project, "No memories at that time." if then else usual)
@@ -94,6 +104,8 @@ def memories_command(args: argparse.Namespace) -> None:
         return
     for record in found:
         say_memory(record)
+    if waiting:
+        warn(f"Waiting for your review: {waiting:,}. Run `yesterlog suggestions`.")
 
 
 def correct_arguments(parser: argparse.ArgumentParser) -> None:
@@ -149,6 +161,16 @@ def say_memory(record: MemoryRecord, mark: str = "") -> None:
     )
 
 
+def scope_labels(memory: MemoryRecord | Suggestion) -> list[str]:
+    """Whose lesson it is, if one person's, and when it applies."""
+    is_one_persons = memory.origin == "user" and memory.author
+    return [
+        f"by {one_line(memory.author or '', 40)}" if is_one_persons else "",
+        f"for {one_line(' '.join(memory.paths))}" if memory.paths else "",
+        f"when: {one_line(memory.situation.name, 60)}" if memory.situation else "",
+    ]
+
+
 def _labels(record: MemoryRecord) -> list[str]:
     heir = record.superseded_by or record.merged_into
     status = f"{record.status} {'by' if record.superseded_by else 'into'} {short_id(heir or '')}"
@@ -159,6 +181,7 @@ def _labels(record: MemoryRecord) -> list[str]:
         "" if record.project else "personal",
         "" if record.privacy == "open" else record.privacy,
         "" if record.origin == "user" else f"from {record.origin}",
+        *scope_labels(record),
         f"on {one_line(record.side_branch)}" if record.side_branch else "",
         f"stale: {one_line(' '.join(record.stale))}" if record.stale else "",
         f"{len(record.sources)} sources" if len(record.sources) > 1 else "",
