@@ -20,7 +20,7 @@ _STATE_ENDS = re.compile(
         (?:(?:is|are|was|were|has|have|been|got|now|finally|all)\ )+
         (?:over|back|up|done|gone|open|fixed|resolved|lifted|finished|completed?|cancell?ed|off)
         |(?:has\ |have\ )?(?:ended|lifted|finished|expired|recovered|returned|reopened|resumed)
-        |[^,;]*\bagain
+        |(?:is|are|works?|pass(?:es)?|runs?)\b[^,;]*\bagain
     )\b
     |we\ (?:have\ )?(?:lifted|ended|fixed|resolved|finished|cancell?ed)\ (?P<object>[^,;]+)""",
     re.IGNORECASE | re.VERBOSE,

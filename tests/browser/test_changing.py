@@ -92,6 +92,15 @@ def test_a_held_run_is_approved_and_then_undone(memory, home, visit, page):
     assert len(current(memory)) == 15
 
 
+def test_one_decision_is_reverted_alone(memory, visit):
+    remember(memory, port(80), port(81), port(90, "mail"), port(91, "mail"))
+    memory.dream(project="shop")
+    first = visit("dreams").locator(".decisions li").first
+    press(first, "Revert this")
+    expect(first).to_contain_text("reverted")
+    assert current(memory) == [port(80), port(81), port(91, "mail")]
+
+
 def test_a_conflict_is_settled_or_dismissed(memory, visit):
     for service in ("api", "mail"):
         for branch, number in (("main", 8080), ("feature", 9090)):
