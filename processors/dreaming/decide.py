@@ -109,9 +109,9 @@ def _relation(older: Subject, newer: Subject, pair: Pair, policy: Policy) -> tup
         trusted = pair.verdict != "same" or compare.may_merge(older.text, newer.text)
         return (str(pair.verdict), MODEL_REASON) if trusted else verdict
     main = (*_NO_BRANCH, *policy.main_branches)
-    if verdict == compare.ANOTHER_VALUE and older.branch not in main and newer.branch in main:
+    if verdict == compare.ANOTHER_NUMBER and older.branch not in main and newer.branch in main:
         # These tell of two versions of the code, and not of two values in one.
-        return "replaces", "the main branch has another value than a side branch"
+        return "replaces", "the main branch has another number than a side branch"
     return verdict
 
 

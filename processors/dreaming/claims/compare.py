@@ -21,7 +21,8 @@ class Verdict(NamedTuple):
     reason: str  # a fixed phrase: it is stored, so it must hold no word of either note
 
 
-ANOTHER_VALUE = Verdict("unsure", "the same statement with another value")
+ANOTHER_NUMBER = Verdict("unsure", "the same statement with another number")
+_ANOTHER_VALUE = Verdict("unsure", "the same statement with another value")
 _IN_PART = Verdict("unsure", "only part of the older note has changed")
 _UNRELATED = Verdict("unrelated", "both can hold")
 _REPLACEMENTS = {
@@ -49,7 +50,7 @@ def compare(older: str, newer: str) -> Verdict:
                 return _UNRELATED if prose else _IN_PART
             return Verdict("replaces", reason)
     if not prose and changes.swaps_value(old, new):
-        return ANOTHER_VALUE
+        return _ANOTHER_VALUE if changes.limits(old) == changes.limits(new) else ANOTHER_NUMBER
     if changes.may_change(old, new):
         return Verdict("unsure", "something has changed about the same subject")
     return _UNRELATED
