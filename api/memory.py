@@ -28,6 +28,7 @@ from yesterlog.api.operations import (
     pages,
     recall,
     record,
+    repair,
     salvage,
     sessions,
     share,
@@ -180,6 +181,8 @@ class Memory:
     trajectories = _method(export.trajectories)
     export_letta = _method(export.export_letta)
     export_trace = _method(export.export_trace)
+    needs_repair = _method(repair.needs_repair)
+    repair = _method(repair.repair)
     salvage = _method(salvage.salvage)
 
     # Teams

@@ -7,6 +7,7 @@ from yesterlog.api.operations.imports import ImportResult
 from yesterlog.api.operations.items import ItemChange, StoredItem
 from yesterlog.api.operations.maintenance import Embedding, ProjectionStatus, Status, Verification
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
+from yesterlog.api.operations.repair import Repair, RepairedMemory
 from yesterlog.api.operations.salvage import Salvage
 from yesterlog.events.bodies.deliveries import Delivered
 from yesterlog.events.bodies.lessons import ProposedGuard
@@ -107,6 +108,8 @@ __all__ = [
     "Quotation",
     "Recall",
     "Refusal",
+    "Repair",
+    "RepairedMemory",
     "Replay",
     "Round",
     "Salvage",

@@ -18,6 +18,7 @@ COMMANDS = {
     "fetch": ("evals.experiments.commands:fetch_command", "download a benchmark's official data"),
     "histories": ("evals.histories.unpack:main", "unpack the real histories from their clones"),
     "record": ("evals.histories.record:main", "check whose words and what outcomes are recorded"),
+    "upgrade": ("evals.histories.upgrade:main", "compare a repaired home with a fresh one"),
     "stale": ("evals.histories.stale:main", "score the marking of stale memories"),
     "learn": ("evals.histories.lessons:main", "score learned lessons on the real histories"),
     "why": ("evals.histories.why:main", "score `why` on the real histories"),

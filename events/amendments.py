@@ -27,7 +27,7 @@ def amend(
     `project` and `session` are those under which the step was stored.
     """
     return Draft(
-        id=derived_id(StepAmended.TYPE, step, key),
+        id=amendment_id(step, key),
         body=change,
         project=change.project or project,  # outlives erasure, for projections to find the step
         origin="yesterlog",
@@ -35,6 +35,10 @@ def amend(
         session=session,
         targets=(step,),
     )
+
+
+def amendment_id(step: str, key: str) -> str:
+    return derived_id(StepAmended.TYPE, step, key)
 
 
 def may_amend(amendment: Event, step: Envelope) -> bool:

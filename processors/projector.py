@@ -145,7 +145,6 @@ def _try(
 ) -> bool:
     blank = _blanked(log, events)
     former, amended = _amended(log, events, blank)
-    blank += map(_nothing_beside, amended)
     try:
         with db:
             if former:
@@ -194,8 +193,3 @@ def _amended(log: Log, events: list[Event], blank: list[Event]) -> tuple[list[Ev
     ]
     now = log.by_positions(event.position for event in former)
     return former, [now[position] for position in sorted(now)]
-
-
-def _nothing_beside(step: Event) -> Event:
-    """A blank that no projection has seen. Erasing it has the session's totals counted again."""
-    return Event(replace(step.envelope, id="", type=StepAmended.TYPE), None)

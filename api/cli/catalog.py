@@ -65,6 +65,7 @@ GROUPS = {
         "replay": ("replay", "rebuild projections from the log"),
         "embed": ("maintenance", "compute the vectors that are still missing"),
         "query": ("replay", "run SQL on a projection"),
+        "repair": ("repair", "after an upgrade, correct what the last release misread"),
         "salvage": ("maintenance", "copy what a damaged log still holds into a new home"),
     },
     "Servers and the shell": {

@@ -23,6 +23,7 @@ def check_home(home: Path, project: ProjectRef) -> list[Diagnosis]:
             status = memory.status(digests=False)
             findings += _switches(memory, project)
             findings += _lag(status)
+            findings += _upgrade(memory)
             findings += [_embedding_model(memory, status), _language_model(memory, status)]
     except (YesterlogError, OSError) as error:
         fix = "Repair what it names. For a damaged log, see `yesterlog salvage --help`."
@@ -65,6 +66,13 @@ def _switches(memory: Memory, project: ProjectRef) -> Iterator[Diagnosis]:
     if not memory.is_on(project):
         message = f"Switched off for {memory.project_key(project)}."
         yield Diagnosis("warning", "capture", message, "Run `yesterlog on` there.")
+
+
+def _upgrade(memory: Memory) -> Iterator[Diagnosis]:
+    if memory.needs_repair():
+        message = "An earlier release filled it, and may have missed or misread the user's words."
+        fix = "Run `yesterlog repair`; with `--dry-run` it only says what would change."
+        yield Diagnosis("warning", "home", message, fix)
 
 
 def _lag(status: Status) -> Iterator[Diagnosis]:

@@ -193,5 +193,9 @@ class Forget(InProject, frozen=True, kw_only=True):
     dry_run: bool = False
 
 
+class RepairHome(Arguments, frozen=True, kw_only=True):
+    dry_run: bool = False
+
+
 class GetStatus(InProject, frozen=True, kw_only=True):
     digests: bool = False

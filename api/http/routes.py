@@ -11,6 +11,7 @@ from yesterlog.api.memory import Memory
 from yesterlog.api.operations.erasure import Forgetting
 from yesterlog.api.operations.maintenance import Status
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
+from yesterlog.api.operations.repair import Repair
 from yesterlog.events.errors import InvalidInput
 from yesterlog.processors.delivery.context import Context
 from yesterlog.processors.delivery.deliveries import Delivery
@@ -131,6 +132,7 @@ ROUTES = {
             "GET", "conflicts", Memory.conflicts, takes.ListConflicts, list[Conflict], "conflicts"
         ),
         Route("POST", "dismiss", Memory.dismiss_conflict, takes.Dismiss, Done),
+        Route("POST", "repair", Memory.repair, takes.RepairHome, Repair, needs_project=False),
         Route("POST", "forget", Memory.forget, takes.Forget, Forgetting),
         Route(
             "GET",

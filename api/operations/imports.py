@@ -12,8 +12,9 @@ from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.progress import Progress, no_progress
 
 if TYPE_CHECKING:
-    from yesterlog.events.sources.batch import Skip
+    from yesterlog.events.sources.batch import Batch, Skip
     from yesterlog.events.sources.files import ClientHistory
+    from yesterlog.events.sources.importer import Importer
 
 PathName = str | os.PathLike[str]
 _FAILURES_SHOWN = 5
@@ -49,9 +50,35 @@ def import_paths(
     `author` names the person in user steps that have none. Without it, git's configuration does,
     for this user's own history and for files that were `captured` on this machine.
     """
+    from yesterlog.processors.learning.rules_files import RulesBatch
+
+    batch = RulesBatch(home.recorder, on_skip or (lambda skip: None))
+    importer = open_importer(
+        home, batch, project, session=session, progress=progress, author=author, captured=captured
+    )
+    importer.run([paths] if isinstance(paths, str | os.PathLike) else paths)
+    if failures := importer.failures:
+        lines = failures[:_FAILURES_SHOWN]
+        if len(failures) > _FAILURES_SHOWN:
+            lines.append(f"{len(failures) - _FAILURES_SHOWN:,} more files could not be read.")
+        if importer.files_read:
+            lines.append(f"The other files were imported: {batch.appended:,} new events.")
+        raise InvalidInput("\n".join(lines))
+    return ImportResult(batch.appended, batch.duplicates, batch.skipped, importer.passed_over)
+
+
+def open_importer(
+    home: Home,
+    batch: "Batch",
+    project: ProjectRef,
+    *,
+    progress: Progress,
+    session: str | None = None,
+    author: str | None = None,
+    captured: bool = False,
+) -> "Importer":
     from yesterlog.api.clients.registry import CLIENTS
     from yesterlog.events.sources.importer import Importer
-    from yesterlog.processors.learning.rules_files import RulesBatch
 
     if isinstance(project, str):
         home.projects.key(project)  # refuses an empty name once, not on every line
@@ -62,22 +89,13 @@ def import_paths(
         session=session,
         rules_folders=[folder for client in CLIENTS if (folder := client.rules_folder)],
         progress=progress,
-        on_skip=on_skip or (lambda skip: None),
+        on_skip=lambda skip: None,
         author=(author or "").strip() or None,
         own_folders=[client.history_folder for client in CLIENTS],
         captured=captured,
     )
-    importer.batch = RulesBatch(home.recorder, on_skip or (lambda skip: None))
-    importer.run([paths] if isinstance(paths, str | os.PathLike) else paths)
-    batch, failures = importer.batch, importer.failures
-    if failures:
-        lines = failures[:_FAILURES_SHOWN]
-        if len(failures) > _FAILURES_SHOWN:
-            lines.append(f"{len(failures) - _FAILURES_SHOWN:,} more files could not be read.")
-        if importer.files_read:
-            lines.append(f"The other files were imported: {batch.appended:,} new events.")
-        raise InvalidInput("\n".join(lines))
-    return ImportResult(batch.appended, batch.duplicates, batch.skipped, importer.passed_over)
+    importer.batch = batch
+    return importer
 
 
 def find_history(home: Home) -> "list[ClientHistory]":

@@ -11,6 +11,11 @@ from yesterlog.events.ids import random_id
 PAGE_BYTES = 16384
 APPLICATION_ID = int.from_bytes(b"YLOG")
 
+READING_STATE = "reading"
+READING = b"1"
+"""Raise it when readers or extraction would give other steps or memories: `doctor` then asks for
+a `repair`. A log is marked with it by its first event, and by each repair."""
+
 _FORMAT_1 = """
 CREATE TABLE events(
     position    INTEGER PRIMARY KEY,

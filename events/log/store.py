@@ -57,6 +57,8 @@ class Log:
                 connection.execute(schema.AMENDMENT_INDEXES)
                 erased.update(self._of_erased_steps(amendments))
             position = self.head()
+            if not position:
+                self.set_state(schema.READING_STATE, schema.READING)
             previous = self.hash_at(position) or chain.GENESIS
             stored, rows = [], []
             salts = io.BytesIO(os.urandom(chain.SALT_BYTES * len(events)))

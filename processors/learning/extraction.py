@@ -13,7 +13,7 @@ from yesterlog.events.bodies.sessions import SessionEnded, Step
 from yesterlog.events.model import Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.progress import Progress, no_progress
-from yesterlog.processors.reactor import React, Reactor
+from yesterlog.processors.reactor import React, Reactor, append_derived
 from yesterlog.projections.store import DeadLetter
 
 if TYPE_CHECKING:
@@ -47,6 +47,20 @@ class Extraction:
             return lambda e: revise(e) if e.envelope.type == StepAmended.TYPE else extract(e)
 
         return _memory_ids(self._by_rules.run(begin_batch, "Extracting", progress))
+
+    def revise(self, *, progress: Progress = no_progress) -> None:
+        """Extract from all steps anew. Add what is missing, and withdraw what no longer follows."""
+        from yesterlog.processors.learning.extractor import Extractor
+        from yesterlog.processors.learning.known import Known
+        from yesterlog.processors.learning.revision import Revision
+
+        reactor, head = self._by_rules, self._log.head()
+        drafts = list(Revision(self._recorder, Known(None)).of_everything(progress))
+        append_derived(self._recorder, drafts)
+        # That covers the steps which the reactor has not reached, but not the ends of sessions.
+        if (start := reactor.position) < head:
+            ends = (e for e in reactor.inputs(start, head) if e.envelope.type == SessionEnded.TYPE)
+            reactor.commit(start, head, [d for end in ends for d in Extractor(self._log)(end)])
 
     def consult_model(
         self, *, seconds: float | None = None, progress: Progress = no_progress

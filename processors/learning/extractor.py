@@ -28,7 +28,9 @@ _STEPS_SEARCHED = 2000
 class Extractor:
     """Reacts to one batch. All that it keeps between events can be read again from the log."""
 
-    def __init__(self, log: Log, known: Known | None = None) -> None:
+    def __init__(self, log: Log, known: Known | None = None, *, sees_all: bool = False) -> None:
+        """`sees_all` if it is given each session from its start, and so need not look back."""
+        self._sees_all = sees_all
         self._log = log
         self._known = known or Known(log)
         self._actions: dict[tuple[str, str | None], deque[Action]] = {}
@@ -77,7 +79,7 @@ class Extractor:
 
     def _fixes(self, event: Event, action: Action) -> Iterator[Draft]:
         key = (event.envelope.project, event.envelope.session)
-        if key not in self._actions and not action.is_check:
+        if key not in self._actions and not action.is_check and not self._sees_all:
             return  # no need to read the session's past yet
         earlier = list(self._recent_actions(event))
         self._actions[key].append(action)
@@ -96,7 +98,7 @@ class Extractor:
     def _actions_before(self, event: Event) -> deque[Action]:
         session = event.envelope.session
         earlier = self._log.steps(
-            until=event.position - 1,
+            until=0 if self._sees_all else event.position - 1,
             session=session,
             projects=[event.envelope.project],
             newest_first=True,

@@ -15,6 +15,7 @@ from yesterlog.events.recorder import Recorder
 from yesterlog.processors.learning.extractor import Extractor
 from yesterlog.processors.learning.fixes import gist
 from yesterlog.processors.learning.known import Known
+from yesterlog.processors.learning.order import steps_in_order
 from yesterlog.processors.learning.sentences import content_words
 from yesterlog.processors.learning.sources import MODEL_TAG, is_extracted, memory_ids
 from yesterlog.processors.learning.withdrawals import Withdrawals
@@ -56,10 +57,16 @@ class Revision:
     def of_everything(self, progress: Progress = no_progress) -> Iterator[Draft]:
         """What it takes to end with the memories that extracting from the start would give."""
         judged = {m.envelope.id: m for m in self._memories if self._is_by_rule(m)}
-        extractor, head = Extractor(self._log, Known(self._log, ignoring=judged)), self._log.head()
+        known, head = Known(self._log, ignoring=judged), self._log.head()
+        extractors: dict[object, Extractor] = defaultdict(
+            lambda: Extractor(self._log, known, sees_all=True)
+        )
         drafts: list[Draft] = []
-        for step in self._log.steps():
-            drafts += self._extract(step, extractor)
+        for step, is_last in steps_in_order(self._log):
+            session = (step.envelope.project, step.envelope.session)
+            drafts += self._extract(step, extractors[session])
+            if is_last:
+                del extractors[session]
             progress("Extracting", step.position, head)
         taught = {self._key(draft) for draft in drafts}
         for memory in self._memories:
