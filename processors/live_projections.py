@@ -31,6 +31,7 @@ _BUILT_IN = {
     "ledger": "yesterlog.projections.ledger.projection:Ledger",
     "graph": "yesterlog.projections.graph.projection:Graph",
     "code": "yesterlog.projections.code.projection:Code",
+    "commands": "yesterlog.projections.commands.projection:Commands",
     "items": "yesterlog.projections.items:Items",
 }
 VECTOR = "vector"

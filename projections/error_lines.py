@@ -131,10 +131,12 @@ def error_signature(line: str) -> str:
     return " ".join(line.casefold().split()).rstrip(".")
 
 
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
 def _stated(text: str) -> Iterator[str]:
-    if "\x1b" in text:
-        text = _COLOUR.sub("", text)
-    data = text.encode(errors="replace")
+    data = without_colour(text).encode(errors="replace")
     for match in _error_line().finditer(data):
         start, end = match.span()
         line = data[start:end].strip()

@@ -9,9 +9,12 @@ from typing import Any
 from yesterlog.events.bodies.sessions import Step, Tool
 from yesterlog.events.model import Envelope
 from yesterlog.processors.learning.sentences import shorten
+from yesterlog.projections.code.edit import Edit
+from yesterlog.projections.code.parsing import command_of, edits_of
+from yesterlog.projections.commands.errors import Error, errors_of, shows_error
+from yesterlog.projections.commands.script import Call, calls_of
 from yesterlog.projections.error_lines import error_lines
 
-_SHELL = re.compile(r"bash|shell|exec|command|terminal|^(?:run|sh|zsh|cmd)$", re.IGNORECASE)
 _EDITOR = re.compile(r"edit|write|patch|replace|create|insert|delete", re.IGNORECASE)
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _PREAMBLE = re.compile(r"^(?:(?:cd|source|\.|conda activate) [^&;|\n]+(?:&&|;)\s*)+")
@@ -28,27 +31,16 @@ _LOOKS_AROUND = re.compile(
     |\[""",
     re.VERBOSE,
 )
-_REPAIRS = re.compile(
-    r"""(?:(?:uv\ |\S*/)?pip[\d.]*\ (?:un)?install|uv\ (?:add|sync|lock)
-    |(?:npm|pnpm|yarn|bun)\ (?:install|add|ci|i)\b|(?:poetry|cargo|bundle)\ (?:add|install|update)
-    |(?:apt|apt-get|brew|conda|gem)\ install|go\ (?:get|mod\ tidy)|chmod\ |sed\ -i|gofmt\ .*-w
-    |mise\ trust)""",
-    re.VERBOSE,
-)
-# A pipe into `tail` hides the exit status, but not these.
-_FAILURE_IN_OUTPUT = re.compile(
-    r"^(?:Traceback \(most|FAILED\b|FAIL\b|--- FAIL|npm ERR!|error(?:\[\w+\])?: |\S+\.go:\d+:\d+: "
-    r"|.*: No module named )|\b[1-9]\d* (?:failed|errors?)\b",
-    re.MULTILINE,
-)
 _SHORT_OUTPUT = 200
+_LEAVES_THE_SANDBOX = ("dangerouslyDisableSandbox", "with_escalated_permissions")
 
 
 class Action:
     def __init__(self, envelope: Envelope, step: Step, tool: Tool) -> None:
         self.envelope = envelope
         self.ref = step.ref
-        self._output = step.text
+        self.output = step.text
+        self.script = command_of(tool)
         self._tool = tool
         self._input: Mapping[str, Any] = tool.input if isinstance(tool.input, dict) else {}
         self.command = self._command()
@@ -61,17 +53,34 @@ class Action:
         finished = self._tool.outcome in ("passed", "failed")
         return finished and bool(self.task) and not _LOOKS_AROUND.match(self.task)
 
+    @cached_property
+    def calls(self) -> tuple[Call, ...]:
+        return calls_of(self.script)
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        """Less a shell's removals, which are mostly of what a build made."""
+        return [edit for edit in edits_of(self._tool) if not (self.script and edit.deletes_file)]
+
     @property
-    def is_repair(self) -> bool:
-        """A command that installs or changes something."""
-        return bool(_REPAIRS.match(self.task)) and self.passed
+    def is_unsandboxed(self) -> bool:
+        given = self._input
+        escalated = given.get("sandbox_permissions") == "require_escalated"
+        return escalated or any(map(given.get, _LEAVES_THE_SANDBOX))
 
     @cached_property
     def failed(self) -> bool:
-        if not self._tool.ok:
+        if not self._tool.ok or not self.script:
             return self._tool.outcome == "failed"
-        status_hidden = self._tool.exit_code is None or "|" in str(self._tool.input)
-        return status_hidden and bool(_FAILURE_IN_OUTPUT.search(self._output[-4000:]))
+        status = None if self._tool.exit_code is None else False
+        return shows_error(self.script, self.output, failed=status)
+
+    @cached_property
+    def findings(self) -> list[Error]:
+        """The errors of a command that failed."""
+        if not self.script or not self.failed:
+            return []
+        return errors_of(self.script, self.output, failed=None if self._tool.ok else True)
 
     @property
     def passed(self) -> bool:
@@ -80,7 +89,7 @@ class Action:
     @cached_property
     def errors(self) -> list[str]:
         """A command that passes may print errors too, which are then mere noise."""
-        return stated_errors(self._output) if self.failed else _error_lines(self._output)
+        return stated_errors(self.output) if self.failed else _error_lines(self.output)
 
     @cached_property
     def changed_files(self) -> tuple[str, ...]:
@@ -92,24 +101,6 @@ class Action:
         named = self._text("file_path", "filePath", "path", "notebook_path")
         patched = _PATCHED_FILE.findall(self._patch)
         return self._tool.files or tuple([named] if named else patched)
-
-    @property
-    def wrote_whole_file(self) -> bool:
-        return bool(self._text("content", "file_text")) or "*** Add File: " in self._patch
-
-    def new_code(self) -> str:
-        """An edit's code, from its first new line to its last, on one line."""
-        old = self._text("old_string", "oldString", "old_str").splitlines()
-        new = self._text("new_string", "newString", "new_str").splitlines()
-        if patch := self._patch.splitlines():
-            old = [line[1:] for line in patch if line.startswith("-")]
-            new = [line[1:] for line in patch if line.startswith("+") and line[:3] != "+++"]
-        before = {line.strip() for line in old}
-        lines = [
-            code for line in new if (code := line.strip()) and not code.startswith(("#", "//"))
-        ]
-        fresh = [index for index, line in enumerate(lines) if line not in before]
-        return " ".join(lines[fresh[0] : fresh[-1] + 1]) if fresh else ""
 
     @property
     def plan(self) -> list[str] | None:
@@ -138,15 +129,7 @@ class Action:
         return next((v for name in names if isinstance(v := self._input.get(name), str)), "")
 
     def _command(self) -> str:
-        if not _SHELL.search(self._tool.name):
-            return ""
-        given = self._input.get("command") or self._input.get("cmd") or self._tool.input
-        if isinstance(given, list):
-            wrapped = len(given) == 3 and given[1] in ("-c", "-lc")
-            given = given[2] if wrapped else " ".join(map(str, given))
-        if not isinstance(given, str):
-            return ""
-        return _OUTPUT_FILTER.sub("", _PREAMBLE.sub("", given.strip())).strip()
+        return _OUTPUT_FILTER.sub("", _PREAMBLE.sub("", self.script.strip())).strip()
 
 
 def split_launcher(command: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from yesterlog.events.sources.client_names import CLIENT_NAMES
 from yesterlog.processors.learning.actions import Action
 from yesterlog.processors.learning.agent_statements import agent_statements
 from yesterlog.processors.learning.cues import Statement
-from yesterlog.processors.learning.fixes import find_fixes
+from yesterlog.processors.learning.fixes.finding import find_fixes
 from yesterlog.processors.learning.known import Known
 from yesterlog.processors.learning.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
 from yesterlog.processors.learning.summaries import draft_summary
@@ -79,13 +79,18 @@ class Extractor:
 
     def _fixes(self, event: Event, action: Action) -> Iterator[Draft]:
         key = (event.envelope.project, event.envelope.session)
-        if key not in self._actions and not action.is_check and not self._sees_all:
+        if key not in self._actions and not action.script and not self._sees_all:
             return  # no need to read the session's past yet
         earlier = list(self._recent_actions(event))
         self._actions[key].append(action)
+        ordinals: Counter[tuple[Action, ...]] = Counter()
         for text, steps in find_fixes(earlier, action):
+            ordinals[steps] += 1
             if not self._known.times_learned(text, event):
-                draft = draft_memory("fix", text, [step.envelope for step in steps], steps[0].ref)
+                sources, ordinal = [step.envelope for step in steps], ordinals[steps] - 1
+                draft = draft_memory("fix", text, sources, steps[0].ref, ordinal=ordinal)
+                # It was not known until the check passed.
+                draft = msgspec.structs.replace(draft, at=event.envelope.at, seq=event.envelope.seq)
                 self._known.add(draft, text)
                 yield draft
 

@@ -11,7 +11,7 @@ from yesterlog.events.bodies.deliveries import ContextDelivered
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import PERSONAL, Draft, Event
-from yesterlog.processors.learning.fixes import gist
+from yesterlog.processors.learning.fixes.wording import gist
 from yesterlog.processors.learning.sentences import content_words, share_of
 from yesterlog.processors.learning.sources import is_extracted
 from yesterlog.processors.learning.withdrawals import withdrawal_id

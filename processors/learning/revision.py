@@ -13,7 +13,7 @@ from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.model import Draft, Envelope, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.learning.extractor import Extractor
-from yesterlog.processors.learning.fixes import gist
+from yesterlog.processors.learning.fixes.wording import gist
 from yesterlog.processors.learning.known import Known
 from yesterlog.processors.learning.order import steps_in_order
 from yesterlog.processors.learning.sentences import content_words

@@ -1,0 +1,1 @@
+"""Errors that come back, and the changes that cured them."""
