@@ -8,6 +8,7 @@ import functools
 import json
 import random
 import subprocess
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -49,6 +50,9 @@ def main(argv: list[str]) -> int:
     args = parser.parse_args(argv)
     counts: dict[str, Counter[str]] = {}
     for history in histories(args.names):
+        if not _commits(history):
+            print(f"{history.name} is left out: no commit names its sessions.", file=sys.stderr)
+            continue
         kept = [path for number, path in enumerate(history.transcripts, 1) if number % 5]
         asked = {"lines": sample_lines(history, args.lines), "commits": list(all_commits(history))}
         with history.imported(kept) as memory:

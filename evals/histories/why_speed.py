@@ -30,12 +30,13 @@ def main(argv: list[str]) -> int:
     parser.add_argument("names", nargs="*", help="histories (default: the held-out ones)")
     parser.add_argument("--lines", type=int, default=30, help="for each history")
     args = parser.parse_args(argv)
-    print(table([_HEADER, *(_measure(each, args.lines) for each in histories(args.names))]))
+    asked = ((each, sample_lines(each, args.lines)) for each in histories(args.names))
+    rows = [_measure(each, [line.target for line in lines]) for each, lines in asked if lines]
+    print(table([_HEADER, *rows]))
     return 0
 
 
-def _measure(history: History, count: int) -> list[str]:
-    targets = [question.target for question in sample_lines(history, count)]
+def _measure(history: History, targets: list[str]) -> list[str]:
     started = time.process_time()
     with history.imported() as memory:
         memory.extract()

@@ -22,7 +22,7 @@ _FITS = 0.9
 _COMMIT_TAKES = timedelta(minutes=15)
 _BRANCH_LIVES = timedelta(days=30)
 _SHORTEST_SUBJECT = 20
-_SUBAGENT_TAKES = timedelta(hours=2)
+_SUBAGENT_TAKES = timedelta(hours=1)
 _STILL_AT_WORK = timedelta(minutes=5)
 _LEAST_NAMED = 0.5
 
@@ -124,7 +124,9 @@ class CommitSessions:
         for mention in self._delegated:
             if mention.key == id_key(self._commit.id):
                 return [Finding(mention.call, "subagent")]
-            named.setdefault(mention.call.session, []).append(mention)
+            # The weeks before a squash merge hold too many subagents to go by names alone.
+            if self._commit.authored_at - mention.call.at <= _SUBAGENT_TAKES:
+                named.setdefault(mention.call.session, []).append(mention)
         files = {session: len({m.key for m in own}) for session, own in named.items()}
         for session in sorted(files, key=files.__getitem__, reverse=True):
             last = last_active(session)

@@ -48,7 +48,9 @@ class FileEdits:
         if weight(self._lines[index]) < _TELLING:
             return None
         history = _until(self._changes.that_wrote(fingerprint(self._lines[index])), before)
-        return self._of_whole_line(index, history, _TELLING_ANYWHERE, whole_edit=False)
+        # A file that neither knows at all has most likely just been renamed.
+        enough = _TELLING_ANYWHERE if before or self._history else 2 * _TELLING
+        return self._of_whole_line(index, history, enough, whole_edit=False)
 
     def _of_whole_line(
         self, index: int, history: list[Change], enough: int, *, whole_edit: bool = True

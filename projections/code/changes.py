@@ -116,7 +116,7 @@ class Changes:
         if not recorded.endswith(f"/{path}"):
             return False
         # It may be from another machine. What lies between the session's folder and the path
-        # tells `README.md` from `docs/README.md`, unless that is a worktree.
+        # tells `index.ts` from `lib/index.ts`, unless that is a worktree.
         query = "SELECT folder FROM steps WHERE session = ? AND folder IS NOT NULL LIMIT 1"
         folder = self.db.execute(query, (session,)).get
         root = recorded.removesuffix(path)

@@ -38,9 +38,10 @@ def test_it_survives_a_squash_a_rename_and_a_formatter(shop):
 def test_a_file_that_was_moved_before_git_saw_it(shop):
     shop.write_cart()
     shutil.move(shop.folder / "src/cart.py", shop.folder / "basket.py")
-    assert shop.found("basket.py:2") == []
-    shop.call("s1", "Bash", {"command": "mv src/cart.py basket.py"})
     assert shop.found("basket.py:2") == [("s1", "edit")]
+    assert shop.found("basket.py") == []
+    shop.call("s1", "Bash", {"command": "mv src/cart.py basket.py"})
+    assert shop.found("basket.py") == [("s1", "edit")]
 
 
 def test_part_of_a_line_is_its_last_edit_and_a_rewrite_takes_no_old_lines(shop):
