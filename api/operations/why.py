@@ -33,14 +33,14 @@ def why(
 
     if limit < 1:
         raise InvalidInput("`limit` must be above 0")
-    scope = home.projects.scope(project)
     folder: Path | None
-    if not isinstance(project, str):
-        folder = project or Path.cwd()
-    elif checkout is not None:
-        folder = Path(checkout)
+    if isinstance(project, str):
+        scope = home.projects.scope(project)
+        folder = _known_folder(home, scope) if checkout is None else Path(checkout).absolute()
     else:
-        folder = _known_folder(home, scope)
+        folder = (project or Path.cwd()).absolute()
+        scope = home.folders.scope(folder)
+    found = folder and home.folders.checkout(folder)
     current = home.projections.current(["code", "episodic"])
 
     def last_active(session: str | None) -> datetime | None:
@@ -49,7 +49,8 @@ def why(
 
     with current["code"].snapshot() as db:
         changes = Changes(db, scope, include_private)
-        return Inquiry(home.log, changes, last_active, folder, limit).about(os.fspath(target), code)
+        inquiry = Inquiry(home.log, changes, last_active, folder, found, limit)
+        return inquiry.about(os.fspath(target), code)
 
 
 def _known_folder(home: Home, scope: frozenset[str]) -> Path | None:

@@ -22,13 +22,29 @@ class Folders:
         def look(folder: Path, period: int, fingerprint: object) -> tuple[Layout, str | None]:
             return Layout(str(folder)), user_name(folder)
 
-        self._ask, self._look = ask, look
+        @functools.lru_cache(maxsize=256)
+        def keys(folder: Path, period: int, fingerprint: object) -> frozenset[str]:
+            return projects.scope(folder)
+
+        @functools.lru_cache(maxsize=256)
+        def find(folder: Path, period: int, fingerprint: object) -> git.Checkout | None:
+            return git.find_checkout(folder)
+
+        self._projects = projects
+        self._ask, self._look, self._keys, self._find = ask, look, keys, find
 
     def project_and_branch(self, folder: Path) -> tuple[str, str | None]:
         return self._ask(folder, int(time.monotonic() / _CACHE_SECONDS), _fingerprint(folder))
 
     def layout_and_user(self, folder: Path) -> tuple[Layout, str | None]:
         return self._look(folder, int(time.monotonic() / _CACHE_SECONDS), _fingerprint(folder))
+
+    def scope(self, folder: Path) -> frozenset[str]:
+        keys = self._keys(folder, int(time.monotonic() / _CACHE_SECONDS), _fingerprint(folder))
+        return self._projects.linked(keys)
+
+    def checkout(self, folder: Path) -> git.Checkout | None:
+        return self._find(folder, int(time.monotonic() / _CACHE_SECONDS), _fingerprint(folder))
 
 
 def _fingerprint(folder: Path) -> tuple[object, ...]:

@@ -37,6 +37,7 @@ class CommitSessions:
         self._commit = commit
         self._contents = contents
         self._is_squash = len(contents.subjects) > 1 or bool(contents.pull_request)
+        self._lines = {file.paths[0]: _voting_lines(file) for file in contents.files}
         self._votes = {file.paths[0]: self._votes_in(file) for file in contents.files}
         keys = [id_key(commit.id), *(file_key(file.paths[0]) for file in contents.files)]
         self._delegated = [
@@ -67,7 +68,7 @@ class CommitSessions:
         history = self._changes.to_file(*file.paths)
         if not history:
             return Counter()
-        lines = _voting_lines(file)
+        lines = self._lines[file.paths[0]]
         latest = self._commit.committed_at + CLOCK_SLACK
         early = [change for change in history if change.call.at <= latest]
         writers: dict[int, Change] = {}
@@ -92,8 +93,7 @@ class CommitSessions:
             by_change.update(in_file)
         for change, votes in by_change.items():
             by_session[change.call.session] += votes
-        files = self._contents.files if by_session else ()
-        total = sum(sum(_voting_lines(file).values()) for file in files)
+        total = sum(sum(lines.values()) for lines in self._lines.values())
         for session, votes in by_session.most_common():
             enough = _SMALL_SHARE if votes >= _MANY_VOTES else _LARGE_SHARE
             if votes >= enough * total or session in committers:

@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.log.store import Log
-from yesterlog.events.repository import commits, git
+from yesterlog.events.repository import commits
 from yesterlog.events.repository.commits import ID_PREFIX, Blamed, Commit
+from yesterlog.events.repository.git import Checkout
 from yesterlog.processors.why.answers import Answer, Narrator, Why
 from yesterlog.processors.why.commits import CommitSessions, LastActive, by_id_alone
 from yesterlog.processors.why.evidence import Finding
@@ -35,7 +36,13 @@ class Inquiry:
     """`folder` is where relative paths start. With None, no file is read and git is not run."""
 
     def __init__(
-        self, log: Log, changes: Changes, last_active: LastActive, folder: Path | None, limit: int
+        self,
+        log: Log,
+        changes: Changes,
+        last_active: LastActive,
+        folder: Path | None,
+        checkout: Checkout | None,
+        limit: int,
     ) -> None:
         self._last_active = last_active
         self._log = log
@@ -43,7 +50,7 @@ class Inquiry:
         self._limit = limit
         self._narrator = Narrator(log, changes.projects, changes.include_private)
         self._folder = folder and Path(os.path.realpath(folder))
-        self._checkout = self._folder and git.find_checkout(self._folder)
+        self._checkout = checkout
         self._top = self._checkout.top if self._checkout else None
         self._notes = [] if self._top else [_NO_GIT]
         self._commits: dict[str, CommitSessions] = {}
@@ -148,7 +155,8 @@ class Inquiry:
         answers = []
         for finding, commit in newest[: self._limit + 1]:
             tried = [each for each in undone if each.tried.call.session == finding.call.session]
-            attempts = list(map(self._narrator.attempt, tried[:_MOST_ATTEMPTS]))
+            told = map(self._narrator.attempt, tried[:_MOST_ATTEMPTS])
+            attempts = list({frozenset(each.diff): each for each in told}.values())
             answers.append(replace(self._narrator.answer(finding, "", commit), undone=attempts))
         return answers
 
