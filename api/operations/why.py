@@ -40,7 +40,7 @@ def why(
     else:
         folder = (project or Path.cwd()).absolute()
         scope = home.folders.scope(folder)
-    found = folder and home.folders.checkout(folder)
+    found = home.folders.checkout(folder) if folder else None
     current = home.projections.current(["code", "episodic"])
 
     def last_active(session: str | None) -> datetime | None:
