@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from yesterlog.api.mcp.calls import ToolCall, ToolReply
+from yesterlog.events.amendments import ABANDONED
 from yesterlog.events.errors import NotFound
 from yesterlog.processors.delivery import items as choosing
 from yesterlog.processors.delivery import render, stale
@@ -53,6 +54,8 @@ def quoted(
 def hit_item(hit: Hit, chars: int) -> Item:
     item = choosing.hit_item(hit, "best matches first")
     labels = [*item.labels, *(["failed"] if hit.failed else []), *stale.warnings(hit.stale)]
+    if ABANDONED in hit.tags:
+        labels.append(ABANDONED)
     if hit.session:
         labels.append(f"session {hit.session}")
     if hit.superseded_by:
@@ -70,6 +73,8 @@ def entry_item(call: ToolCall, entry: Entry, reason: str) -> Item:
     """In full."""
     item = choosing.entry_item(entry, reason)
     labels = [*item.labels, *([entry.tool.outcome] if entry.tool and not entry.tool.ok else [])]
+    if ABANDONED in entry.tags:
+        labels.append(ABANDONED)
     if entry.kind == "memory":
         labels = _standing(call, entry)
     kind = "tool call" if entry.tool else item.kind if entry.kind == "step" else entry.kind

@@ -54,8 +54,9 @@ def projects(home: Home, *, project: ProjectRef = None) -> list[Project]:
     if project is not None:
         keys &= home.projects.scope(project)
     found: list[Project] = []
+    last = {key: _last_position(home, key) for key in keys}
     listed: set[str] = set()
-    for key in sorted(keys, key=lambda key: _last_position(home, key), reverse=True):
+    for key in sorted(filter(last.get, keys), key=last.__getitem__, reverse=True):
         if key not in listed:
             linked = home.projects.linked({key})
             listed |= linked
@@ -139,7 +140,8 @@ def session_page(
 
 
 def _last_position(home: Home, key: str) -> int:
-    return next(home.log.read(projects={key}, newest_first=True)).position
+    """0 if all its steps have moved to other projects."""
+    return next((event.position for event in home.log.read(projects={key}, newest_first=True)), 0)
 
 
 def _last_folder(home: Home, key: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Whether a home of an earlier release, once repaired, holds the memories of a fresh one."""
+"""Whether a home of an earlier release, once repaired, holds what a fresh one does."""
 
 import argparse
 import os
@@ -10,15 +10,16 @@ from pathlib import Path
 
 from evals.histories.history import History, histories
 from yesterlog.api import Memory, Settings
+from yesterlog.events.bodies.sessions import Step
 
-_Memories = Counter[tuple[str, str, str]]
+_Contents = dict[str, Counter[str]]
 
 
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="python -m evals upgrade", description=__doc__)
     parser.add_argument("release", type=Path, help="the earlier release's `yesterlog` program")
     parser.add_argument("names", nargs="*", help="histories (default: the held-out ones)")
-    parser.add_argument("--show", action="store_true", help="print each memory that differs")
+    parser.add_argument("--show", action="store_true", help="print what differs once repaired")
     args = parser.parse_args(argv)
     for history in histories(args.names):
         with tempfile.TemporaryDirectory() as scratch:
@@ -38,13 +39,13 @@ def _compare(history: History, release: Path, scratch: Path, *, show: bool) -> N
     with _open(scratch / "fresh") as memory:
         memory.import_paths(history.transcripts)
         memory.extract()
-        fresh = _current(memory)
-    print(f"{history.name}: a fresh home has {fresh.total()} memories")
+        fresh = _contents(memory)
+    print(history.name)
     shutil.copytree(scratch / "old", scratch / "gone")
     with _open(scratch / "old") as memory:
-        _report("not repaired", _current(memory), fresh, show=False)
+        _report("not repaired", _contents(memory), fresh, show=False)
         done = memory.repair(history.transcripts)
-        _report("repaired", _current(memory), fresh, show=show)
+        _report("repaired", _contents(memory), fresh, show=show)
         head = memory.status(digests=False).events
         memory.repair(history.transcripts)
         memory.import_paths(history.transcripts)
@@ -55,25 +56,29 @@ def _compare(history: History, release: Path, scratch: Path, *, show: bool) -> N
         )
     with _open(scratch / "gone") as memory:
         memory.repair()
-        _report("repaired with no transcripts", _current(memory), fresh, show=show)
+        _report("repaired with no transcripts", _contents(memory), fresh, show=False)
 
 
 def _open(home: Path) -> Memory:
     return Memory.open(home, settings=Settings(embedder="none"))
 
 
-def _current(memory: Memory) -> _Memories:
-    return Counter(
-        (record.project, record.origin, record.text)
-        for project in memory.projects()
-        for record in memory.memories(project=project.name, include_private=True)
-    )
+def _contents(memory: Memory) -> _Contents:
+    projects = [project.name for project in memory.projects()]
+    memories = (m for key in projects for m in memory.memories(project=key, include_private=True))
+    ids = (event.envelope.id for event in memory.events(types=[Step.TYPE]))
+    steps = (memory.show(id, include_private=True) for id in ids)
+    return {
+        "memories": Counter(repr((m.project, m.origin, m.text)) for m in memories),
+        "steps": Counter(map(repr, steps)),
+    }
 
 
-def _report(label: str, found: _Memories, fresh: _Memories, *, show: bool) -> None:
-    missing, extra = fresh - found, found - fresh
-    same = (found & fresh).total()
-    print(f"  {label}: {same} the same, {missing.total()} missing, {extra.total()} extra")
-    for sign, memories in (("missing", missing), ("extra", extra)) if show else ():
-        for memory in memories:
-            print(f"    {sign}: {memory}")
+def _report(label: str, found: _Contents, fresh: _Contents, *, show: bool) -> None:
+    for name, wanted in fresh.items():
+        missing, extra = wanted - found[name], found[name] - wanted
+        same = (found[name] & wanted).total()
+        print(f"  {label}: {same} of {wanted.total()} {name} the same, {extra.total()} others")
+        for sign, items in (("missing", missing), ("other", extra)) if show else ():
+            for item in items:
+                print(f"    {sign}: {item}")

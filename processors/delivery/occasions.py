@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from yesterlog.events.admission.admit import cap
+from yesterlog.events.amendments import ABANDONED
 from yesterlog.events.bodies.maintenance import EventErased
 from yesterlog.events.bodies.sessions import Checkpoint
 from yesterlog.events.bodies.summaries import SessionSummarized
@@ -159,6 +160,7 @@ class Occasions:
         now = in_local_zone(self._clock())
         with self._projections.recall_scope(projects, filters, now) as scope:
             found = Router(scope, ranker, _HITS, False, None, False).recall(prompt).hits
+        found = [hit for hit in found if hit.kind == "memory" or ABANDONED not in hit.tags]
         hits = items.new_to_session(found, to.session, already_told(self._log, to.session))
         memories = [hit for hit in hits if hit.kind == "memory"]
         pairs = zip(memories, self._similarities(prompt, memories), strict=True)

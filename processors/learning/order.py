@@ -1,7 +1,5 @@
 """The order in which a fresh import would have stored the steps."""
 
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 
 from yesterlog.events.log.store import Log
@@ -10,27 +8,31 @@ from yesterlog.events.model import Event
 _PAGE = 500
 
 
-def steps_in_order(log: Log) -> Iterator[tuple[Event, bool]]:
-    """Each step to learn from, and whether it is its session's last.
+def note_place(log: Log, step: str, *, after: int) -> None:
+    """A step that a repair adds goes to the log's end, but belongs after this position."""
+    log.set_state(_name(step), str(after).encode())
 
-    That is the log's order, but for steps that a repair added at its end, such as the late result
-    of a command. They cite a step, and go back to their row of the transcript.
-    """
-    rows: dict[object, list[tuple[int, int]]] = defaultdict(list)
-    places = []
-    for step in log.steps():
-        envelope = step.envelope
-        session = (envelope.project, envelope.session)
-        earlier, place = rows[session], step.position
-        index = bisect_right(earlier, (envelope.seq, place))
-        if index == len(earlier):
-            earlier.append((envelope.seq, place))
-        elif envelope.causes:
-            place = earlier[index][1]
-        places.append((place, place == step.position, envelope.seq, step.position, session))
-    places.sort(key=lambda place: place[:4])
-    lasts = set({session: position for *_, position, session in places}.values())
+
+def place_of(log: Log, step: Event) -> int:
+    return int(log.state(_name(step.envelope.id)) or step.position)
+
+
+def steps_in_order(log: Log) -> Iterator[tuple[Event, bool]]:
+    """Each step to learn from, and whether it is its session's last."""
+    places = sorted(
+        (
+            place_of(log, step),
+            step.position,
+            (step.envelope.project, step.envelope.session),
+        )
+        for step in log.steps()
+    )
+    lasts = set({session: position for _, position, session in places}.values())
     for start in range(0, len(places), _PAGE):
-        positions = [place[3] for place in places[start : start + _PAGE]]
+        positions = [position for _, position, _ in places[start : start + _PAGE]]
         steps = log.by_positions(positions)
         yield from ((steps[position], position in lasts) for position in positions)
+
+
+def _name(step: str) -> str:
+    return f"place:{step}"

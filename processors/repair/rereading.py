@@ -15,6 +15,7 @@ from yesterlog.events.sources.batch import ImportCheckpoint, Skip
 from yesterlog.events.sources.client_names import CLIENT_NAMES
 from yesterlog.events.sources.markdown.drafts import RuleDraft
 from yesterlog.events.sources.reader import Item
+from yesterlog.processors.learning.order import note_place, place_of
 from yesterlog.processors.learning.rules_files import RulesBatch
 from yesterlog.processors.repair.differences import correction
 
@@ -40,7 +41,9 @@ class Rereading(RulesBatch):
         self._path = ""
         self._last: Envelope | None = None
         """The file's latest event that the home holds, as it is to be."""
+        self._position = 0
         self._gap: list[Draft] = []
+        self._places: dict[str, int] = {}
         self._seen_ids: set[str] = set()
         self._added: dict[str, str] = {}
         """The project of each missing step."""
@@ -65,6 +68,13 @@ class Rereading(RulesBatch):
             for draft in self._needed(item):
                 super().add(draft, path, line)
 
+    def commit(self) -> None:
+        with self._log.transaction():
+            for item, *_ in self._items:
+                if isinstance(item, Draft) and item.id in self._places:
+                    note_place(self._log, item.id, after=self._places[item.id])
+        super().commit()
+
     def _needed(self, draft: Draft) -> list[Draft]:
         if isinstance(draft.body, StepAmended):
             return self._amending(draft)
@@ -78,6 +88,7 @@ class Rereading(RulesBatch):
             self._last, self._gap = None, []  # a teammate's, or a copy in a fork
             return []
         self.sessions.add(draft.session)
+        self._position = place_of(self._log, stored)
         amendments = self._log.amendments([draft.id]).get(draft.id, [])
         project = self._project(draft, stored, is_amended=bool(amendments))
         # Words beside what was forgotten may be part of it.
@@ -96,7 +107,7 @@ class Rereading(RulesBatch):
         if last is None or last.session != draft.session or last.id in self._forgotten:
             return []
         draft = replace(draft, project=last.project)
-        self._added[draft.id] = last.project
+        self._added[draft.id], self._places[draft.id] = last.project, self._position
         if draft.causes and not any(waiting.id in draft.causes for waiting in self._gap):
             return [draft] if self._log.by_ids(draft.causes) else []
         self._gap.append(draft)

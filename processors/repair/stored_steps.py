@@ -16,6 +16,7 @@ from yesterlog.events.sources.authorship import Words, split_words
 from yesterlog.events.sources.client_names import CLIENT_NAMES
 from yesterlog.events.sources.replies import user_replies
 from yesterlog.events.sources.transcript import Spot
+from yesterlog.processors.learning.order import note_place
 from yesterlog.processors.reactor import append_derived
 from yesterlog.processors.repair.differences import correction
 
@@ -49,6 +50,8 @@ def _corrections(recorder: Recorder, reread: Collection[str | None]) -> Iterator
                 stored = log.find(envelope.id, raw=True)
                 if change := correction(recorder, stored, amendments, reading):
                     yield change
+            for draft in added:
+                note_place(log, draft.id, after=event.position)
             yield from added  # last: once it is stored, the step counts as split
 
 

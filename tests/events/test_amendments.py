@@ -100,6 +100,18 @@ def test_an_abandoned_step_is_marked_and_its_memory_withdrawn_until_it_is_pinned
     assert current(memory) == [FLOATS]
 
 
+def test_commands_mark_an_abandoned_step(memory, cli):
+    id = say(memory, "Try the okapi cache.")
+    change(memory, id, abandoned=True)
+    assert "abandoned" in cli("show", id).out
+    assert "abandoned" in cli("recall", "okapi", "--project", "shop").out
+
+
+def test_a_project_that_lost_all_its_steps_is_not_listed(memory):
+    change(memory, say(memory, "Hello."), project="blog")
+    assert [project.name for project in memory.projects()] == ["blog"]
+
+
 def test_a_turn_that_is_taken_up_again_teaches_again(memory):
     id = say(memory, FLOATS)
     change(memory, id, abandoned=True)
@@ -107,7 +119,7 @@ def test_a_turn_that_is_taken_up_again_teaches_again(memory):
     assert current(memory) == [FLOATS]
 
 
-@pytest.mark.parametrize("later", ["Remember: the API listens on port 9090.", None])
+@pytest.mark.parametrize("later", ["Remember: the API now listens on port 9090, not 8080.", None])
 def test_what_a_withdrawn_memory_replaced_or_absorbed_comes_back(memory, later):
     first = "Remember: the API listens on port 8080."
     say(memory, first)

@@ -128,6 +128,7 @@ def _show_hit(hit: Hit, with_project: bool) -> None:
         hit.side_branch and f"on {hit.side_branch}",
         "personal" if not hit.project else with_project and hit.project,
         hit.privacy != "open" and hit.privacy,
+        "abandoned" in hit.tags and "abandoned",
     ]
     failed = "failed" if hit.failed else ""
     about = " · ".join(one_line(label, 60) for label in labels if isinstance(label, str) and label)

@@ -174,6 +174,7 @@ def _say_entry(entry: Entry, *, in_full: bool) -> None:
         (local_time(entry.at), "dim"),
         (one_line(tool.name if tool else entry.role or entry.kind), "bold"),
         (f"exit {tool.exit_code}" if tool and tool.exit_code else "", "red"),
+        ("abandoned" if "abandoned" in entry.tags else "", "red"),
         (one_line(entry.author or entry.agent or ""), "cyan"),
         (one_line(f"in {entry.session}") if in_full and entry.session else "", "dim"),
         (one_line(f"on {entry.branch}") if in_full and entry.branch else "", "dim"),

@@ -153,6 +153,7 @@ function hitRow(hit, terms) {
     meta(
       isMemory ? badge(`memory · ${hit.memory_kind}`, "accent") : badge(hit.role),
       hit.failed && badge("failed", "bad"),
+      hit.tags.includes("abandoned") && badge("abandoned", "warn"),
       hit.privacy !== "open" && badge(hit.privacy, "bad"),
       hit.superseded_by && warning(hit.superseded_by, "superseded"),
       hit.stale.length > 0 && badge(`stale: ${oneLine(hit.stale.join(", "), 70)}`, "warn"),

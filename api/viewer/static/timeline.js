@@ -77,6 +77,7 @@ function step(entry, learned, open) {
     h("strong", SPEAKERS[entry.role] ?? entry.kind),
     entry.author,
     isVoiced,
+    abandoned(entry.tags),
     isPrivate,
   );
   const content = entry.tool
@@ -89,7 +90,11 @@ function step(entry, learned, open) {
   return h("div.step", content, learned.map(lesson));
 }
 
-function call({ tool, text }, open, isPrivate, actions) {
+function abandoned(tags) {
+  return tags.includes("abandoned") && badge("abandoned", "warn");
+}
+
+function call({ tool, text, tags }, open, isPrivate, actions) {
   const failed = !tool.status && (tool.failed || tool.exit_code);
   const { input } = tool;
   const gist = input?.command ?? input?.cmd ?? input?.file_path ?? input?.path ?? input ?? text;
@@ -99,6 +104,7 @@ function call({ tool, text }, open, isPrivate, actions) {
     h("strong", tool.name),
     h("code", oneLine(written(gist))),
     tool.status && badge(tool.status),
+    abandoned(tags),
     failed && badge(tool.exit_code ? `exit ${tool.exit_code}` : "failed", "bad"),
     isPrivate,
   );

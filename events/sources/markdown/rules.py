@@ -16,6 +16,7 @@ _CODE = ("fence", "code_block")
 _LISTS = ("bullet_list", "ordered_list")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 _TYPED_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪▫‣⁃●○■∙][ \t\xa0]*|[·–—][ \t\xa0]+)", re.MULTILINE)
+_HARD_SPACE = re.compile(r"^([ \t]*(?:#{1,6}|[-*+]|\d+[.)]))\xa0", re.MULTILINE)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LEANS_BACK = re.compile(r"[*_]*(?:Why|How to apply|Reason|Because|Otherwise|Example)[*_]*[:,]")
 _BOLD_LINE = re.compile(r"\*\*([^*.\n]{1,60})\*\*")
@@ -50,7 +51,7 @@ class Rule(NamedTuple):
 def tidied(text: str) -> str:
     """Without what tools generated, and with Markdown's bullets for a word processor's."""
     parts = _FENCED.split(without_generated(text))
-    parts[::2] = [_TYPED_BULLET.sub(r"\1- ", part) for part in parts[::2]]
+    parts[::2] = [_TYPED_BULLET.sub(r"\1- ", _HARD_SPACE.sub(r"\1 ", part)) for part in parts[::2]]
     return "".join(parts)
 
 

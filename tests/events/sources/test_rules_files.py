@@ -90,7 +90,7 @@ def test_a_heading_that_is_a_rule_is_a_memory(imported):
     }
 
 
-@pytest.mark.parametrize("bullet", ["• ", "•\t", "◦ ", "– "])
+@pytest.mark.parametrize("bullet", ["• ", "•\t", "◦ ", "– ", "-\xa0"])
 def test_typed_bullets_make_a_list(imported, bullet):
     items = {"Use tabs in Go.", "Never log tokens.", "Prices are in cents."}
     assert set(imported("".join(f"{bullet}{item}\n" for item in items))) == items
