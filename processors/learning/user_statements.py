@@ -29,6 +29,7 @@ _SCOPE = r"(?:in|for|on) (?:this|our) (?:repo|repository|project|codebase|team)"
 _STANDING = pattern(
     r"\b(?:from now on|going forward|from here on|in (?:the )?future,|as a rule|by convention)"
 )
+_PURPOSE = pattern(r" so (?:that|we|I|it) ")
 _LEADING_SCOPE = pattern(rf"(?:{_SCOPE}|here|(?:when|before|after|for|in) [^,]{{3,60}}(?=,)),? ")
 _HABITS = (
     "use(?! (?:the|a|an|our|this|that|these|them|it)\\b)|pin|deploy|install|lint|format|squash"
@@ -55,6 +56,7 @@ class _Cue(NamedTuple):
 
 _DECIDED = r"""(?:'ve| have| has)? (?:also |just |finally )?(?:decided|agreed
     |chose|picked|settled on|went with|opted|standardi[sz]ed)\b"""
+_FOR_THIS_TASK = r"(?:the )?(?:v?\d|main\b|master\b|\S+ (?:branch|worktree|folder|directory)\b)"
 _TEAM_DECIDED = pattern(rf"(?:we|the team){_DECIDED}")
 _USER_CUES = (
     _Cue("decision", pattern(rf"we (?:always )?(?:{_HABITS}) .*{REASON}"), everyday=False),
@@ -68,7 +70,8 @@ _USER_CUES = (
             |we(?:'ve| have|'re| are)? (?:also |just |now )?(?:moved|switched|migrated|renamed
             |replaced|dropped|stopped using|upgraded|pinned|switching|moving|going with|sticking)\b
             |(?:let's|we'll|we will) (?:go with|stick (?:to|with)|standardi[sz]e on|switch to
-            |migrate to|move to) |\S+ (?:now )?replaces \S+(?: (?:in|for|as) .*)?$"""
+            |migrate to|move to) (?!{_FOR_THIS_TASK})
+            |\S+ (?:now )?replaces \S+(?: (?:in|for|as) .*)?$"""
         ),
     ),
     _Cue(
@@ -91,7 +94,7 @@ _USER_CUES = (
             |no (?:\S+ ){{1,4}}(?:should|must|may) (?:ever )?(?!have been)
             |(?:\w+ )?(?:messages|migrations|names|commits|prs|branches|functions|endpoints)
             (?: should| must)\s
-            |we (?:always|never|no longer) |we {_OFTEN}?(?:{_LOOSE_HABITS})\s
+            |we (?:always|never|no longer) |we {_OFTEN}?(?:{_LOOSE_HABITS})\s(?!.*\b(?:recently|ago)\b)
             |make sure (?:to |you )always\s
             |(?:only use|prefer) |use [^,]{{1,60}}(?:,? not|,? never| instead of| rather than)\s
             |(?:don't|do not) use .*(?:[,;—–] ?use | instead\b)
@@ -193,7 +196,9 @@ def _kind(claim: str) -> MemoryKind | None:
         matches = cue.start.match(claim) or (scope and cue.start.match(claim, scope.end()))
         if matches and (not cue.everyday or is_about_software(claim)):
             return cue.kind
-    return "convention" if _STANDING.search(claim) and is_about_software(claim) else None
+    # In "add tests so that we notice going forward", only the purpose lasts.
+    stands = _STANDING.search(_PURPOSE.split(claim)[0])
+    return "convention" if stands and is_about_software(claim) else None
 
 
 def _with_reason(statement: Statement, following: str) -> Statement:

@@ -40,16 +40,11 @@ _PHRASES = re.compile(
 _WORD = re.compile(r"[a-z][a-z0-9-]*")
 
 
-def names_code(text: str) -> bool:
-    """Whether the text holds an identifier, a path, a flag or a version."""
-    return bool(_CODE.search(text))
-
-
 def is_about_software(text: str) -> bool:
     lowered = text.lower()
     words = _WORD.findall(lowered)
     return (
         any(word in _TERM_SET or word.removesuffix("s") in _TERM_SET for word in words)
-        or names_code(text)
+        or bool(_CODE.search(text))
         or bool(_PHRASES.search(lowered))
     )

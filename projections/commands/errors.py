@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from yesterlog.projections.commands.diagnostics import CLIPPY, diagnostics
@@ -117,6 +118,7 @@ def errors_of(command: str, output: str, *, failed: bool | None = True) -> list[
     return found or [Error(_with_frame(line, text)) for line in _stated(text, bool(failed))]
 
 
+@lru_cache(maxsize=1024)
 def kind_of(line: str) -> Kind:
     if rule := _RULE.search(line):
         message = line[: rule.start()]

@@ -1,9 +1,11 @@
 """A fix's text: the command and its error on the first line, and the cure below."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from yesterlog.processors.learning.sentences import shorten
+from yesterlog.projections.commands.diagnostics import diagnostics
 from yesterlog.projections.commands.errors import Kind, kind_of
 from yesterlog.projections.commands.script import calls_of
 
@@ -36,10 +38,13 @@ def quoted(command: str) -> str:
     return f"`{_short(command, _LONGEST_CURE)}`"
 
 
+@lru_cache(maxsize=1024)
 def read_fix(text: str) -> Wording | None:
     """None for a fix that someone put in their own words."""
     heading, _, cure = text.partition("\n")
     command, _, error = heading.partition(_FAILED_WITH)
+    # Earlier releases kept a linter's or a compiler's line as it was printed.
+    error = next((f"{each.message} [{each.rule}]" for each in diagnostics(error)), error)
     return Wording(command.removeprefix("`"), error, cure) if error else None
 
 

@@ -114,3 +114,71 @@ def test_a_way_to_start_commands_is_learned_once(memory):
     steps += [run("pytest b", IMPORT_ERROR, 1), run("uv run pytest b")]
     (fix,) = learned(memory, steps)
     assert fix.text.endswith("It passed as `uv run pytest a`")
+
+
+def complaint(path, code):
+    heading = f"{path}:12:17 lint/style/noNonNullAssertion ━━━━━━"
+    return f"{heading}\n\n  × Forbidden non-null assertion.\n\n  > 12 │ {code}\n\nFound 1 error."
+
+
+def mending(path, **fields):
+    return [
+        edit(path, "", "const first = items[0]!", **fields),
+        run("bun run lint | tail -40", complaint(path, "const first = items[0]!"), **fields),
+        edit("src/other.ts", **fields),
+        edit(path, "const tax = 1", "const tax = 2", **fields),
+        edit(path, "  const first = items[0]!", "  const first = items.at(0) ?? none", **fields),
+        run("bun run typecheck && bun run lint", "Checked 9 files", **fields),
+    ]
+
+
+def test_a_rule_gets_one_fix_with_only_the_lines_that_bore_on_it(memory):
+    steps = [{**s, "at": f"2026-01-01T00:0{i}:00Z"} for i, s in enumerate(mending("src/cart.ts"))]
+    (fix,) = learned(memory, [*steps, *mending("src/tax.ts", session="s2")])
+    assert fix.text.endswith(
+        "src/cart.ts:\n- const first = items[0]!\n+ const first = items.at(0) ?? none"
+    )
+    assert fix.at.minute == 5
+    again = complaint("lib/user.ts", "user!.name")
+    assert memory.known_fix(again, project="shop") == fix
+    assert memory.known_fix(again.replace("noNonNull", "noOther"), project="shop") is None
+
+
+def test_a_formatter_can_cure_several_rules_at_once(memory):
+    found = "a.py:1:1: I001 [*] Imports are unsorted\na.py:2:8: F401 [*] `os` is unused"
+    steps = [run("make lint", found, 2), run("ruff check --fix"), run("make lint")]
+    fixes = learned(memory, steps)
+    assert [fix.text.endswith("running `ruff check --fix`") for fix in fixes] == [True, True]
+
+
+def test_leaving_the_sandbox_can_be_the_cure(memory):
+    retry = run("make test")
+    retry["tool"]["input"]["sandbox_permissions"] = "require_escalated"
+    (fix,) = learned(memory, [run("make test", "Error: listen EPERM: not permitted", 1), retry])
+    assert fix.text.endswith("It passed outside the sandbox")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [run("pytest", "E   assert 1 == 2", 1), edit("cart.py"), run("pytest")],
+        [run("git add a", "hint: Use -f if you really want to", 1), run("git add -f a")],
+        [run("git tag v1", "fatal: tag 'v1' already exists", 1), run("git tag -d v1")],
+        [run("git push", "fatal: unable to connect", 1), edit("package.json"), run("git push")],
+        [
+            run("ruff check", "a.py:2:8: F401 `os` is unused", 1),
+            edit("a.py", "import os", "import os  # noqa"),
+            run("ruff check"),
+        ],
+    ],
+    ids=["failing test", "forced", "other job", "coincidence", "silenced"],
+)
+def test_what_would_not_carry_over(memory, steps):
+    assert learned(memory, steps) == []
+
+
+def test_a_fix_stored_by_an_earlier_release_is_found_by_its_rule(memory):
+    text = "`tsc` failed with: a.ts(4,5): error TS6133: 'x' is never read.\nIt passed after that"
+    id = memory.remember(text, kind="fix", project="shop")
+    again = "b.ts(9,1): error TS6133: 'x' is never read."
+    assert memory.known_fix(again, project="shop").id == id

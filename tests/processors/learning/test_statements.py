@@ -67,6 +67,10 @@ def test_each_claim_of_a_turn_stands_alone(said, kept):
         "Never do that again.",
         "Never mind the tests.",
         "Do we use pnpm?",
+        "Let's go with v2.1.0.",
+        "lets switch to the release branch and run the tests",
+        "We release the new API recently.",
+        "I want to add tests so we notice such things going forward",
         "We keep getting a timeout in the tests.",
         "We use this function to parse the config, can you refactor it?",
         "The build is now failing on CI. All tests must pass.",
@@ -95,11 +99,5 @@ def test_an_agents_decision_counts_only_with_its_reason():
     assert list(agent_statements("We use pnpm. Always run the linter.")) == []
 
 
-def test_a_root_cause_must_name_the_code_and_the_fault():
-    cause = "`total()` in `cart.py` did not round before adding."
-    assert list(agent_statements(f"### Root Cause\n\n{cause} So I changed it.")) == [
-        ("fix", f"Root cause of a bug: {cause}")
-    ]
-    assert list(agent_statements("The issue was that `total()` was not right.")) == []
-    assert list(agent_statements("Let me look for the root cause in `cart.py`.")) == []
-    assert list(agent_statements("**Root cause**: `total()` has two faults:\n1. one")) == []
+def test_a_root_cause_is_a_one_off():
+    assert list(agent_statements("Root cause: `total()` did not round, because it is old.")) == []
