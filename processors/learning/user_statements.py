@@ -168,7 +168,7 @@ def _user_statement(sentence: str, *, corrects: bool, at_work: bool) -> Statemen
         if claim.endswith("?") and not sentence.lower().startswith(("can", "could", "w")):
             return None
         claim = claim.rstrip("?")
-        if len(claim.split()) < 2 or claim.endswith(":"):
+        if len(claim.split()) < 2 or claim.endswith((":", ",")):
             return None
         if asked["plain"] or (is_about_software(claim) and stands_alone(claim)):
             errand = claim.lower().startswith("to ")

@@ -22,12 +22,12 @@ class Fix(NamedTuple):
 
 def find_fixes(earlier: Sequence[Action], latest: Action) -> Iterator[Fix]:
     """The fixes that the latest action of a session confirms."""
-    if not latest.calls or not latest.passed or not any(a.calls and a.failed for a in earlier):
+    if not latest.script or not (tasks := _tasks_to_mend(earlier, latest)) or not latest.passed:
         return
     # A command that ended in the background saw only what was done before it began.
     actions = [*takewhile(lambda a: a.envelope.id not in latest.envelope.causes, earlier), latest]
     cured: set[Kind] = set()
-    for task in dict.fromkeys(call.task for call in latest.calls):
+    for task in tasks:
         runs = [(i, call) for i, a in enumerate(actions) if (call := _call_of(task, a))]
         failures = list(takewhile(lambda run: actions[run[0]].failed, reversed(runs[:-1])))
         # On the way, each change may have cured one error and uncovered the next.
@@ -36,6 +36,12 @@ def find_fixes(earlier: Sequence[Action], latest: Action) -> Iterator[Fix]:
             retry = Retry(actions[:first], actions[first], between, actions[second], was, now)
             later = [actions[index] for index, _ in runs if index > first]
             yield from _fixes(retry, later, cured)
+
+
+def _tasks_to_mend(earlier: Sequence[Action], latest: Action) -> list[str]:
+    broken = {call.task for action in earlier if action.findings for call in action.calls}
+    calls = latest.calls if broken else ()
+    return list(dict.fromkeys(call.task for call in calls if call.task in broken))
 
 
 def _call_of(task: str, action: Action) -> Call | None:
