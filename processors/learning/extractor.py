@@ -86,7 +86,7 @@ class Extractor:
         ordinals: Counter[tuple[Action, ...]] = Counter()
         for text, steps in find_fixes(earlier, action):
             ordinals[steps] += 1
-            if not self._known.times_learned(text, event):
+            if not self._known.had_fix(text, event):
                 sources, ordinal = [step.envelope for step in steps], ordinals[steps] - 1
                 draft = draft_memory("fix", text, sources, steps[0].ref, ordinal=ordinal)
                 # It was not known until the check passed.

@@ -1,8 +1,9 @@
 """What was known before a step, so that repeating it teaches nothing."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
@@ -37,13 +38,13 @@ class Known:
         """With no log, nothing is known. `ignoring` holds ids of memories."""
         self._log, self._ignoring = log, ignoring
         self._memories: dict[str, list[_Claim]] = {}
-        self._learned: dict[str, Counter[frozenset[str]]] = {}
+        self._learned: dict[str, dict[frozenset[str], list[datetime]]] = {}
 
     def add(self, draft: Draft, text: str) -> None:
         """Take in a memory that is not in the log yet."""
         self._load(draft.project)
         self._memories[draft.project].append(_Claim(content_words(text), 0, draft.causes))
-        self._learned[draft.project][content_words(gist(text))] += 1
+        self._learned[draft.project][content_words(gist(text))].append(draft.at)
 
     def drop(self, memory: Event) -> None:
         """Leave out a memory that is being withdrawn."""
@@ -51,12 +52,15 @@ class Known:
         claim = _Claim(content_words(text), 0, memory.envelope.causes)
         if claim in self._load(project):
             self._memories[project].remove(claim)
-            self._learned[project][content_words(gist(text))] -= 1
+            self._learned[project][content_words(gist(text))].pop()
 
     def times_learned(self, text: str, step: Event) -> int:
-        """How often these very words, or this very fix, were extracted before."""
-        self._load(step.envelope.project)
-        return self._learned[step.envelope.project][content_words(gist(text))]
+        """How often these very words were extracted before."""
+        return len(self._times(text, step))
+
+    def had_fix(self, text: str, step: Event) -> bool:
+        """Whether it was known by the step's time. Sessions may be imported in any order."""
+        return any(at <= step.envelope.at for at in self._times(text, step))
 
     def is_echo(self, text: str, step: Event) -> bool:
         """Whether the text restates a memory, or something that was delivered to the session."""
@@ -74,10 +78,14 @@ class Known:
             if not ids.isdisjoint(claim.causes)
         )
 
+    def _times(self, text: str, step: Event) -> list[datetime]:
+        self._load(step.envelope.project)
+        return self._learned[step.envelope.project].get(content_words(gist(text)), [])
+
     def _load(self, project: str) -> list[_Claim]:
         if project not in self._memories:
             claims = self._memories[project] = []
-            learned = self._learned[project] = Counter()
+            learned = self._learned[project] = defaultdict(list)
             if self._log is None:
                 return claims
             for event in _sound_memories(self._log, project, self._ignoring):
@@ -85,7 +93,7 @@ class Known:
                 # An extracted memory is appended late, but its steps came before this one.
                 if event.envelope.replica == self._log.replica and is_extracted(event.envelope):
                     claims.append(_Claim(words, 0, causes))
-                    learned[content_words(gist(_text(event)))] += 1
+                    learned[content_words(gist(_text(event)))].append(event.envelope.at)
                 else:
                     claims.append(_Claim(words, event.position, causes))
         return self._memories[project]

@@ -182,3 +182,8 @@ def test_a_fix_stored_by_an_earlier_release_is_found_by_its_rule(memory):
     id = memory.remember(text, kind="fix", project="shop")
     again = "b.ts(9,1): error TS6133: 'x' is never read."
     assert memory.known_fix(again, project="shop").id == id
+
+
+def test_a_fix_dates_from_its_first_time_in_whichever_order_sessions_come(memory):
+    later, earlier = (fixing(session=day, at=f"2026-01-0{day}T00:00:00Z") for day in "92")
+    assert min(fix.at.day for fix in learned(memory, [*later, *earlier])) == 2

@@ -20,7 +20,7 @@ ESLINT = """
   3:1   warning  Unexpected console statement  no-console
   7:10  error    Unexpected any. Specify a different type  @typescript-eslint/no-explicit-any
 """
-TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in {}\nKeyError: \'rate\''
+TRACEBACK = "Traceback (most recent call last):\n  File \"a.py\", line 3, in {}\nKeyError: 'rate'"
 
 
 @pytest.mark.parametrize(
