@@ -94,7 +94,8 @@ _USER_CUES = (
             |no (?:\S+ ){{1,4}}(?:should|must|may) (?:ever )?(?!have been)
             |(?:\w+ )?(?:messages|migrations|names|commits|prs|branches|functions|endpoints)
             (?: should| must)\s
-            |we (?:always|never|no longer) |we {_OFTEN}?(?:{_LOOSE_HABITS})\s(?!.*\b(?:recently|ago)\b)
+            |we (?:always|never|no longer)\s
+            |we {_OFTEN}?(?:{_LOOSE_HABITS})\s(?!.*\b(?:recently|ago)\b)
             |make sure (?:to |you )always\s
             |(?:only use|prefer) |use [^,]{{1,60}}(?:,? not|,? never| instead of| rather than)\s
             |(?:don't|do not) use .*(?:[,;—–] ?use | instead\b)

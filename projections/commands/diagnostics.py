@@ -45,6 +45,7 @@ _UNFORMATTED = re.compile(
     r"|Diff in \S+\.rs| format ━"
 )
 _UNFORMATTED_HINTS = ("issues found", "Formatter would", "ould reformat", "Diff in ", " format ━")
+_WARNINGS_FAIL = "Some warnings were emitted"
 _FILE_HEADING = re.compile(r"(?m)^(\S+\.\w+)$")
 _RULE_HELP = re.compile(r"rust-clippy/\S+#")
 
@@ -63,7 +64,7 @@ def diagnostics(output: str, *, from_clippy: bool = False) -> Iterator[Diagnosti
     for hint, form in _FORMS:
         if from_clippy if hint == CLIPPY else hint in output:
             for match in islice(form.finditer(output), _MOST_OF_A_FORM):
-                if not match.groupdict().get("warning"):
+                if not match.groupdict().get("warning") or _WARNINGS_FAIL in output:
                     yield _diagnostic(match, output)
     if any(hint in output for hint in _UNFORMATTED_HINTS) and _UNFORMATTED.search(output):
         yield Diagnostic(FORMAT, "files are not formatted")

@@ -67,7 +67,9 @@ class Retry(NamedTuple):
         if _NO_SUCH_FOLDER.search(error.line):
             return None
         repairs = [(a, call) for a in self.between if a.passed for call in a.calls]
-        repairs += [(self.retry, c) for c in self.retry.calls[: self.retry.calls.index(self.call)]]
+        # The check itself may have been told to mend, as in `ruff check --fix`.
+        last = self.retry.calls.index(self.call) + error.kind.is_rule
+        repairs += [(self.retry, call) for call in self.retry.calls[:last]]
         typed = {call.words for call in self.failure.calls}
         repairs = [(a, c) for a, c in repairs if c.words not in typed and _repairs(c, error)]
         edited = any(action.edits for action in self.between)

@@ -144,9 +144,10 @@ def test_a_rule_gets_one_fix_with_only_the_lines_that_bore_on_it(memory):
     assert memory.known_fix(again.replace("noNonNull", "noOther"), project="shop") is None
 
 
-def test_a_formatter_can_cure_several_rules_at_once(memory):
+@pytest.mark.parametrize("check", ["make lint", "ruff check"])
+def test_a_formatter_can_cure_several_rules_at_once(memory, check):
     found = "a.py:1:1: I001 [*] Imports are unsorted\na.py:2:8: F401 [*] `os` is unused"
-    steps = [run("make lint", found, 2), run("ruff check --fix"), run("make lint")]
+    steps = [run(check, found, 2), run("ruff check --fix"), run(check)]
     fixes = learned(memory, steps)
     assert [fix.text.endswith("running `ruff check --fix`") for fix in fixes] == [True, True]
 

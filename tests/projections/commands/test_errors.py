@@ -45,6 +45,11 @@ def test_a_finding_is_known_by_its_rule_also_behind_a_pipe(output, rule, path):
         assert (error.kind.name, error.kind.is_rule, error.path) == (rule, True, path)
 
 
+def test_a_warning_counts_only_where_it_fails_the_check():
+    errors = errors_of("biome ci", f"{BIOME}\n× Some warnings were emitted while running checks.")
+    assert [error.code.strip() for error in errors] == ["", "const first = items[0]!"]
+
+
 def test_a_generic_type_error_is_known_only_by_its_names():
     first, second = (
         errors_of("tsc", f"a.ts(1,1): error TS2304: Cannot find name '{name}'.")[0]
