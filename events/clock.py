@@ -8,6 +8,8 @@ from yesterlog.events.errors import InvalidInput
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _LONGEST_STEP_BACK = timedelta(days=2)
+# A time without its zone is up to 14 hours ahead, and a clock may be a little wrong besides.
+_FURTHEST_AHEAD = timedelta(days=1)
 
 Clock = Callable[[], datetime]
 
@@ -32,6 +34,11 @@ class SteadyClock:
         return now
 
 
+def present_until(now: datetime) -> datetime:
+    """A later time is a mistake. `now` may come from a test's clock, which stands in the past."""
+    return max(now, utc_now()) + _FURTHEST_AHEAD
+
+
 def to_micros(time: datetime) -> int:
     return (time - _EPOCH) // _MICROSECOND
 
@@ -43,6 +50,12 @@ def from_micros(micros: int) -> datetime:
 def require_aware(name: str, time: datetime | None) -> None:
     if time is not None and (not isinstance(time, datetime) or time.utcoffset() is None):
         raise InvalidInput(f"`{name}` must be a datetime with a time zone, not {time!r}")
+
+
+def require_not_future(name: str, time: datetime | None, now: datetime) -> None:
+    require_aware(name, time)
+    if time is not None and time > present_until(now):
+        raise InvalidInput(f"`{name}` is in the future: {time:%Y-%m-%d}; today is {now:%Y-%m-%d}")
 
 
 def in_local_zone(time: datetime) -> datetime:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import apsw
 
+from yesterlog.events.disk import lack_of_room
+
 BUSY_TIMEOUT_SECONDS = 120
 DAMAGE = (apsw.CorruptError, apsw.NotADBError)
 
@@ -48,6 +50,8 @@ class Database:
         self._prepare = prepare
         self._local = threading.local()
         self._connections: weakref.WeakSet[apsw.Connection] = weakref.WeakSet()
+        # Opened only to read, for lack of room.
+        self._cramped: weakref.WeakSet[apsw.Connection] = weakref.WeakSet()
         if not path.exists():
             make_private_folder(path.parent)
             # Not open and close: closing any descriptor drops this process's SQLite locks.
@@ -56,7 +60,7 @@ class Database:
     @property
     def connection(self) -> apsw.Connection:
         connection: apsw.Connection | None = getattr(self._local, "connection", None)
-        if connection is None:
+        if connection is None or (connection in self._cramped and self._has_room(connection)):
             connection = self._local.connection = self._connect()
             self._connections.add(connection)
         return connection
@@ -89,19 +93,49 @@ class Database:
             connection.close()
         self._local = threading.local()
 
+    def open_read_only(self) -> apsw.Connection:
+        """A connection of the caller's own, through which no statement can change the file."""
+        can_share = self._is_writable and self.connection not in self._cramped
+        return self._open("mode=ro" if can_share else self._without_writing())
+
+    @property
+    def _is_writable(self) -> bool:
+        return os.access(self.path.parent, os.W_OK) and os.access(self.path, os.W_OK)
+
+    def _has_room(self, cramped: apsw.Connection) -> bool:
+        return not cramped.in_transaction and not lack_of_room(self.path.parent)
+
     def _connect(self) -> apsw.Connection:
-        writable = os.access(self.path.parent, os.W_OK) and os.access(self.path, os.W_OK)
-        uri = f"{self.path.absolute().as_uri()}?mode={'rw' if writable else 'ro'}"
-        if not writable and not os.path.exists(f"{self.path}-wal"):
-            uri += "&immutable=1"  # or SQLite would have to create the WAL, only to read
+        if not self._is_writable:
+            return self._open(self._without_writing())
+        try:
+            return self._open("mode=rw")
+        except (apsw.IOError, apsw.FullError, apsw.CantOpenError):
+            if not lack_of_room(self.path.parent):
+                raise
+        connection = self._open(self._without_writing())
+        self._cramped.add(connection)
+        return connection
+
+    def _without_writing(self) -> str:
+        """Only to read, SQLite would otherwise have to create the WAL and its index."""
+        wal = Path(f"{self.path}-wal")
+        has_changes = wal.exists() and (wal.stat().st_size or not self._is_writable)
+        return "mode=ro&readonly_shm=1" if has_changes else "mode=ro&immutable=1"
+
+    def _open(self, options: str) -> apsw.Connection:
+        uri = f"{self.path.absolute().as_uri()}?{options}"
         connection = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
         try:
             connection.set_busy_timeout(BUSY_TIMEOUT_SECONDS * 1000)
             if self._prepare:
                 self._prepare(connection)
-            if writable:
+            if not connection.readonly("main"):
                 _enter_wal_mode(connection)
             connection.pragma("synchronous", "FULL" if self._durable else "NORMAL")
+            # On macOS, a plain fsync leaves the data in the drive's cache.
+            connection.pragma("fullfsync", self._durable)
+            connection.pragma("checkpoint_fullfsync", True)
             connection.pragma("secure_delete", "ON")
             connection.pragma("journal_size_limit", 32 * 2**20)
         except BaseException:

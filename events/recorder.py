@@ -8,7 +8,7 @@ from functools import cache
 import msgspec
 
 from yesterlog.events.admission.admit import Admission
-from yesterlog.events.clock import Clock, SteadyClock, utc_now
+from yesterlog.events.clock import Clock, SteadyClock, present_until, utc_now
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.telemetry import tracing
@@ -37,7 +37,7 @@ class Recorder:
         An Event has been admitted already: by `admit`, or by another home and `decode_event`.
         """
         events = [self.admit(item) if isinstance(item, Draft) else item for item in items]
-        admitted = [event for event in events if event is not None]
+        admitted = self._in_the_present([event for event in events if event is not None])
         self._author_in.cache_clear()  # another process may join a team before the next batch
         active = tracing.telemetry()
         if not admitted or active is None:
@@ -48,10 +48,25 @@ class Recorder:
             active.count_appended(type, count)
         return stored
 
+    def _in_the_present(self, events: list[Event]) -> list[Event]:
+        """The later of two statements wins, so one that is dated in the future would for good."""
+        limit = present_until(utc_now())
+        if all(event.envelope.at <= limit for event in events):
+            return events
+        now = self.clock()
+        return [_dated_by(event, now) for event in events]
+
+
+def _dated_by(event: Event, now: datetime) -> Event:
+    envelope, limit = event.envelope, present_until(now)
+    if envelope.at <= limit or envelope.origin == "yesterlog":  # a dream may be given any time
+        return event
+    # Its admission is a time that all replicas agree on, unless that clock was wrong too.
+    at = envelope.recorded_at if envelope.recorded_at <= limit else now
+    return msgspec.structs.replace(event, envelope=msgspec.structs.replace(envelope, at=at))
+
 
 def _last_admission(log: Log) -> datetime | None:
     """Only this home's own times count: a teammate's clock may be wrong."""
-    head = log.head()
-    recent = log.by_positions(range(head - _RECENT, head + 1)).values()
-    own = [e.envelope.recorded_at for e in recent if e.envelope.replica == log.replica]
+    own = [e.recorded_at for e in log.last_envelopes(_RECENT) if e.replica == log.replica]
     return max(own, default=None)

@@ -13,7 +13,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SMALLEST_EPOCH = 10**8
 _MAX_CHARS = 100
 _EPOCH_TEXT = re.compile(r"\d{9,11}(\.\d+)?|\d{12,19}(\.\d+)?")
-_COMPACT = re.compile(r"(?:19|20)\d{12}")
+_COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})((?<=\d{14})\d{3})?")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d{2})(?![\d:])")
 # dateutil reads "GMT+2" as POSIX does, two hours west; people and JavaScript mean east.
 _BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)", re.IGNORECASE)
@@ -60,6 +60,8 @@ def _parse(value: object) -> datetime:
         return value
     if isinstance(value, date):
         return datetime(value.year, value.month, value.day, tzinfo=UTC)
+    if isinstance(value, int) and _SMALLEST_EPOCH <= value < 10**19:
+        return _from_text(str(value))
     if isinstance(value, int | float) and value >= _SMALLEST_EPOCH:
         return _from_epoch(value)
     raise ValueError
@@ -74,9 +76,9 @@ def _from_epoch(number: float) -> datetime:
 
 
 def _from_text(text: str) -> datetime:
-    if _COMPACT.fullmatch(text):
-        text = f"{text[:8]}T{text[8:]}"
-    elif _EPOCH_TEXT.fullmatch(text):
+    if compact := _COMPACT.fullmatch(text):  # as Unix times, these are in 1976 or past 2500
+        return datetime.fromisoformat(f"{compact[1]}T{compact[2]:0<6}.{compact[3] or 0}")
+    if _EPOCH_TEXT.fullmatch(text):
         return _from_epoch(float(text) if "." in text else int(text))
     try:
         return datetime.fromisoformat(text)

@@ -1,5 +1,6 @@
 """Queries on projections: plain SQL on one, or how other settings would change the answers."""
 
+import re
 import tempfile
 from collections.abc import Iterable
 from contextlib import closing
@@ -19,9 +20,11 @@ from yesterlog.events.database import make_private_folder
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.processors.projector import is_machine_fault
 from yesterlog.projections.recall.results import Hit
 
 _RECORDED_QUERIES = 200
+_DESCRIBING = re.compile(r"\w+_(x?info|list|check)", re.IGNORECASE)
 
 
 class Comparison(msgspec.Struct, frozen=True):
@@ -33,15 +36,28 @@ class Comparison(msgspec.Struct, frozen=True):
 
 def query(home: Home, projection: str, sql: str, *values: Any) -> list[dict[str, Any]]:
     """Run a read-only query on a projection. The built-in ones' tables may change."""
-    db = home.projections.get(projection).db
-    db.pragma("query_only", True)
-    try:
-        cursor = db.execute(sql, values)
-        return [dict(zip((c[0] for c in cursor.get_description()), r, strict=True)) for r in cursor]
-    except (apsw.SQLError, apsw.ReadOnlyError, apsw.BindingsError) as error:
-        raise InvalidInput(f"the query failed: {error}") from error
-    finally:
-        db.pragma("query_only", False)
+    with closing(home.projections.get(projection).database.open_read_only()) as db:
+        db.pragma("query_only", True)
+        db.authorizer = _only_reading
+        db.set_progress_handler(lambda: False, 100_000)  # lets Ctrl-C into an endless query
+        try:
+            cursor = db.execute(sql, values)
+            return [
+                dict(zip((column[0] for column in cursor.get_description()), row, strict=True))
+                for row in cursor
+            ]
+        except (apsw.AuthError, apsw.ReadOnlyError) as error:
+            raise InvalidInput(f"the query failed: it may only read ({error})") from error
+        except (apsw.Error, ValueError, TypeError, OverflowError) as error:
+            if is_machine_fault(error):
+                raise
+            raise InvalidInput(f"the query failed: {error}") from error
+
+
+def _only_reading(action: int, name: str | None, value: str | None, *_: str | None) -> int:
+    """What a read-only connection still allows: other files, which VACUUM attaches too."""
+    sets = action == apsw.SQLITE_PRAGMA and value and not _DESCRIBING.fullmatch(name or "")
+    return apsw.SQLITE_DENY if sets or action == apsw.SQLITE_ATTACH else apsw.SQLITE_OK
 
 
 def compare(

@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+import apsw
 import msgspec
 
 from yesterlog.api.home import Home
 from yesterlog.api.operations.sessions import sessions, thread
-from yesterlog.events.database import make_private_folder, open_private
-from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.database import make_private_folder
+from yesterlog.events.disk import lack_of_room, replacing
+from yesterlog.events.errors import InvalidInput, NotFound, StorageError
+from yesterlog.events.log.chain import find_break
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.events.telemetry import tracing
@@ -30,20 +34,28 @@ class ExportedTrace(msgspec.Struct, frozen=True):
 
 
 def backup(home: Home, path: str | os.PathLike[str]) -> Path:
-    """Copy the log as of one instant, while others write. A folder gets a `log.db`."""
+    """Copy the log as of one instant, while others write. A folder gets a `log.db`.
+
+    The copy's hash chain is checked, and a damaged log is refused.
+    """
     target = Path(path).expanduser().absolute()
     if target.is_dir() or os.fspath(path).endswith("/"):
         target /= "log.db"
     if target.exists():
         raise InvalidInput(f"{target} exists already; a backup overwrites nothing")
     make_private_folder(target.parent)
-    partial = target.with_name(f"{target.name}.partial")
-    try:
-        os.close(open_private(partial, os.O_WRONLY | os.O_TRUNC))
-        home.log.database.connection.execute("VACUUM INTO ?", (str(partial),))
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(target) as partial:
+        try:
+            home.log.database.connection.execute(
+                "VACUUM INTO CAST(? AS TEXT)", (os.fsencode(partial),)
+            )
+        except (apsw.FullError, apsw.IOError) as error:
+            cause = lack_of_room(target.parent) or error
+            raise StorageError(f"cannot write {target}: {cause}") from error
+        uri, flags = f"{partial.as_uri()}?immutable=1", apsw.SQLITE_OPEN_URI
+        with closing(apsw.Connection(uri, flags | apsw.SQLITE_OPEN_READONLY)) as copy:
+            if broken := find_break(copy):
+                raise apsw.CorruptError(f"at position {broken.position}, {broken.problem}")
     return target
 
 
@@ -74,14 +86,17 @@ def export_letta(
     include_private: bool = False,
 ) -> list[Path]:
     """Write current memories as a Letta Code memory folder; of all projects by default."""
-    from yesterlog.processors.export.letta import letta_files, write_folder
+    from yesterlog.processors.export.letta import earlier_export, letta_files, write_folder
     from yesterlog.projections.ledger.records import records
 
-    keys = home.log.projects() if project is None else home.projects.scope(project) | {PERSONAL}
+    folder, known = Path(folder).expanduser(), home.log.projects().keys()
+    keys = known if project is None else home.projects.scope(project)
+    if known.isdisjoint(keys) and earlier_export(folder):  # a mistyped project, or the wrong home
+        raise NotFound(f"nothing is recorded for that project; {folder} was left as it is")
     with home.projections.ledger() as view:
-        current = view.listed(keys, retired=False, include_private=include_private)
+        current = view.listed({*keys, PERSONAL}, retired=False, include_private=include_private)
         files = letta_files(records(view, current))
-    return write_folder(Path(folder).expanduser(), files)
+    return write_folder(folder, files)
 
 
 def export_trace(

@@ -13,7 +13,7 @@ from yesterlog.api.operations.arguments import strings
 from yesterlog.api.operations.checkouts import checked_scope
 from yesterlog.events.bodies import Body
 from yesterlog.events.bodies import memories as bodies
-from yesterlog.events.clock import from_micros, require_aware, to_micros
+from yesterlog.events.clock import from_micros, require_aware, require_not_future, to_micros
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id, random_id
 from yesterlog.events.model import PERSONAL, Draft, Envelope, Event, Origin
@@ -53,7 +53,7 @@ def remember(
     a current memory that an agent repeats word for word. `branch` defaults to the folder's.
     `paths` are globs, relative to the repository, of the files that it is about.
     """
-    require_aware("at", at)
+    require_not_future("at", at, home.clock())
     _require_one_of("origin", origin, get_args(Origin))
     _require_labels(branch=branch, session=session, agent=agent, author=author, ref=ref)
     if personal and project is not None:

@@ -31,6 +31,13 @@ def link(previous: bytes, envelope: bytes, digest: bytes) -> bytes:
 
 def find_break(connection: apsw.Connection, head: str | None = None) -> Break | None:
     """`head` is the hash, in hex, that some event of the log is known to have had."""
+    try:
+        return _find_break(connection, head)
+    except (UnicodeDecodeError, TypeError) as error:
+        raise apsw.CorruptError("a row is unreadable") from error
+
+
+def _find_break(connection: apsw.Connection, head: str | None) -> Break | None:
     previous, expected = GENESIS, 1
     unseen = head and head.strip().lower()
     blank: dict[tuple[str, str], int] = {}

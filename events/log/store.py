@@ -23,7 +23,10 @@ from yesterlog.events.json_values import IN_LIST, as_list, encode_json
 from yesterlog.events.log import chain, schema
 from yesterlog.events.model import Envelope, Event
 
-_SELECT = "SELECT CAST(envelope AS BLOB), CAST(body AS BLOB), position FROM events"
+_SELECT = (
+    "SELECT CAST(envelope AS BLOB), CAST(body AS BLOB), position, CAST(salt AS BLOB), body_digest"
+    " FROM events"
+)
 _PAGE = 500
 _decode_envelope = msgspec.json.Decoder(Envelope).decode
 
@@ -89,6 +92,10 @@ class Log:
     def head(self) -> int:
         """The last position, which is also the number of events."""
         return int(self._rows("SELECT coalesce(max(position), 0) FROM events")[0][0])
+
+    def last_envelopes(self, count: int) -> list[Envelope]:
+        query = "SELECT CAST(envelope AS BLOB) FROM events ORDER BY position DESC LIMIT ?"
+        return [_envelope(raw) for (raw,) in self._rows(query, count)]
 
     def hash_at(self, position: int) -> bytes | None:
         rows = self._rows("SELECT hash FROM events WHERE position = ?", position)
@@ -183,6 +190,11 @@ class Log:
         rows = self._rows("SELECT value FROM state WHERE name = ?", name)
         return rows[0][0] if rows else None
 
+    def states(self, prefix: str) -> dict[str, bytes]:
+        """Those whose names start so, by the rest of the name."""
+        query = "SELECT name, value FROM state WHERE name >= ?1 AND name < ?1 || char(1114111)"
+        return {name.removeprefix(prefix): value for name, value in self._rows(query, prefix)}
+
     def set_state(self, name: str, value: bytes) -> None:
         with self.transaction() as connection:
             connection.execute("INSERT OR REPLACE INTO state VALUES(?, ?)", (name, value))
@@ -255,14 +267,25 @@ class Log:
         )
 
     def _rows(self, query: str, *values: Any) -> list[Any]:
-        return self.database.connection.execute(query, values).fetchall()
+        try:
+            return self.database.connection.execute(query, values).fetchall()
+        except UnicodeDecodeError as error:
+            raise apsw.CorruptError("a name is unreadable") from error
 
     def _events(self, query: str, *values: Any) -> list[Event]:
-        rows = self._rows(query, *values)
-        try:
-            return [Event(_decode_envelope(raw), body, position) for raw, body, position in rows]
-        except (msgspec.MsgspecError, UnicodeError, TypeError) as error:
-            raise apsw.CorruptError("an envelope is unreadable") from error
+        events = []
+        for raw, body, position, salt, digest in self._rows(query, *values):
+            if body is not None and chain.body_digest(salt or b"", body) != digest:
+                raise apsw.CorruptError(f"the body at position {position} was altered")
+            events.append(Event(_envelope(raw), body, position))
+        return events
+
+
+def _envelope(raw: bytes) -> Envelope:
+    try:
+        return _decode_envelope(raw)
+    except (msgspec.MsgspecError, UnicodeError, TypeError) as error:
+        raise apsw.CorruptError("an envelope is unreadable") from error
 
 
 def _erased_by(event: Event) -> list[tuple[str, str]]:

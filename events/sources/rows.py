@@ -1,17 +1,19 @@
 """Splits text into JSON rows, in bounded memory, and decodes a row, repairing it if need be."""
 
 import codecs
+import io
 import json
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import islice
 from typing import IO, NamedTuple, TypeVar
 
 import msgspec
 
 from yesterlog.events.admission.admit import repair_unicode
 from yesterlog.events.errors import InvalidInput
-from yesterlog.events.limits import MAX_LINE_BYTES, MAX_NESTING
+from yesterlog.events.limits import MAX_LINE_BYTES, MAX_LINE_VALUES, MAX_NESTING
 from yesterlog.events.sources.streams import CHUNK_BYTES, DamagedFile
 
 T = TypeVar("T")
@@ -25,6 +27,9 @@ _STRUCTURE = re.compile(rb'["{}\[\]]')
 _STRUCTURE_OR_SCALAR = re.compile(rb"[^\s,\xef\xbb\xbf]")
 _SCALAR = re.compile(rb'[^,"{}\[\]]*')
 _IN_STRING = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_STRING_OR_COUNTED = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([\[{,])', re.DOTALL)
+# What `cat` makes of files that lack their last newline.
+_GLUED = re.compile(rb'\}[ \t\r\xef\xbb\xbf]*\{[ \t]*"')
 
 
 class Place(NamedTuple):
@@ -81,6 +86,14 @@ def lines(text: IO[bytes], start: Place) -> Iterator[Row]:
             whole = data.endswith(b"\n")
             if problem or not data.startswith(b"{"):
                 data = b"" if problem else data.strip(_MARGIN)
+            if _GLUED.search(data) and not _is_one_value(data):
+                values = _Values(io.BytesIO(data)).rows()
+                last = next(values)
+                for value in values:
+                    number += 1
+                    yield Row(line, number, last.data)
+                    last = value
+                data, problem = last.data, last.problem
             if data or problem:
                 number += 1
                 after = Place(offset, line, number, checksum) if whole else None
@@ -93,6 +106,8 @@ def decode(row: Row, decoder: msgspec.json.Decoder[T]) -> T:
     """Raises InvalidInput, with the reason, if the row is not JSON of the decoder's type."""
     if row.problem:
         raise InvalidInput(row.problem)
+    if len(row.data) > MAX_LINE_VALUES and _has_too_many_values(row.data):
+        raise InvalidInput(f"the line has over {MAX_LINE_VALUES:,} brackets and commas")
     try:
         try:
             return decoder.decode(row.data)
@@ -110,6 +125,21 @@ def decode(row: Row, decoder: msgspec.json.Decoder[T]) -> T:
         raise InvalidInput(f"not valid JSON: {error.msg} at column {error.colno}") from error
     except (ValueError, msgspec.DecodeError) as error:
         raise InvalidInput(f"not valid JSON: {error}") from error
+
+
+def _is_one_value(data: bytes) -> bool:
+    try:
+        msgspec.json.decode(data, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError):
+        return False
+    return True
+
+
+def _has_too_many_values(data: bytes) -> bool:
+    if sum(map(data.count, (b"{", b"[", b","))) <= MAX_LINE_VALUES:
+        return False
+    outside_strings = (match for match in _STRING_OR_COUNTED.finditer(data) if match.lastindex)
+    return next(islice(outside_strings, MAX_LINE_VALUES, None), None) is not None
 
 
 def _repaired(data: bytes) -> bytes:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from yesterlog.events import markdown
+from yesterlog.events.disk import replacing
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import PERSONAL
@@ -42,17 +43,23 @@ def letta_files(memories: Iterable[MemoryRecord]) -> dict[str, str]:
 def write_folder(folder: Path, files: Mapping[str, str]) -> list[Path]:
     """Replace an earlier export. The agent's own files are left as they are."""
     top = folder.resolve()
-    earlier = {p for own in _OWN_FOLDERS for p in (top / own).rglob("*.md") if _is_exported(p)}
+    earlier = earlier_export(top)
     paths = {top / name: text for name, text in files.items()}
     for path in paths:
         if path.resolve() != path or (path.exists() and path not in earlier):
             raise InvalidInput(f"{path} is in the way, and is not from an earlier export")
     for path, text in paths.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode())
+        with replacing(path) as partial:
+            partial.write_bytes(text.encode())
     for path in earlier - paths.keys():
         path.unlink()
     return list(paths)
+
+
+def earlier_export(folder: Path) -> set[Path]:
+    top = folder.resolve()
+    return {p for own in _OWN_FOLDERS for p in (top / own).rglob("*.md") if _is_exported(p)}
 
 
 def _is_exported(path: Path) -> bool:

@@ -1,8 +1,10 @@
 """export, backup and trace."""
 
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 
 import msgspec
@@ -10,8 +12,13 @@ import msgspec
 from yesterlog.api.cli.hints import explain_empty
 from yesterlog.api.cli.options import add_project, full_session_id, open_memory
 from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, say_json_line
+from yesterlog.api.settings import default_home
 from yesterlog.events.codec import encode_event
-from yesterlog.events.database import open_private
+from yesterlog.events.disk import replacing
+from yesterlog.events.errors import InvalidInput, NotFound
+
+_OWN_FILES = re.compile(r"log\.db(-\w+)?$|\w+\.(toml|lock)$|(projections|daemon|worker)(/|$)")
+_SQLITE = b"SQLite format 3\0"
 
 
 def export_arguments(parser: ArgumentParser) -> None:
@@ -38,6 +45,8 @@ def export_arguments(parser: ArgumentParser) -> None:
 def export_command(args: Namespace) -> None:
     if args.format == "letta":
         return _export_letta(args)
+    if args.output:
+        _require_replaceable(args.output)
     with open_memory() as memory:
         if args.format == "chat":
             sessions = memory.trajectories(
@@ -111,6 +120,17 @@ def _output(text: str) -> Path | None:
     return None if text == "-" else Path(text)
 
 
+def _require_replaceable(path: Path) -> None:
+    """Call it before the home is open: closing a database's file drops this process's locks."""
+    target, home = Path(os.path.realpath(path)), Path(os.path.realpath(default_home()))
+    if target.is_relative_to(home) and _OWN_FILES.match(str(target.relative_to(home))):
+        raise InvalidInput(f"{path} is one of the home's own files; export to another")
+    if path.is_file():
+        with path.open("r+b") as file:  # which also respects a file that is write-protected
+            if file.read(len(_SQLITE)) == _SQLITE:
+                raise InvalidInput(f"{path} is a database, perhaps a log; export to another file")
+
+
 def _write(lines: Iterable[bytes], path: Path | None) -> int:
     count = 0
     if path is None:
@@ -118,8 +138,11 @@ def _write(lines: Iterable[bytes], path: Path | None) -> int:
             say_json_line(line)
             count += 1
         return count
-    with os.fdopen(open_private(path, os.O_WRONLY | os.O_TRUNC), "wb") as file:
+    is_stream = path.exists() and not path.is_file()
+    with nullcontext(path) if is_stream else replacing(path) as target, target.open("wb") as file:
         for line in lines:
             file.write(line + b"\n")
             count += 1
+        if not count and path.is_file() and path.stat().st_size:
+            raise NotFound(f"there is nothing to export; {path} was left as it is")
     return count
