@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 _CHARS_READ = 4000
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?[ \t]*\\?(['\"]?)(\w+)\1(.*)\n(?s:.*?)(?:\n\s*\2\b|\Z)")
+_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?[ \t]*\\?(['\"]?)(\w+)\1(.*+)(?s:.*?)(?:\n[ \t]*\2\b|\Z)")
 _TOKEN = re.compile(
     r"""\#.* | (?:\d?>>?|&>|<+)\ ?(?:&[\d-]|[^\s;&|()]*) | \\\n
     | ((?:[^\s'"\\;&|<>()$]++|\$\([^()]*+\)|\$|\\.|'[^']*+'|"(?:[^"\\]++|\\[\s\S])*+")++
