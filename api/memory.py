@@ -19,6 +19,7 @@ from yesterlog.api.operations import (
     events,
     export,
     extraction,
+    habits,
     imports,
     items,
     lessons,
@@ -135,6 +136,9 @@ class Memory:
     summarize = _method(extraction.summarize)
     last_summary = _method(extraction.last_summary)
     known_fix = _method(extraction.known_fix)
+    project_commands = _method(habits.project_commands)
+    recurring_errors = _method(habits.recurring_errors)
+    repeated_requests = _method(habits.repeated_requests)
     extraction_status = _method(extraction.extraction_status)
     model_status = _method(extraction.model_status)
     dream = _method(dreams.dream)

@@ -37,6 +37,7 @@ from yesterlog.processors.learning.episodes.episode import (
     EpisodeFile,
 )
 from yesterlog.processors.learning.extraction import ExtractionStatus
+from yesterlog.processors.learning.fixes.recurring import RecurringError
 from yesterlog.processors.learning.lessons.results import (
     Backlog,
     Learned,
@@ -44,12 +45,14 @@ from yesterlog.processors.learning.lessons.results import (
     Quotation,
     Suggestion,
 )
+from yesterlog.processors.learning.repeats import RepeatedRequest
 from yesterlog.processors.learning.summaries import Summary
 from yesterlog.processors.llm.model import ModelStatus
 from yesterlog.processors.relay.checkpoints import Refusal
 from yesterlog.processors.relay.membership import Round, TeamStatus
 from yesterlog.processors.sharing.rounds import Shared
 from yesterlog.processors.why.answers import Answer, Attempt, Why
+from yesterlog.projections.commands.working import ProjectCommand
 from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.ledger.changes import Changes
 from yesterlog.projections.ledger.records import Conflict, MemoryRecord
@@ -102,14 +105,17 @@ __all__ = [
     "MemorySource",
     "ModelStatus",
     "Project",
+    "ProjectCommand",
     "ProjectionStatus",
     "ProposedGuard",
     "Pruning",
     "Quotation",
     "Recall",
+    "RecurringError",
     "Refusal",
     "Repair",
     "RepairedMemory",
+    "RepeatedRequest",
     "Replay",
     "Round",
     "Salvage",

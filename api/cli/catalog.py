@@ -32,6 +32,7 @@ GROUPS = {
     "Sessions": {
         "sessions": ("sessions", "list sessions, newest first"),
         "show": ("sessions", "show a session, or a step in full"),
+        "habits": ("habits", "list working commands, recurring errors and repeated requests"),
         "summarize": ("summaries", "sum up a session"),
         "resume": ("delivery", "print what a new session is told"),
         "audit": ("delivery", "show exactly what a session was told, and why"),

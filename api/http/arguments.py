@@ -173,6 +173,14 @@ class ListRuns(InProject, frozen=True, kw_only=True):
     offset: Offset = 0
 
 
+class ListCommands(InProject, frozen=True, kw_only=True):
+    as_of: AwareTime | None = None
+
+
+class ListHabits(InProject, frozen=True, kw_only=True):
+    limit: Count = 20
+
+
 class ListConflicts(InProject, frozen=True, kw_only=True):
     include_private: bool = False
     limit: Count | None = None

@@ -18,7 +18,10 @@ from yesterlog.processors.delivery.deliveries import Delivery
 from yesterlog.processors.dreaming.history import History
 from yesterlog.processors.dreaming.runs import DreamRun
 from yesterlog.processors.learning.episodes.episode import Episode
+from yesterlog.processors.learning.fixes.recurring import RecurringError
+from yesterlog.processors.learning.repeats import RepeatedRequest
 from yesterlog.processors.why.answers import Why
+from yesterlog.projections.commands.working import ProjectCommand
 from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.ledger.records import Conflict, MemoryRecord
 from yesterlog.projections.recall.results import Facets, Recall
@@ -99,6 +102,30 @@ ROUTES = {
             list[Entry],
             "entries",
             needs_project=False,
+        ),
+        Route(
+            "GET",
+            "project_commands",
+            Memory.project_commands,
+            takes.ListCommands,
+            list[ProjectCommand],
+            "commands",
+        ),
+        Route(
+            "GET",
+            "recurring_errors",
+            Memory.recurring_errors,
+            takes.ListHabits,
+            list[RecurringError],
+            "errors",
+        ),
+        Route(
+            "GET",
+            "repeated_requests",
+            Memory.repeated_requests,
+            takes.ListHabits,
+            list[RepeatedRequest],
+            "requests",
         ),
         Route(
             "GET",

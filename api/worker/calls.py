@@ -30,6 +30,7 @@ _READS = (
         "resume",
     ),
     *("memories", "history", "runs", "conflicts", "status", "why"),
+    *("project_commands", "recurring_errors", "repeated_requests"),
 )
 WRITES = ("record", "remember", "correct", "retract", "pin", "unpin", "dream", "approve", "undo")
 SERVED = [ROUTES[name] for name in (*_READS, *WRITES)]

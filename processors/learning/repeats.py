@@ -22,6 +22,7 @@ _LONGEST_TURN = 600
 _FEWEST_TERMS = 3
 _PLAINLY = 0.6
 _TURNS_READ = 3000
+_GO_AHEAD = topic_terms("yes yeah ok okay sure please thanks go ahead proceed continue lets let")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _OUTPUT = re.compile(r"(?<!\S)/\w+/\S+/|^\s*[✖✗×✓✔\[]")
 _PASTED = re.compile(r"(?s)```.*?(?:```|\Z)|\[(?:Image|Pasted)[^\]\n]*\]|https?://\S+|@\S+")
@@ -113,6 +114,7 @@ def _sentences(prompt: str) -> Iterator[tuple[str, frozenset[str]]]:
         return
     for sentence in filterfalse(_OUTPUT.search, _SENTENCE_END.split(_PASTED.sub("", prompt))):
         terms = frozenset(term for term in topic_terms(sentence) if not term.isdecimal())
+        terms -= _GO_AHEAD
         if len(terms) >= _FEWEST_TERMS and says_what_for(sentence):
             yield " ".join(sentence.split()).strip("-\\ "), terms
 
