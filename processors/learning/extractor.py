@@ -12,13 +12,13 @@ from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.sources.client_names import CLIENT_NAMES
 from yesterlog.processors.learning.actions import Action
-from yesterlog.processors.learning.agent_statements import agent_statements
-from yesterlog.processors.learning.cues import Statement
+from yesterlog.processors.learning.cues.agent import agent_statements
+from yesterlog.processors.learning.cues.statement import Statement
+from yesterlog.processors.learning.cues.user import tells_of_a_decision, user_statements
 from yesterlog.processors.learning.fixes.finding import find_fixes
 from yesterlog.processors.learning.known import Known
 from yesterlog.processors.learning.sources import MOST_MEMORIES_A_STEP, draft_memory, is_speech
 from yesterlog.processors.learning.summaries import draft_summary
-from yesterlog.processors.learning.user_statements import tells_of_a_decision, user_statements
 from yesterlog.projections.episodic.steps import session_steps
 
 _ACTIONS_IN_VIEW = 60

@@ -11,11 +11,11 @@ from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Draft, Envelope, Event, Privacy
 from yesterlog.processors.learning.actions import Action
+from yesterlog.processors.learning.cues.user import is_correction, user_statements
 from yesterlog.processors.learning.episodes.episode import Episode, episodes
 from yesterlog.processors.learning.episodes.open_work import open_tasks
 from yesterlog.processors.learning.sentences import own_paragraphs, paragraphs, shorten
 from yesterlog.processors.learning.sources import is_speech
-from yesterlog.processors.learning.user_statements import is_correction, user_statements
 from yesterlog.projections.episodic.requests import says_what_for
 from yesterlog.projections.episodic.steps import SessionStep
 

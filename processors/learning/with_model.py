@@ -13,7 +13,7 @@ from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.locks import file_lock
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Event
-from yesterlog.processors.learning.cues import MAX_MEMORY_CHARS
+from yesterlog.processors.learning.cues.statement import MAX_MEMORY_CHARS
 from yesterlog.processors.learning.known import Known
 from yesterlog.processors.learning.sentences import content_words, share_of, shorten
 from yesterlog.processors.learning.sources import (

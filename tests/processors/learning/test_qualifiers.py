@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from yesterlog.api import Memory
-from yesterlog.processors.learning.agent_statements import agent_statements
+from yesterlog.processors.learning.cues.agent import agent_statements
+from yesterlog.processors.learning.cues.user import user_statements
 from yesterlog.processors.learning.sentences import shorten
-from yesterlog.processors.learning.user_statements import user_statements
 
 one_of = st.sampled_from
 OPENERS = one_of(["", "No, ", "no ", "Ok. ", "Actually, ", "Remember: ", "Please ", "wait - "])

@@ -1,7 +1,7 @@
 import pytest
 
-from yesterlog.processors.learning.agent_statements import agent_statements
-from yesterlog.processors.learning.user_statements import user_statements
+from yesterlog.processors.learning.cues.agent import agent_statements
+from yesterlog.processors.learning.cues.user import user_statements
 
 
 @pytest.mark.parametrize(

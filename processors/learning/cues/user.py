@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from yesterlog.events.bodies.memories import MemoryKind
-from yesterlog.processors.learning.cues import (
+from yesterlog.processors.learning.cues.statement import (
     MAX_MEMORY_CHARS,
     REASON,
     Statement,
@@ -13,9 +13,9 @@ from yesterlog.processors.learning.cues import (
     stands_alone,
     without_opener,
 )
+from yesterlog.processors.learning.cues.vocabulary import is_about_software
 from yesterlog.processors.learning.qualifiers import QUALIFIER
 from yesterlog.processors.learning.sentences import own_paragraphs
-from yesterlog.processors.learning.vocabulary import is_about_software
 
 _ASKS_TO_REMEMBER = pattern(
     r"""(?:(?:can|could|would|will) you (?:please )?(?=remember that)|I (?:want|need) you to )?

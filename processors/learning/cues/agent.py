@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from yesterlog.processors.learning.cues import (
+from yesterlog.processors.learning.cues.statement import (
     MAX_MEMORY_CHARS,
     REASON,
     Statement,
@@ -11,8 +11,8 @@ from yesterlog.processors.learning.cues import (
     stands_alone,
     without_opener,
 )
+from yesterlog.processors.learning.cues.vocabulary import is_about_software
 from yesterlog.processors.learning.sentences import paragraphs
-from yesterlog.processors.learning.vocabulary import is_about_software
 
 # Most replies hold none of these, and are passed over at little cost.
 _HINTS = (

@@ -1,0 +1,1 @@
+"""Statements that announce themselves, such as "remember" and "always", found by rules."""
