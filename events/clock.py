@@ -8,8 +8,8 @@ from yesterlog.events.errors import InvalidInput
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _LONGEST_STEP_BACK = timedelta(days=2)
-# A time without its zone is up to 14 hours ahead, and a clock may be a little wrong besides.
-_FURTHEST_AHEAD = timedelta(days=1)
+# Enough for a clock that is off, or a program that plays out a timeline; not for a wrong year.
+_FURTHEST_AHEAD = timedelta(days=180)
 
 Clock = Callable[[], datetime]
 

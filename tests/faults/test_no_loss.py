@@ -154,13 +154,6 @@ def test_a_durable_file_asks_macos_to_empty_the_drives_cache(tmp_path):
 FUTURE = datetime.now(UTC) + timedelta(days=36 * 365)
 
 
-def current_after_a_correction(memory):
-    later = datetime.now(UTC) + timedelta(hours=20)
-    memory.remember(NOTE.replace("8080", "9090"), project="shop", at=later)
-    memory.dream(project="shop")
-    return [found.text[-5:-1] for found in memory.memories(project="shop")]
-
-
 def test_a_date_in_the_future_is_refused_in_a_memory_and_replaced_in_a_step(memory):
     with pytest.raises(InvalidInput, match="in the future"):
         memory.remember(NOTE, project="shop", at=FUTURE)
@@ -170,16 +163,18 @@ def test_a_date_in_the_future_is_refused_in_a_memory_and_replaced_in_a_step(memo
 
 def test_a_memory_from_a_home_whose_clock_is_wrong_does_not_win(memory, tmp_path, cli, monkeypatch):
     with Memory.open(tmp_path / "other", clock=lambda: FUTURE) as other:
-        assert other.show(other.remember(NOTE, project="shop")).at == FUTURE
+        assert other.show(other.remember("CACHE_TTL=60", project="shop")).at == FUTURE
     monkeypatch.setenv("YESTERLOG_HOME", str(tmp_path / "other"))
     cli.json("export", "-o", tmp_path / "events.jsonl")
     assert memory.import_paths(tmp_path / "events.jsonl").appended == 1
-    assert current_after_a_correction(memory) == ["9090"]
+    memory.remember("CACHE_TTL=300", project="shop")
+    memory.dream(project="shop")
+    assert [found.text for found in memory.memories(project="shop")] == ["CACHE_TTL=300"]
 
 
 def test_a_clock_that_is_a_little_ahead_or_stands_still_is_believed(home):
     with Memory.open(home, clock=lambda: day(0)) as memory:
-        for at in (day(30), datetime.now(UTC) + timedelta(hours=14)):
+        for at in (day(200), datetime.now(UTC) + timedelta(days=90)):
             assert memory.show(memory.remember(NOTE, project="shop", at=at)).at == at
 
 
