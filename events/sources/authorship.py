@@ -34,6 +34,8 @@ _NOTICE = re.compile(
     """,
     re.VERBOSE,
 )
+# After a notification, the client says where the rest of it is.
+_POINTERS = re.compile(r"(?:[^\n:]{1,80}: (?:/|[A-Z]:\\)[^\n]*+\s*+)++")
 _PLAN = re.compile(r"Implement the following plan:\s*\n#|PLEASE IMPLEMENT THIS PLAN:")
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 _ROLE = re.compile(r"(?:#[^\n]*\s+)?(?:You are (?:an?|the|\w+ing)|Your (?:task|job|role) is)\b")
@@ -51,7 +53,9 @@ class Words(NamedTuple):
 
 def split_words(text: str, *, is_plan: bool = False) -> Words:
     """`is_plan` if the row is flagged as an agent's plan that was handed back."""
-    text = typed_text(text)
+    follows_notice, text = "-notification>" in text, typed_text(text)
+    if follows_notice and _POINTERS.fullmatch(text):
+        return Words("", text)
     if "<private" in text.lower():  # a cut could part a private span from its opening tag
         return Words("", text) if is_plan or _PLAN.match(text) else Words(text)
     if is_plan or _PLAN.match(text):

@@ -36,6 +36,13 @@ def said(memory, origin="user"):
     return [step.text for step in (e.read(Step) for e in events) if step.role == "user"]
 
 
+def test_what_follows_a_notification_is_the_users_only_if_it_is_no_pointer():
+    notice = "<task-notification>\n<status>done</status>\n</task-notification>\n"
+    assert split_words(f"{notice}Full transcript available at: /tmp/tasks/a1.output").typed == ""
+    assert split_words(f"{notice}now fix the tests").typed == "now fix the tests"
+    assert split_words("The log is here: /tmp/a1.output").typed == "The log is here: /tmp/a1.output"
+
+
 def test_feedback_is_the_users_step_and_names_the_call(memory, tmp_path):
     text = f"{REJECTED}No, use pnpm, not npm.\n\nNote: The user's next message may correct you."
     rows = [
