@@ -102,9 +102,11 @@ class Home:
 
     @cached_property
     def occasions(self) -> Occasions:
+        from yesterlog.processors.delivery.knowledge import Present
         from yesterlog.processors.delivery.occasions import Occasions
 
-        return Occasions(self.recorder, self.projects, self.projections)
+        present = Present(self.recorder, self.projections)
+        return Occasions(self.recorder, self.projects, self.projections, present)
 
     @cached_property
     def relays(self) -> RelayThreads:

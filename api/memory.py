@@ -162,6 +162,9 @@ class Memory:
     # What agents are told
     resume = _method(delivery.resume)
     context_for_prompt = _method(delivery.context_for_prompt)
+    context_for_subagent = _method(delivery.context_for_subagent)
+    context_after_call = _method(delivery.context_after_call)
+    backtest = _method(delivery.backtest)
     context_for_failure = _method(delivery.context_for_failure)
     context_after_compaction = _method(delivery.context_after_compaction)
     warm_up = _method(delivery.warm_up)

@@ -20,6 +20,12 @@ from yesterlog.events.log.chain import Break
 from yesterlog.events.model import Envelope, Event
 from yesterlog.events.sources.batch import Skip
 from yesterlog.events.sources.files import ClientHistory
+from yesterlog.processors.delivery.backtest.replay import (
+    Backtest,
+    BacktestDelivery,
+    BacktestItem,
+    Repeat,
+)
 from yesterlog.processors.delivery.context import Context, Item
 from yesterlog.processors.delivery.deliveries import Delivery
 from yesterlog.processors.dreaming.history import (
@@ -63,6 +69,9 @@ __all__ = [
     "Answer",
     "Attempt",
     "Backlog",
+    "Backtest",
+    "BacktestDelivery",
+    "BacktestItem",
     "Break",
     "Changes",
     "ClientHistory",
@@ -115,6 +124,7 @@ __all__ = [
     "Refusal",
     "Repair",
     "RepairedMemory",
+    "Repeat",
     "RepeatedRequest",
     "Replay",
     "Round",

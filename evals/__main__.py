@@ -23,6 +23,7 @@ COMMANDS = {
     "learn": ("evals.histories.lessons:main", "score learned lessons on the real histories"),
     "why": ("evals.histories.why:main", "score `why` on the real histories"),
     "speed-why": ("evals.histories.why_speed:main", "time `why` against `git blame`"),
+    "delivery": ("evals.histories.delivery:main", "score what the real histories would be told"),
     "speed": ("evals.speed:main", "time each kind of work beside its baseline"),
     "speed-team": ("evals.speed.team:main", "time the Kafka relay and the workers"),
     "speed-hooks": ("evals.speed.hooks:main", "time hooks against a bare interpreter"),

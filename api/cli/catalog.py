@@ -35,6 +35,7 @@ GROUPS = {
         "habits": ("habits", "list working commands, recurring errors and repeated requests"),
         "summarize": ("summaries", "sum up a session"),
         "resume": ("delivery", "print what a new session is told"),
+        "backtest": ("backtest", "show what your past sessions would have been told"),
         "audit": ("delivery", "show exactly what a session was told, and why"),
         "off": ("serve", "switch the hooks off in a project"),
         "on": ("serve", "switch the hooks on again in a project"),

@@ -42,6 +42,7 @@ class ClaudeCode(Client):
     aliases = ("claude",)
     hooks = ClaudeCodeHooks()
     history_patterns = ("**/*.jsonl", "*/memory/*.md")
+    loads = ("CLAUDE*.md", "MEMORY.md", ".claude/rules/*")
 
     @property
     def folder(self) -> Path:

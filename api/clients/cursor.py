@@ -87,6 +87,7 @@ class Cursor(Client):
     name, title, programs = "cursor", "Cursor", ("cursor", "cursor-agent")
     hooks = CursorHooks()
     history_patterns = ("*/agent-transcripts/**/*.jsonl",)
+    loads = ("AGENTS*.md", "*.mdc", ".cursor/rules/*")
 
     @property
     def folder(self) -> Path:

@@ -19,3 +19,8 @@ CLIENTS: tuple[Client, ...] = (
 def sender_of(payload: Data) -> Client:
     """The last client that recognises a hook's payload, as later ones imitate the first."""
     return next(client for client in reversed(CLIENTS) if client.hooks.recognises(payload))
+
+
+def loaded_by(name: str | None) -> tuple[str, ...]:
+    """The rules files that the client of this name reads by itself; none if it is no client."""
+    return next((client.loads for client in CLIENTS if name in (client.name, *client.aliases)), ())

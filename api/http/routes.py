@@ -13,6 +13,7 @@ from yesterlog.api.operations.maintenance import Status
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
 from yesterlog.api.operations.repair import Repair
 from yesterlog.events.errors import InvalidInput
+from yesterlog.processors.delivery.backtest.replay import Backtest
 from yesterlog.processors.delivery.context import Context
 from yesterlog.processors.delivery.deliveries import Delivery
 from yesterlog.processors.dreaming.history import History
@@ -139,6 +140,7 @@ ROUTES = {
         Route("GET", "episode", Memory.episode, takes.Show, Episode | None, "episode"),
         Route("GET", "session_page", Memory.session_page, takes.GetSessionPage, SessionPage),
         Route("GET", "resume", Memory.resume, takes.Resume, Context),
+        Route("GET", "backtest", Memory.backtest, takes.InProject, Backtest),
         Route("GET", "audit", Memory.audit, takes.Audit, list[Delivery], "deliveries"),
         Route("POST", "remember", Memory.remember, takes.Remember, str, "id"),
         Route(

@@ -21,6 +21,7 @@ def record_delivery(home: Home, context: Context, *, agent: str | None = None) -
         origin="yesterlog",
         at=home.clock(),
         session=context.session,
+        parent_session=context.parent_session,
         agent=agent,
         causes=tuple(dict.fromkeys(id for item in context.items for id in item.sources)),
         targets=tuple(dict.fromkeys(item.id for item in items)),

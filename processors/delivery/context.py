@@ -7,6 +7,9 @@ import msgspec
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.repository.projects import ProjectRef
 
+BUDGETS = {"start": 1500, "subagent": 1000, "compaction": 2000, "prompt": 600, "call": 600}
+"""The most tokens of each occasion, unless a caller says otherwise."""
+
 
 class Item(msgspec.Struct, frozen=True, kw_only=True):
     """One thing that an agent is told. It is delivered whole or not at all."""
@@ -23,17 +26,22 @@ class Item(msgspec.Struct, frozen=True, kw_only=True):
     labels: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     """Other events whose words it holds, so that erasing one of them reaches the delivery."""
+    is_rule: bool = False
+    """It is presented as the user's instruction, and not as a record."""
 
 
 class Context(msgspec.Struct, frozen=True, kw_only=True):
     occasion: str
-    """`start`, `prompt`, `failure`, `compaction`, or a caller's own word, such as `search`."""
+    """`start`, `subagent`, `prompt`, `file`, `command`, `failure`, `compaction`, or a caller's
+    own word, such as `search`."""
     project: str
     session: str | None
     text: str
     """Exactly what the agent reads. Empty when there is nothing to say."""
     items: tuple[Item, ...] = ()
     query: str | None = None
+    parent_session: str | None = None
+    """If it is for a subagent."""
 
 
 class Recipient(msgspec.Struct, frozen=True):
@@ -41,7 +49,14 @@ class Recipient(msgspec.Struct, frozen=True):
 
     project: ProjectRef
     session: str | None
+    """A subagent has its own, so what each agent was told is tracked apart."""
     budget: int
+    branch: str | None = None
+    parent_session: str | None = None
+    loads: tuple[str, ...] = ()
+    """Globs of the rules files that its client reads by itself."""
+    has_tools: bool = False
+    """It is a client's agent, which can be asked to keep a lesson."""
 
     def __post_init__(self) -> None:
         if self.budget < 1:

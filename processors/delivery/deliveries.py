@@ -22,22 +22,17 @@ class Delivery(msgspec.Struct, frozen=True, kw_only=True):
     items: tuple[Delivered, ...] = ()
 
 
-def already_told(log: Log, session: str | None, occasion: str | None = None) -> set[str]:
-    """The ids of what the session was told since its last compaction."""
+def in_context(log: Log, session: str | None) -> list[Delivery]:
+    """What the session was told since its last compaction."""
     if session is None:
-        return set()
+        return []
     types = [ContextDelivered.TYPE, SessionCompacted.TYPE]
     events = list(log.read(session=session, types=types))
     deliveries = [read_delivery(e) for e in events if e.envelope.type == ContextDelivered.TYPE]
     compactions = [d.at for d in deliveries if d.occasion == "compaction"]
     compactions += [e.envelope.at for e in events if e.envelope.type == SessionCompacted.TYPE]
     since = max(compactions, default=None)
-    return {
-        item.id
-        for delivery in deliveries
-        if (since is None or delivery.at >= since) and occasion in (None, delivery.occasion)
-        for item in delivery.items
-    }
+    return [delivery for delivery in deliveries if since is None or delivery.at >= since]
 
 
 def read_delivery(event: Event) -> Delivery:

@@ -1,22 +1,21 @@
 """Turns memories, hits, summaries and steps into items, best first. Pure."""
 
-import math
 import re
-from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from yesterlog.events.repository.branches import USUAL_DEFAULTS
 from yesterlog.processors.delivery.context import Item
+from yesterlog.projections.commands.working import ProjectCommand
 from yesterlog.projections.episodic.entries import Entry
+from yesterlog.projections.episodic.steps import SessionStep
 from yesterlog.projections.ledger.records import MemoryRecord
 from yesterlog.projections.recall.results import Hit
 
 if TYPE_CHECKING:
     from yesterlog.processors.learning.summaries import Summary
 
-_KIND_WEIGHTS = {"convention": 1.0, "preference": 1.0, "decision": 0.9, "fact": 0.7, "fix": 0.4}
-_DAYS_TO_HALVE = 90
+RULE_KINDS = ("convention", "preference", "decision")
 _EXCERPT_CHARS = 600
 _FEWEST_WORDS = 4
 _MOST_STATEMENTS = 8
@@ -24,6 +23,9 @@ _WORD = re.compile(r"[A-Za-z0-9]+|\w")
 
 
 def memory_item(memory: MemoryRecord, reason: str, score: float | None = None) -> Item:
+    is_rule = memory.origin == "user" and (memory.kind in RULE_KINDS or memory.pinned)
+    whose = [f"of {memory.author}"] if memory.author and memory.kind == "preference" else []
+    when = [f"when {memory.situation.name}"] if memory.situation else []
     return Item(
         id=memory.id,
         text=memory.text,
@@ -32,34 +34,9 @@ def memory_item(memory: MemoryRecord, reason: str, score: float | None = None) -
         kind=memory.kind,
         reason=reason,
         score=score,
-        labels=_labels(memory.side_branch, memory.conflicts),
+        labels=(*whose, *when, *(["pinned"] if memory.pinned else [])),
+        is_rule=is_rule,
     )
-
-
-def pinned_items(memories: Iterable[MemoryRecord]) -> list[Item]:
-    pinned = sorted((m for m in memories if m.pinned), key=lambda m: (m.at, m.id), reverse=True)
-    return [memory_item(memory, "pinned") for memory in pinned]
-
-
-def best_items(memories: Iterable[MemoryRecord], now: datetime) -> list[Item]:
-    """Lasting rules before facts, a user's before an agent's, repeated and recent ones first."""
-    items = [
-        memory_item(memory, "remembered", _worth(memory, now))
-        for memory in memories
-        if not memory.pinned and memory.origin != "tool"
-    ]
-    return sorted(items, key=lambda item: (item.score, item.at, item.id), reverse=True)
-
-
-def new_to_session(hits: Sequence[Hit], session: str | None, told: Collection[str]) -> list[Hit]:
-    """The current hits that the session does not have, and that no memory among them quotes."""
-    quoted = {id for hit in hits if hit.kind == "memory" for id in hit.sources if id != hit.id}
-    return [
-        hit
-        for hit in hits
-        if hit.id not in told and hit.id not in quoted and not hit.superseded_by
-        if session is None or hit.session != session
-    ]
 
 
 def hit_item(hit: Hit, reason: str) -> Item:
@@ -71,7 +48,7 @@ def hit_item(hit: Hit, reason: str) -> Item:
         kind=hit.memory_kind or ("checkpoint" if hit.role == "checkpoint" else "message"),
         reason=reason,
         score=round(hit.confidence, 3),
-        labels=_labels(hit.side_branch, hit.conflicts_with),
+        labels=labels(hit.side_branch, hit.conflicts_with),
     )
 
 
@@ -106,8 +83,26 @@ def entry_item(entry: Entry, reason: str) -> Item:
         origin=entry.origin,
         kind="checkpoint" if is_checkpoint else "message",
         reason=reason,
-        labels=_labels(None if entry.branch in USUAL_DEFAULTS else entry.branch, ()),
+        labels=labels(None if entry.branch in USUAL_DEFAULTS else entry.branch, ()),
     )
+
+
+def command_items(commands: Sequence[ProjectCommand]) -> list[Item]:
+    """One item, as a label for each line would cost more than the line."""
+    if not commands:
+        return []
+    latest = max(commands, key=lambda command: command.at)
+    return [
+        Item(
+            id=latest.step,
+            text="\n".join(command.text for command in commands),
+            at=latest.at,
+            origin="yesterlog",
+            kind="commands",
+            reason="how this project is built and tested",
+            sources=tuple(command.step for command in commands),
+        )
+    ]
 
 
 def without_repeats(items: Iterable[Item]) -> list[Item]:
@@ -122,27 +117,24 @@ def without_repeats(items: Iterable[Item]) -> list[Item]:
     return kept
 
 
-def statement_items(thread: Sequence[Entry]) -> list[Item]:
-    """The user's last short statements, in case they hold a rule that extraction did not see."""
-    statements = [
-        entry
-        for entry in thread
-        if entry.origin == entry.role == "user" and "?" not in entry.text
-        if len(entry.text) <= _EXCERPT_CHARS and len(_WORD.findall(entry.text)) >= _FEWEST_WORDS
-    ]
-    reason = "what the user said in this session, latest first"
-    return [entry_item(entry, reason) for entry in statements[::-1][:_MOST_STATEMENTS]]
+def statement_items(steps: Sequence[SessionStep]) -> list[Item]:
+    """The user's last short statements, in case they hold a rule that nothing has learned yet."""
+    return [
+        Item(
+            id=each.envelope.id,
+            text=each.step.text,
+            at=each.envelope.at,
+            origin="user",
+            kind="message",
+            reason="what the user said in this session, latest first",
+        )
+        for each in reversed(steps)
+        if each.is_prompt and "?" not in each.step.text and len(each.step.text) <= _EXCERPT_CHARS
+        if len(_WORD.findall(each.step.text)) >= _FEWEST_WORDS
+    ][:_MOST_STATEMENTS]
 
 
-def _worth(memory: MemoryRecord, now: datetime) -> float:
-    days = max((now - memory.at).days, 0)
-    recency = 0.5 + 0.5 ** (1 + days / _DAYS_TO_HALVE)
-    authority = 1.0 if memory.origin == "user" else 0.6
-    repetition = 1 + math.log(memory.evidence) / 4
-    return float(round(_KIND_WEIGHTS.get(memory.kind, 0.5) * authority * repetition * recency, 3))
-
-
-def _labels(branch: str | None, conflicts: Sequence[str]) -> tuple[str, ...]:
+def labels(branch: str | None, conflicts: Sequence[str]) -> tuple[str, ...]:
     labels = [f"on branch {branch}"] if branch else []
     return (*labels, *(f"may conflict with {id[:10]}" for id in conflicts[:2]))
 

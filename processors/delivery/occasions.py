@@ -1,114 +1,235 @@
-"""What an agent is told on each occasion: a session's start, a prompt, a failure, a compaction."""
+"""What an agent is told on each occasion. Silence is the default."""
 
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from datetime import timedelta
 from itertools import islice
-from typing import TYPE_CHECKING
-
-import msgspec
 
 from yesterlog.events.admission.admit import cap
-from yesterlog.events.amendments import ABANDONED
-from yesterlog.events.bodies.maintenance import EventErased
-from yesterlog.events.bodies.sessions import Checkpoint
-from yesterlog.events.bodies.summaries import SessionSummarized
-from yesterlog.events.clock import in_local_zone
+from yesterlog.events.bodies.sessions import Tool
 from yesterlog.events.json_values import IN_LIST, as_list
-from yesterlog.events.model import PERSONAL, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.repository.projects import Projects
-from yesterlog.processors.delivery import items, render
+from yesterlog.processors.delivery import items, reminders, render
+from yesterlog.processors.delivery.calls import exit_status_failed, is_failure
 from yesterlog.processors.delivery.context import Context, Item, Recipient
-from yesterlog.processors.delivery.deliveries import already_told
-from yesterlog.processors.delivery.stale import without_stale
-from yesterlog.processors.live_projections import VECTOR, LiveProjections
-from yesterlog.projections.episodic import projection as episodic
-from yesterlog.projections.episodic.entries import Entry, entries_at, entry_of
-from yesterlog.projections.ledger.records import MemoryRecord, records
-from yesterlog.projections.recall.filters import Filters
-from yesterlog.projections.recall.results import Hit
-
-if TYPE_CHECKING:
-    from yesterlog.processors.learning.summaries import Summary
+from yesterlog.processors.delivery.earlier_work import EarlierWork
+from yesterlog.processors.delivery.eligibility import eligible
+from yesterlog.processors.delivery.knowledge import Knowledge
+from yesterlog.processors.delivery.library import Library
+from yesterlog.processors.learning.fixes.choice import known_fixes
+from yesterlog.processors.learning.repeats import Requests
+from yesterlog.processors.live_projections import LiveProjections
+from yesterlog.projections.code.parsing import command_of
+from yesterlog.projections.commands.errors import errors_of
+from yesterlog.projections.commands.working import project_commands
+from yesterlog.projections.ledger.records import MemoryRecord
 
 _QUERY_BYTES = 2000
 _REDACTED = re.compile(r"\[REDACTED:[^\]]*\]")
-_CANDIDATES = 60
-_HITS = 20
-_MOST_WITH_A_PROMPT = 3
-_CHECKPOINTS = 3
-_DAYS_OF_CHECKPOINTS = 14
-# Each kind of candidate, so that a flood of recent facts cannot hide an old rule.
-_SHORTLISTS = (
-    "pinned",
-    "authority = 'user' AND kind IN ('convention', 'preference', 'decision')",
-    "authority != 'tool'",
-)
+_MOST_IN_A_PACK = 200
+_MOST_AT_A_MOMENT = 4
+_MOST_ABOUT_A_PROMPT = 2
+_MOST_FIXES = 2
+_MOST_FILES = 20
+_MOST_NOTES_UNASKED = 5
 
 
 class Occasions:
     def __init__(
-        self, recorder: Recorder, projects: Projects, projections: LiveProjections
+        self,
+        recorder: Recorder,
+        projects: Projects,
+        projections: LiveProjections,
+        knowledge: Knowledge,
     ) -> None:
         self._recorder = recorder
-        self._log = recorder.log
-        self._clock = recorder.clock
         self._projects = projects
         self._projections = projections
-        self._cached_summary: tuple[object, Summary | None] | None = None
+        self._knowledge = knowledge
+        self._work = EarlierWork(recorder, projections)
+        self._requests = Requests(recorder.log)
 
-    def start(self, to: Recipient, again: bool, notices: Sequence[str]) -> Context:
-        scope = self._projects.scope(to.project)
-        memories = self._shortlist(scope)
-        last = self._last_summary(scope, to.session)
-        rest = [
-            *items.summary_items(last, "the last session", ("goal", "outcome", "open")),
-            *self._checkpoints(scope, None)[:1],
-            *items.summary_items(last, "the last session", ("failed", "changed")),
-            *items.best_items(memories, self._clock()),
+    def start(
+        self, to: Recipient, *, asked: bool, again: bool = False, notices: Sequence[str] = ()
+    ) -> Context:
+        """Someone who has `asked` also gets a finished last session, and all that agents noted."""
+        scope, until = self._projects.scope(to.project), self._knowledge.until
+        library = self._knowledge.library(scope)
+        work = [
+            *self._work.last_session(scope, to.session, to.branch, until, finished_too=asked),
+            *self._work.checkpoints(scope, to.branch, until),
         ]
-        told = already_told(self._log, to.session) if again else set()
-        chosen = [*items.pinned_items(memories), *(item for item in rest if item.id not in told)]
+        notes = library.notes()
+        if not asked:
+            notes = [m for m in notes if m.kind in items.RULE_KINDS][:_MOST_NOTES_UNASKED]
+        rules = self._eligible(to, _in_a_pack(library.standing()))
+        # Not all of the budget, so that a long rules file leaves room for the state of the work.
+        first = render.pack(rules, to.budget * 2 // 3)[1]
+        chosen = [
+            *first,
+            *self._commands(scope),
+            *self._work.without_withdrawn(work),
+            *rules,
+            *self._eligible(to, _in_a_pack(notes)),
+        ]
+        if again:
+            pinned = {memory.id for memory in library.memories if memory.pinned}
+            told = self._told(to) - pinned
+            chosen = [item for item in chosen if item.id not in told]
         return self._context("start", to, chosen, notices=notices)
+
+    def subagent(self, to: Recipient) -> Context:
+        scope = self._projects.scope(to.project)
+        rules = self._eligible(to, _in_a_pack(self._knowledge.library(scope).standing()))
+        first = render.pack(rules, to.budget * 5 // 6)[1]
+        return self._context("subagent", to, [*first, *self._commands(scope), *rules])
 
     def prompt(self, to: Recipient, prompt: str) -> Context:
         # Redacted before it is cut, or a secret across the cut would survive.
         query = cap(self._recorder.admission.clean_text(prompt), _QUERY_BYTES).strip()
-        hits = self._relevant(to, _REDACTED.sub("", query))[:_MOST_WITH_A_PROMPT]
-        chosen = [items.hit_item(hit, "related to this prompt") for hit in hits]
-        return self._context("prompt", to, chosen, query)
+        words, library = _REDACTED.sub("", query), self._library(to)
+        begun, about = (
+            library.begun_by_prompt(words),
+            list(library.about(words, self._similarities)),
+        )
+        chosen = [
+            *self._news(to, begun, "for this kind of work"),
+            *self._news(to, [memory for memory, _ in about], "related to this prompt", about)[
+                :_MOST_ABOUT_A_PROMPT
+            ],
+        ]
+        reminder = None if about or begun else self._reminder(to, words)
+        return self._context("prompt", to, chosen, query, [reminder] if reminder else ())
 
-    def failure(self, to: Recipient, output: str) -> Context:
-        from yesterlog.processors.learning.known_fixes import known_fix
+    def files(self, to: Recipient, paths: Collection[str]) -> Context:
+        paths = list(islice(paths, _MOST_FILES))
+        chosen = self._news(to, self._library(to).about_files(paths), "for this file")
+        scope, until = self._projects.scope(to.project), self._knowledge.until
+        if undone := list(self._work.undone(scope, paths, to.parent_session or to.session, until)):
+            told = self._told(to)
+            chosen += [item for item in undone if item.id not in told][:1]
+        return self._context("file", to, chosen, " ".join(paths))
 
-        output = self._recorder.admission.clean_text(output)
-        fix = known_fix(self._projections, self._projects.scope(to.project), output)
-        is_new = fix and fix.id not in already_told(self._log, to.session, "failure")
-        chosen = [items.memory_item(fix, "this error was fixed before")] if fix and is_new else []
+    def command(self, to: Recipient, command: str) -> Context:
+        begun = self._library(to).begun_by_command(command)
+        chosen = self._news(to, begun, "for this kind of work")
+        query = cap(self._recorder.admission.clean_text(command), _QUERY_BYTES) if chosen else None
+        return self._context("command", to, chosen, query)
+
+    def failure(
+        self, to: Recipient, output: str, command: str = "", *, failed: bool | None = True
+    ) -> Context:
+        output, until = self._recorder.admission.clean_text(output), self._knowledge.until
+        errors = errors_of(command, output, failed=failed)
+        with self._projections.ledger(as_of=until and until - timedelta.resolution) as view:
+            fixes = known_fixes(view, self._projects.scope(to.project), errors, command)
+        told = self._told(to, "failure") if fixes else ()
+        found = [
+            items.memory_item(f, "this error was fixed before") for f in fixes if f.id not in told
+        ]
+        chosen = self._eligible(to, found)[:_MOST_FIXES]
         return self._context("failure", to, chosen, cap(output, _QUERY_BYTES))
 
-    def compaction(self, to: Recipient) -> Context:
-        from yesterlog.processors.learning.session_summaries import summary_of
+    def after_call(self, to: Recipient, tool: Tool, output: str) -> Context:
+        """The first that has something to say: its failure, its command, its files."""
+        command = command_of(tool)
+        if is_failure(tool, output):
+            context = self.failure(to, output, command, failed=exit_status_failed(tool))
+            if context.text:
+                return context
+        if command and (context := self.command(to, command)).text:
+            return context
+        return self.files(to, tool.files)
 
-        scope = self._projects.scope(to.project)
+    def compaction(self, to: Recipient) -> Context:
+        scope, until = self._projects.scope(to.project), self._knowledge.until
         session = self._recorder.admission.clean_text(to.session or "")
-        memories = self._shortlist(scope)
-        order = episodic.thread(self._projections.get("episodic").db, scope, session)
-        thread = entries_at(self._log, order)
-        summary = summary_of(self._recorder, session, scope)
+        library = self._knowledge.library(scope)
+        summary, steps = self._work.so_far(scope, session, until)
         earlier = "earlier in this session"
-        noted = [m for m in memories if m.session == session or (thread and m.at >= thread[0].at)]
+        began = steps[0].envelope.at if steps else None
+        noted = [
+            memory
+            for memory in library.memories
+            if memory.origin != "tool" and memory.kind != "fix"
+            if memory.session == session or (began and memory.at >= began and not memory.session)
+        ]
+        rules = self._eligible(to, _in_a_pack(library.standing()))
+        work = self._work.without_withdrawn
         chosen = [
-            *items.pinned_items(memories),
-            *items.summary_items(summary, earlier, ("goal", "corrections", "failed")),
-            *self._checkpoints(scope, session, thread),
-            *items.best_items(noted, self._clock()),
-            *items.summary_items(summary, earlier, ("open",)),
-            *items.statement_items(thread),
-            *items.best_items(memories, self._clock()),
+            *render.pack(rules, to.budget // 2)[1],
+            *work(items.summary_items(summary, earlier, ("goal", "corrections", "failed"))),
+            *self._work.checkpoints(scope, to.branch, until, (session, began)),
+            *self._eligible(to, _in_a_pack(noted)),
+            *work(items.summary_items(summary, earlier, ("open",))),
+            *self._commands(scope),
+            *rules,
+            *work(items.statement_items(steps)),
         ]
         return self._context("compaction", to, chosen)
+
+    def _news(
+        self,
+        to: Recipient,
+        memories: Iterable[MemoryRecord],
+        reason: str,
+        scores: Iterable[tuple[MemoryRecord, float]] = (),
+    ) -> list[Item]:
+        """The first few that the agent has had neither from us nor from the user."""
+        others = [
+            memory
+            for memory in islice(memories, _MOST_IN_A_PACK)
+            if to.session is None or to.session not in (memory.session, *memory.sessions)
+        ]
+        told = self._told(to) if others else ()
+        score_of = {memory.id: score for memory, score in scores}
+        found = [
+            items.memory_item(m, reason, score_of.get(m.id)) for m in others if m.id not in told
+        ]
+        return self._eligible(to, found)[:_MOST_AT_A_MOMENT]
+
+    def _eligible(self, to: Recipient, found: Sequence[Item]) -> list[Item]:
+        if not found:
+            return []
+        until = self._knowledge.until
+        with self._projections.ledger() as view:
+            now = until or self._recorder.clock()
+            return list(eligible(view, found, to, now, is_past=until is not None))
+
+    def _commands(self, scope: frozenset[str]) -> list[Item]:
+        db = self._projections.get("commands").db
+        until = self._knowledge.until and self._knowledge.until - timedelta.resolution
+        return items.command_items(project_commands(db, scope, as_of=until))
+
+    def _reminder(self, to: Recipient, prompt: str) -> str | None:
+        """At most one a session, and only for a client's agent, which has the tool."""
+        if not to.has_tools or reminders.was_reminded(self._knowledge.told(to.session)):
+            return None
+        scope, db = self._projects.scope(to.project), self._projections.get("episodic").db
+        earlier = self._requests.repeated_by(
+            prompt, db, scope, to.session, as_of=self._knowledge.until
+        )
+        with self._projections.ledger(as_of=self._knowledge.until) as view:
+            taught = view.db.execute(
+                f"SELECT memory FROM sources WHERE source {IN_LIST}",
+                (as_list(request.turn.id for request in earlier),),
+            )
+            is_new = not view.by_ids(id for (id,) in taught)
+        return reminders.of_a_correction(prompt) or (
+            reminders.of_a_repeat(earlier) if is_new else None
+        )
+
+    def _library(self, to: Recipient) -> Library:
+        return self._knowledge.library(self._projects.scope(to.project))
+
+    def _told(self, to: Recipient, occasion: str | None = None) -> set[str]:
+        deliveries = self._knowledge.told(to.session)
+        return {item.id for d in deliveries if occasion in (None, d.occasion) for item in d.items}
+
+    def _similarities(self, prompt: str, texts: Sequence[str]) -> list[float] | None:
+        vectors = self._projections.vectors
+        return vectors.compare(prompt, texts) if vectors.enabled else None
 
     def _context(
         self,
@@ -118,8 +239,6 @@ class Occasions:
         query: str | None = None,
         notices: Sequence[str] = (),
     ) -> Context:
-        with self._projections.ledger() as view:
-            chosen = list(without_stale(view, chosen))
         text, fitting = render.pack(items.without_repeats(chosen), to.budget, notices)
         return Context(
             occasion=occasion,
@@ -128,84 +247,9 @@ class Occasions:
             text=text,
             items=fitting,
             query=query,
+            parent_session=to.parent_session,
         )
 
-    def _last_summary(self, scope: frozenset[str], session: str | None) -> "Summary | None":
-        """Cached until its inputs change, since summing up reads every step of a session."""
-        from yesterlog.processors.learning.session_summaries import latest_summary
 
-        db = self._projections.get("episodic").db
-        recent = [row for row in episodic.sessions(db, scope, limit=10) if row.session != session]
-        types = [EventErased.TYPE, SessionSummarized.TYPE]
-        changes = (self._log.read(types=[type], newest_first=True) for type in types)
-        inputs = (recent, [event.position for found in changes for event in islice(found, 1)])
-        cached = self._cached_summary
-        if cached is None or cached[0] != inputs:
-            summary = latest_summary(self._recorder, self._projects, db, scope, session)
-            cached = self._cached_summary = inputs, summary
-        return cached[1]
-
-    def _relevant(self, to: Recipient, prompt: str) -> list[Hit]:
-        """Memories first, then at most one message."""
-        from yesterlog.processors.delivery.relevance import PromptTopic
-        from yesterlog.projections.recall.ranker import default_ranker
-        from yesterlog.projections.recall.router import Router
-
-        if not (subject := PromptTopic(prompt, self._clock())):
-            return []
-        # Recall is silent when most of a query is unknown, as most of a new task is.
-        ranker = msgspec.structs.replace(default_ranker(), silent_below=0)
-        filters = Filters(kinds=("memory", "user", "assistant", "checkpoint"))
-        projects = self._projects.scope(to.project) | {PERSONAL}
-        now = in_local_zone(self._clock())
-        with self._projections.recall_scope(projects, filters, now) as scope:
-            found = Router(scope, ranker, _HITS, False, None, False).recall(prompt).hits
-        found = [hit for hit in found if hit.kind == "memory" or ABANDONED not in hit.tags]
-        hits = items.new_to_session(found, to.session, already_told(self._log, to.session))
-        memories = [hit for hit in hits if hit.kind == "memory"]
-        pairs = zip(memories, self._similarities(prompt, memories), strict=True)
-        messages = (hit for hit in hits if hit.kind != "memory" and subject.fits_message(hit))
-        return [*(pair[0] for pair in pairs if subject.fits_memory(*pair)), *islice(messages, 1)]
-
-    def _similarities(self, prompt: str, hits: Sequence[Hit]) -> list[float]:
-        vectors = self._projections.vectors
-        query = vectors.query(prompt) if hits and vectors.enabled else None
-        if query is None:
-            return [math.nan] * len(hits)
-        events = self._log.by_ids(hit.id for hit in hits)
-        positions = [events[hit.id].position for hit in hits]
-        return list(vectors.similarities(self._projections.get(VECTOR), query, positions))
-
-    def _shortlist(self, scope: frozenset[str]) -> list[MemoryRecord]:
-        """The open memories that could make it into a pack, without reading thousands."""
-        with self._projections.ledger() as view:
-            entries = {
-                entry.id: entry
-                for condition in _SHORTLISTS
-                for entry in view.select(
-                    f"position IN (SELECT position FROM memories WHERE project {IN_LIST}"
-                    " AND retired_at IS NULL AND text IS NOT NULL AND privacy = 'open'"
-                    f" AND {condition} ORDER BY at DESC LIMIT ?)",
-                    as_list(scope | {PERSONAL}),
-                    _CANDIDATES * (3 if condition == "pinned" else 1),
-                )
-                if entry.status == "current"
-            }
-            return records(view, list(entries.values()))
-
-    def _checkpoints(
-        self, scope: frozenset[str], session: str | None, thread: Sequence[Entry] = ()
-    ) -> list[Item]:
-        """The latest ones: of any session, or of this one. Over MCP some name no session."""
-        now = self._clock()
-        events = self._log.read(projects=scope, types=[Checkpoint.TYPE], newest_first=True)
-
-        def belongs(event: Event) -> bool:
-            envelope = event.envelope
-            if session is None:
-                return (now - envelope.at).days < _DAYS_OF_CHECKPOINTS
-            during = envelope.session is None and bool(thread) and envelope.at >= thread[0].at
-            return during or envelope.session == session
-
-        wanted = (e for e in events if e.body and e.envelope.privacy == "open" and belongs(e))
-        return [items.entry_item(entry_of(e), "checkpoints") for e in islice(wanted, _CHECKPOINTS)]
+def _in_a_pack(memories: Sequence[MemoryRecord]) -> list[Item]:
+    return [items.memory_item(memory, "remembered") for memory in memories[:_MOST_IN_A_PACK]]

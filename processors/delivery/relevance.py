@@ -1,72 +1,85 @@
-"""Whether a hit is worth interrupting a prompt for. Pure.
+"""Whether a memory is worth interrupting a prompt for. Pure.
 
-A search always has a best hit, and most prompts ("can you commit?") resemble many earlier ones.
-So rank is not enough: a hit must itself be about what the prompt is about.
+A search always has a best hit, so rank is not enough: a memory must be about what the prompt is.
 """
 
-import re
-from datetime import datetime
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 
-from yesterlog.projections.lexical.terms import is_unspaced, terms
-from yesterlog.projections.recall.plan import make_plan
-from yesterlog.projections.recall.results import Hit
+from yesterlog.processors.learning.resemblance import topic_terms
 
-# The embeddings' cosine: enough by itself, and enough together with one shared word.
-SIMILAR, SOMEWHAT_SIMILAR = 0.5, 0.35
+Similarities = Callable[[str, Sequence[str]], Sequence[float] | None]
+"""The cosine of a prompt's embedding with each text's. None without an embedding model."""
 
-_SHARE, _LARGE_SHARE = 1 / 3, 2 / 3
-_MANY_TOPICS = 25
-_FEWEST_FOR_A_REQUEST = 3
-_LONGEST_MESSAGE = 600
-# The daily round. A memory may be a rule about it, but an old message about it is only history.
-_CHORES = frozenset(
-    terms(
-        "branch bug code comment commit conflict diff doc error fail finding github implement issue"
-        " lint main merge pr push rebase repo review test update"
+# The embeddings' cosine that is enough, together with one rare word in common.
+_SIMILAR = 0.35
+_MOST_EMBEDDED = 3
+# A word is distinctive if no more memories hold it than this share of all, or than these few.
+_RARE, _FEW = 0.03, 2
+_MANY_TOPICS = 30
+
+
+@lru_cache(maxsize=20_000)
+def subject_terms(text: str) -> frozenset[str]:
+    return topic_terms(text) - _idle_terms()
+
+
+class Topics:
+    """An index of what some texts are about."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._texts = texts
+        self._holders: dict[str, list[int]] = defaultdict(list)
+        for index, text in enumerate(texts):
+            for term in subject_terms(text):
+                self._holders[term].append(index)
+
+    def about(self, prompt: str, similarities: Similarities) -> list[tuple[int, float]]:
+        """The indexes of the texts that are about the prompt, best first, with their scores."""
+        topics = topic_terms(prompt) - _idle_terms()
+        shared: dict[int, list[str]] = defaultdict(list)
+        for term in topics:
+            for index in self._holders.get(term, ()):
+                shared[index].append(term)
+        most = max(_FEW, _RARE * len(self._texts))
+        sure, possible = [], []
+        for index, terms in sorted(shared.items()):
+            if not (rare := sum(len(self._holders[term]) <= most for term in terms)):
+                continue
+            of_prompt = len(terms) / len(topics)
+            of_text = len(terms) / len(subject_terms(self._texts[index]))
+            if _is_about(of_prompt, of_text, rare):
+                sure.append((index, round(math.sqrt(of_prompt * of_text), 3)))
+            elif len(topics) <= _MANY_TOPICS and of_text >= 1 / 8:
+                possible.append((index, of_text))
+        closest = [index for index, _ in sorted(possible, key=_best_first)[:_MOST_EMBEDDED]]
+        if (
+            closest
+            and not sure
+            and (found := similarities(prompt, [self._texts[i] for i in closest]))
+        ):
+            sure = [(i, round(s, 3)) for i, s in zip(closest, found, strict=True) if s >= _SIMILAR]
+        return sorted(sure, key=_best_first)
+
+
+def _is_about(of_prompt: float, of_text: float, rare: int) -> bool:
+    """Given the share of each side's words that the other holds, and how many of them are rare."""
+    is_asked_for = of_prompt >= 1 / 2 and of_text >= 1 / 8
+    return is_asked_for or (rare > 1 and of_text >= 1 / 3 and of_prompt >= 1 / 6)
+
+
+def _best_first(scored: tuple[int, float]) -> float:
+    return -scored[1]
+
+
+@cache
+def _idle_terms() -> frozenset[str]:
+    """Words of any request, which say nothing of its subject."""
+    return topic_terms(
+        "add again ahead also always another approve change check code continue create done file"
+        " fine first fix get go good great let look make need never new next now ok okay one"
+        " proceed right run see start still sure thanks thing think try update use user want way"
+        " work yes yep 1 2 3"
     )
-)
-_ASSENT = frozenset(terms("yes yep ok okay sure thanks"))
-_REQUEST = re.compile(r"\b(?:can|could|would|will|shall) (?:you|we)\b|\bplease\b|\blet'?s\b", re.I)
-_QUESTION = re.compile(r"^\W*(?:what|which|why|how|where|when|who|remind)\b|[?？]", re.I)
-_NARRATION = re.compile(r"\b(?:I['’](?:m|ll)|let me)\b", re.I)
-
-
-class PromptTopic:
-    """What a prompt is about."""
-
-    def __init__(self, prompt: str, now: datetime) -> None:
-        self._now = now
-        self._topics = self._topics_of(prompt)
-        self._asks = bool(_QUESTION.search(prompt)) and not _REQUEST.search(prompt)
-
-    def __bool__(self) -> bool:
-        return bool(self._topics - _ASSENT)
-
-    def fits_memory(self, hit: Hit, similarity: float) -> bool:
-        """`similarity` is NaN where there is no vector."""
-        theirs = self._topics_of(hit.text)
-        shared = self._topics & set(terms(hit.text))
-        if similarity >= (SOMEWHAT_SIMILAR if shared else SIMILAR):
-            return True
-        needed = _LARGE_SHARE if len(self._topics) > _MANY_TOPICS else _SHARE
-        return bool(shared) and len(shared) >= needed * min(len(self._topics), len(theirs))
-
-    def fits_message(self, hit: Hit) -> bool:
-        """Only a short statement will do, and only if it says more than the prompt does."""
-        text = hit.text
-        if hit.cut or len(text) > _LONGEST_MESSAGE or _NARRATION.search(text):
-            return False
-        if hit.origin == "user" and (_REQUEST.search(text) or text.rstrip().endswith("?")):
-            return False
-        topics, held = self._topics - _CHORES - _ASSENT, set(terms(text))
-        fewest = min(2, len(topics)) if self._asks else _FEWEST_FOR_A_REQUEST
-        enough = max(1, fewest, (0.5 if self._asks else _LARGE_SHARE) * len(topics))
-        return len(topics & held) >= enough and bool(self._topics_of(text) - self._topics)
-
-    def _topics_of(self, text: str) -> set[str]:
-        plan = make_plan(text, self._now, dates=False)
-        return {
-            term.text
-            for term in plan.terms
-            if term.specific == 1 or (len(term.text) == 2 and is_unspaced(term.text))
-        }

@@ -72,6 +72,13 @@ class Vectors:
         lengths = np.linalg.norm(rows, axis=1, keepdims=True)
         return np.asarray(rows / np.maximum(lengths, 1), dtype=np.float32)
 
+    def compare(self, query: str, texts: Sequence[str]) -> list[float] | None:
+        """The cosine of the query with each text. The query is not cached, as it may be private."""
+        vector, rows = self.query(query), self.embed(texts)
+        if vector is None or rows is None:
+            return None
+        return [float(cosine) for cosine in rows @ vector / max(float(np.linalg.norm(vector)), 1)]
+
     def fill(self, generation: Generation, log: Log, workers: int = 1) -> int:
         """Embed one batch of the queue, newest first. Returns how many texts it took."""
         model = self._model()

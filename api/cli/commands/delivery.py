@@ -8,6 +8,7 @@ from yesterlog.api.cli.terminal import local_time, one_line, say, say_json, shor
 from yesterlog.api.memory import Memory
 from yesterlog.api.operations.delivery import RESUME_BUDGET
 from yesterlog.events.errors import NotFound
+from yesterlog.events.sources.client_names import CLIENT_NAMES
 from yesterlog.processors.delivery.deliveries import Delivery
 
 
@@ -20,12 +21,18 @@ def resume_arguments(parser: ArgumentParser) -> None:
         metavar="TOKENS",
         help=f"at most so many tokens (default: {RESUME_BUDGET})",
     )
+    parser.add_argument(
+        "--client",
+        choices=CLIENT_NAMES,
+        help="exactly what this client is told unasked: without the rules files that it loads, or a"
+        " finished last session",
+    )
 
 
 def resume_command(args: Namespace) -> None:
     with open_memory() as memory:
         memory.extract()
-        context = memory.resume(project=args.project, budget=args.budget)
+        context = memory.resume(project=args.project, budget=args.budget, client=args.client)
     if args.json:
         say_json(context)
     elif context.text:

@@ -30,6 +30,8 @@ class Client(ABC):
     hooks: HookProtocol
     history_patterns: tuple[str, ...]
     """Globs under `history_folder`."""
+    loads: tuple[str, ...] = ("AGENTS*.md",)
+    """Globs of the rules files that it reads by itself, whose rules it need not be told."""
     server_place: Place = ("mcpServers", NAME)
 
     @property

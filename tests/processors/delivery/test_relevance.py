@@ -13,7 +13,7 @@ PLAIN = [
     ("Add a discount column to the orders table and show the new prices in cents.", [CENTS]),
     ("can you commit?", [COMMITS]),
     ("支付重试在哪里处理？", [RETRY]),
-    ("Which host has the staging database?", [STAGING]),
+    ("Which host has the staging database?", []),  # only an old message says so
     ("yes", []),
     ("can you fix linting", []),
     ("can you review the changes on this branch", []),

@@ -1,0 +1,1 @@
+"""The backtest: what a project's sessions would have been told."""

@@ -1,0 +1,45 @@
+"""Which memories one recipient may be told: none stale, of another branch, or that it loads."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from fnmatch import fnmatch
+
+from msgspec.structs import replace
+
+from yesterlog.processors.delivery import items, stale
+from yesterlog.processors.delivery.context import Item, Recipient
+from yesterlog.projections.ledger.branches import BranchView
+from yesterlog.projections.ledger.queries import rivals_in
+from yesterlog.projections.ledger.stale import stale_names
+from yesterlog.projections.ledger.view import LedgerEntry, View
+
+
+def eligible(
+    view: View, found: Sequence[Item], to: Recipient, now: datetime, *, is_past: bool
+) -> Iterator[Item]:
+    """With their labels. Today's checkout says nothing of what was stale in the past."""
+    entries, branches = view.by_ids(item.id for item in found), BranchView(view)
+    gone = {} if is_past else stale_names(view, entries.values(), to.branch)
+    rivals = {} if is_past else rivals_in(view, entries.values())
+    for item in found:
+        if (entry := entries.get(item.id)) is None:
+            yield item
+            continue
+        is_loaded = any(_is_from(member, to.loads) for member in view.members(entry))
+        is_right = item.id not in gone and _counts(branches, entry, to.branch, now)
+        if not is_loaded and (is_right or entry.state.pinned):
+            labels = items.labels(branches.side_branch(entry), rivals.get(item.id, ()))
+            warnings = stale.warnings(gone.get(item.id, ()))
+            yield replace(item, labels=(*item.labels, *labels, *warnings))
+
+
+def _is_from(entry: LedgerEntry, files: Sequence[str]) -> bool:
+    """A rule that was imported has its file's name as its `ref`."""
+    return entry.causes == "[]" and any(fnmatch(entry.ref or "", glob) for glob in files)
+
+
+def _counts(branches: BranchView, entry: LedgerEntry, branch: str | None, now: datetime) -> bool:
+    seen = branches.seen(entry.project)
+    # Its own error has come up here, so only a branch that is still open speaks against a fix.
+    is_deleted = bool(seen.at) and entry.branch not in seen.open
+    return branches.counts_for(entry, branch, now) or (entry.kind == "fix" and is_deleted)
