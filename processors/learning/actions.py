@@ -45,7 +45,7 @@ class Action:
         self._input: Mapping[str, Any] = tool.input if isinstance(tool.input, dict) else {}
         self.command = self._command()
         """As typed, less a leading `cd` and filters on its output. Empty if it is no command."""
-        self.launcher, self.task = split_launcher(self.command)
+        self.task = _LAUNCHER.sub("", self.command, count=1)
 
     @property
     def is_check(self) -> bool:
@@ -89,7 +89,7 @@ class Action:
     @cached_property
     def errors(self) -> list[str]:
         """A command that passes may print errors too, which are then mere noise."""
-        return stated_errors(self.output) if self.failed else _error_lines(self.output)
+        return _stated_errors(self.output) if self.failed else _error_lines(self.output)
 
     @cached_property
     def changed_files(self) -> tuple[str, ...]:
@@ -132,13 +132,7 @@ class Action:
         return _OUTPUT_FILTER.sub("", _PREAMBLE.sub("", self.script.strip())).strip()
 
 
-def split_launcher(command: str) -> tuple[str, str]:
-    """How a command is started (variables, wrappers, an interpreter), and what it starts."""
-    task = _LAUNCHER.sub("", command, count=1)
-    return command.removesuffix(task), task
-
-
-def stated_errors(output: str) -> list[str]:
+def _stated_errors(output: str) -> list[str]:
     """The error lines of a failed command. A short output is the error, whatever its form."""
     if lines := _error_lines(output):
         return lines
