@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import apsw
 
+from yesterlog.api.models import SERVER, Choice, consent, open_model
 from yesterlog.api.settings import Settings
 from yesterlog.events.clock import Clock, utc_now
 from yesterlog.events.database import DAMAGE
@@ -19,6 +20,7 @@ from yesterlog.events.recorder import Recorder
 from yesterlog.events.repository.folders import Folders
 from yesterlog.events.repository.projects import Projects
 from yesterlog.processors.erasure.scrub import scrub
+from yesterlog.processors.learning.consultation import Consultation
 from yesterlog.processors.learning.extraction import Extraction
 from yesterlog.processors.live_projections import LiveProjections
 from yesterlog.processors.projector import is_machine_fault
@@ -28,6 +30,7 @@ from yesterlog.projections.plugins import load_plugins
 if TYPE_CHECKING:
     from yesterlog.processors.delivery.occasions import Occasions
     from yesterlog.processors.dreaming.policy import Policy
+    from yesterlog.processors.learning.lessons.asking import Unattended
     from yesterlog.processors.learning.lessons.learner import Learner
     from yesterlog.processors.llm.model import LanguageModel
     from yesterlog.processors.relay.threads import RelayThreads
@@ -79,21 +82,26 @@ class Home:
 
     @cached_property
     def model(self) -> LanguageModel | None:
-        if self.settings.model is None:
-            return None
-        from yesterlog.processors.llm.model import LanguageModel
-
-        return LanguageModel(self.settings.model, self.log, self.clock)
+        """The configured server."""
+        return self._open_model(Choice(SERVER) if self.settings.model else None)
 
     @cached_property
     def extraction(self) -> Extraction:
-        return Extraction(self.recorder, self.model)
+        return Extraction(self.recorder)
+
+    @cached_property
+    def consultation(self) -> Consultation:
+        return self._open_consultation(Consultation)
 
     @cached_property
     def learner(self) -> Learner:
         from yesterlog.processors.learning.lessons.learner import Learner
 
         return Learner(self.recorder, self.projections, self.policy)
+
+    def is_on(self, project: str) -> bool:
+        keys = self.projects.linked({project})
+        return all(self.log.state(f"switch:{key}") != b"off" for key in keys)
 
     def policy(self) -> Policy:
         from yesterlog.processors.dreaming.policy import Policy, load_policy
@@ -137,6 +145,20 @@ class Home:
             if is_machine_fault(error):
                 raise self._storage_error(error) from error
             raise
+
+    def _open_model(self, choice: Choice | None) -> LanguageModel | None:
+        return open_model(choice, self.settings, self.log, self.clock) if choice else None
+
+    def _open_consultation(self, kind: type[Consultation]) -> Consultation:
+        def unattended() -> Unattended:
+            from yesterlog.processors.learning.lessons.asking import Unattended
+
+            return Unattended(self.recorder, self.learner, self.is_on)
+
+        def consented() -> LanguageModel | None:
+            return self._open_model(consent(self.log))
+
+        return kind(self.recorder, self.model, consented, unattended, self.extraction.extract)
 
     def _open_recorder(self, clock: Clock) -> Recorder:
         return Recorder(self.log, redact=self.settings.redact, clock=clock)

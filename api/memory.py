@@ -22,11 +22,13 @@ from yesterlog.api.operations import (
     habits,
     imports,
     items,
+    learning,
     lessons,
     lineage,
     maintenance,
     memories,
     pages,
+    promotion,
     recall,
     record,
     repair,
@@ -152,12 +154,19 @@ class Memory:
     dismiss_conflict = _method(dreams.dismiss_conflict)
 
     # Lessons
+    learn = _method(learning.learn)
+    learn_plan = _method(learning.learn_plan)
+    learn_unattended = _method(learning.learn_unattended)
+    default_learner = _method(learning.default_learner)
+    learn_when_due = _method(extraction.learn_when_due)
+    learn_quoted = _method(lessons.learn_quoted)
     learn_backlog = _method(lessons.learn_backlog)
     learn_batch = _method(lessons.learn_batch)
     learn_reply = _method(lessons.learn_reply)
     suggestions = _method(lessons.suggestions)
     accept = _method(lessons.accept)
     dismiss = _method(lessons.dismiss)
+    promote = _method(promotion.promote)
 
     # What agents are told
     resume = _method(delivery.resume)
@@ -218,5 +227,6 @@ class Memory:
 # These serve the daemon, the hooks and the commands, and may change. All others stay compatible.
 INTERNAL_METHODS = frozenset(
     {"capture", "extraction_status", "finish_erasures", "index", "keep_relaying"}
+    | {"default_learner", "learn_plan", "learn_quoted", "learn_when_due"}
     | {"keep_sharing", "check_checkouts", "missing_for_vectors", "model_status", "warm_up"}
 )

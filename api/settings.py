@@ -29,6 +29,15 @@ class ModelSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
     """The deadline of one request."""
 
 
+class LearningSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """For a coding client or a command that answers `learn`."""
+
+    daily_tokens: int = 200_000
+    """Unattended learning pauses at this many tokens a day, by UTC."""
+    timeout_seconds: float = 600
+    """The deadline of one batch."""
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     embedder: str = "Xenova/all-MiniLM-L6-v2"
     """An ONNX embedding model: its name on Hugging Face, a folder, or `none`."""
@@ -41,6 +50,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     projections: tuple[str, ...] = ()
     """Your own projections, each as `module:Class` or `file.py:Class`."""
     model: ModelSettings | None = None
+    learning: LearningSettings = LearningSettings()
 
 
 def default_home() -> Path:

@@ -22,6 +22,12 @@ SPAN_NAMES = {
     "correct": "update_memory",
     "retract": "delete_memory",
     "forget": "delete_memory",
+    "learn": "learn",
+    "learn_reply": "learn",
+    "learn_quoted": "create_memory",
+    "accept": "update_memory",
+    "dismiss": "delete_memory",
+    "promote": "promote",
     "dream": "dream",
     "replay": "replay",
 }
@@ -51,6 +57,8 @@ def in_span(method: str, log: Log, first_argument: object, call: Callable[[], R]
             _describe_why(active, span, log, result)
         elif method == "dream":
             _count_decisions(active, [result])
+        elif method.startswith("learn"):
+            _describe_learning(span, result)
         elif method in ("remember", "correct", "retract"):
             span.set_attribute("gen_ai.memory.record.id", str(result))
     return result
@@ -65,6 +73,11 @@ def _count_decisions(active: "Telemetry", runs: Any) -> None:
 def _describe_why(active: "Telemetry", span: "Span", log: Log, result: Any) -> None:
     span.set_attribute("gen_ai.memory.record.count", len(result.answers))
     _link(active, span, log, [answer.step for answer in result.answers])
+
+
+def _describe_learning(span: "Span", learned: Any) -> None:
+    for name in ("kept", "suggested", "dropped"):
+        span.set_attribute(f"yesterlog.lessons.{name}", getattr(learned, name))
 
 
 def _describe_recall(active: "Telemetry", span: "Span", log: Log, query: str, result: Any) -> None:

@@ -5,8 +5,10 @@ from yesterlog.api.operations.erasure import Forgetting, Forgotten, Pruning
 from yesterlog.api.operations.export import ExportedTrace, Trajectory
 from yesterlog.api.operations.imports import ImportResult
 from yesterlog.api.operations.items import ItemChange, StoredItem
+from yesterlog.api.operations.learning import LearningPlan
 from yesterlog.api.operations.maintenance import Embedding, ProjectionStatus, Status, Verification
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
+from yesterlog.api.operations.promotion import Promotion
 from yesterlog.api.operations.repair import Repair, RepairedMemory
 from yesterlog.api.operations.salvage import Salvage
 from yesterlog.events.bodies.deliveries import Delivered
@@ -106,6 +108,7 @@ __all__ = [
     "ItemChange",
     "Learned",
     "LearningBatch",
+    "LearningPlan",
     "Member",
     "MemoryChange",
     "MemoryDelivery",
@@ -116,6 +119,7 @@ __all__ = [
     "Project",
     "ProjectCommand",
     "ProjectionStatus",
+    "Promotion",
     "ProposedGuard",
     "Pruning",
     "Quotation",

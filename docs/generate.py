@@ -19,7 +19,7 @@ from yesterlog.api.cli.main import build_parser
 from yesterlog.api.http.routes import ROUTES
 from yesterlog.api.mcp.server import PROFILES, declared
 from yesterlog.api.memory import INTERNAL_METHODS
-from yesterlog.api.settings import ModelSettings, Settings
+from yesterlog.api.settings import LearningSettings, ModelSettings, Settings
 from yesterlog.events.bodies import known_bodies
 
 FOLDER = Path(__file__).with_name("reference")
@@ -100,9 +100,10 @@ def settings() -> Iterator[str]:
         "`settings.toml` in the home is optional, and an unknown key in it is an error. Dreaming's"
         " [policy](../dreaming.md) has a file of its own."
     )
-    for shape, prefix in ((Settings, ""), (ModelSettings, "model.")):
+    tables = {"model": ModelSettings, "learning": LearningSettings}
+    for shape, prefix in ((Settings, ""), *((shape, f"{n}.") for n, shape in tables.items())):
         notes = field_notes(shape)
-        fields = (field for field in msgspec.structs.fields(shape) if field.name != "model")
+        fields = (field for field in msgspec.structs.fields(shape) if field.name not in tables)
         yield inspect.getdoc(shape) if prefix else ""
         yield table(
             ("Key", "Default", ""),

@@ -10,6 +10,8 @@ from yesterlog.api.settings import ModelSettings, Settings
 STALL = object()
 """A reply that trickles in and never ends."""
 REFUSAL = object()
+CUT = object()
+"""A reply that ends at the limit of tokens."""
 
 
 class Call(NamedTuple):
@@ -18,22 +20,26 @@ class Call(NamedTuple):
     body: dict
 
     @property
+    def text(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
     def data(self):
-        """What the request quoted."""
-        return json.loads(self.body["messages"][-1]["content"])
+        """What the request quoted. A batch of lessons is no JSON, and gives nothing."""
+        return json.loads(self.text) if self.text.startswith("{") else {}
 
 
 class ScriptedModel:
     """`with ScriptedModel(reply) as model: Memory.open(home, settings=model.settings())`.
 
     `reply` may be changed at any time. It is text, a dict to send as JSON text, an HTTP status,
-    bytes to send as the whole answer, STALL, REFUSAL, or a function from a Call to one of those.
+    bytes to send as the whole answer, STALL, REFUSAL, CUT, or a function from a Call to one.
     """
 
     def __init__(self, reply=None, tokens=100):
-        self.reply = {"memories": []} if reply is None else reply
+        self.reply = {"lessons": []} if reply is None else reply
         self.tokens = tokens
-        self.calls = []
+        self.calls, self.headers = [], {}
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -82,6 +88,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(length or len(content)))
+        for name, value in self.server.model.headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
 
@@ -99,14 +107,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _openai(text, tokens):
     said = {"content": None, "refusal": "No."} if text is REFUSAL else {"content": text}
+    said, end = ({"content": "{"}, "length") if text is CUT else (said, "stop")
     return {
         "id": "scripted",
         "object": "chat.completion",
         "created": 0,
         "model": "scripted",
-        "choices": [
-            {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", **said}}
-        ],
+        "choices": [{"index": 0, "finish_reason": end, "message": {"role": "assistant", **said}}],
         "usage": {"prompt_tokens": tokens - 1, "completion_tokens": 1, "total_tokens": tokens},
     }
 
@@ -117,7 +124,7 @@ def _anthropic(text, tokens):
         "type": "message",
         "role": "assistant",
         "model": "scripted",
-        "content": [] if text is REFUSAL else [{"type": "text", "text": text}],
-        "stop_reason": "refusal" if text is REFUSAL else "end_turn",
+        "content": [] if text in (REFUSAL, CUT) else [{"type": "text", "text": text}],
+        "stop_reason": {REFUSAL: "refusal", CUT: "max_tokens"}.get(text, "end_turn"),
         "usage": {"input_tokens": tokens - 1, "output_tokens": 1},
     }

@@ -113,14 +113,16 @@ def _embedding_model(memory: Memory, status: Status) -> Diagnosis:
 
 def _language_model(memory: Memory, status: Status) -> Diagnosis:
     subject, settings, model = "language model", memory.settings.model, status.model
-    if settings is None or model is None:
-        return Diagnosis("ok", subject, "None is configured, and none is needed.")
-    table = f"`[model]` in {memory.home / SETTINGS_FILE}"
-    if settings.api_key_env and not os.environ.get(settings.api_key_env):
+    if model is None:
+        return Diagnosis("ok", subject, "None works unattended. `yesterlog learn` asks one.")
+    table = f"`[{'model' if settings else 'learning'}]` in {memory.home / SETTINGS_FILE}"
+    if settings and settings.api_key_env and not os.environ.get(settings.api_key_env):
         fix = "Set it where your clients start, then run `yesterlog stop`."
         return Diagnosis("fault", subject, f"{settings.api_key_env} is not set.", fix)
     if model.warning:
-        return Diagnosis("fault", subject, model.warning, f"Check the service, and {table}.")
+        fix = "Run `yesterlog learn` to see what it says, or `yesterlog learn --unattended off`."
+        fix = f"Check the service, and {table}." if settings else fix
+        return Diagnosis("fault", subject, model.warning, fix)
     spent = f"{model.name} has used {model.spent:,} of today's {model.cap:,} tokens."
     if model.paused:
         fix = f"Wait for tomorrow, or raise `daily_tokens` under {table}."

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from yesterlog.api.clients.common.client import Client, folder_from
+from yesterlog.api.clients.common.client import ANSWERING_ROLE, Client, folder_from
 from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile
 from yesterlog.api.clients.common.config_io import read_data
 from yesterlog.api.clients.common.entries import (
@@ -40,6 +40,8 @@ class ClaudeCodeHooks(HookProtocol):
 class ClaudeCode(Client):
     name, title, programs = "claude-code", "Claude Code", ("claude",)
     aliases = ("claude",)
+    rules_file = "CLAUDE.md"
+    answers = ("claude", "-p")
     hooks = ClaudeCodeHooks()
     history_patterns = ("**/*.jsonl", "*/memory/*.md")
     loads = ("CLAUDE*.md", "MEMORY.md", ".claude/rules/*")
@@ -55,6 +57,16 @@ class ClaudeCode(Client):
     @property
     def server_path(self) -> Path:
         return folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+
+    def answering(self) -> tuple[list[str], dict[str, str]]:
+        arguments = [
+            *("-p", "--tools", "", "--strict-mcp-config", "--disable-slash-commands"),
+            *("--settings", '{"disableAllHooks": true}', "--no-session-persistence"),
+            *("--system-prompt", ANSWERING_ROLE),
+        ]
+        # As variables, which older versions ignore. With CLAUDECODE set, some refuse to start.
+        switches = ("SAFE_MODE", "DISABLE_ATTACHMENTS", "DISABLE_AUTO_MEMORY")
+        return arguments, {f"CLAUDE_CODE_{name}": "1" for name in switches} | {"CLAUDECODE": ""}
 
     def plugin(self) -> str | None:
         plugins = read_data(self.folder / "settings.json").get("enabledPlugins")

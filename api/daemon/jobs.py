@@ -35,7 +35,7 @@ def _embed(memory: Memory) -> bool:
 JOBS = [
     Job("indexing", 30, lambda memory: memory.catch_up(vectors=False)),
     Job("embedding", 60, _embed, eager=True),
-    Job("consulting the language model", 60, lambda memory: memory.consult_model(seconds=30)),
+    Job("consulting the language model", 60, lambda memory: memory.learn_when_due(seconds=30)),
     Job("checking checkouts", 30, lambda memory: memory.check_checkouts()),
     Job("dreaming", 60, lambda memory: memory.dream_when_due()),
     Job("relaying to the team", 5, lambda memory: memory.keep_relaying()),

@@ -105,6 +105,28 @@ class Remember(InProject, frozen=True, kw_only=True):
     author: Name | None = None
     ref: Name | None = None
     sources: tuple[Name, ...] = ()
+    paths: tuple[Name, ...] = ()
+
+
+class LearnReply(Arguments, frozen=True, kw_only=True):
+    batch: Name
+    reply: str
+    model: Name | None = None
+
+
+class ListSuggestions(InProject, frozen=True, kw_only=True):
+    limit: Count | None = None
+    offset: Offset = 0
+
+
+class ByIds(Arguments, frozen=True, kw_only=True):
+    ids: Annotated[list[Name], Meta(min_length=1, max_length=10_000)]
+
+
+class Promote(ByIds, frozen=True, kw_only=True):
+    folder: Folder
+    client: Name | None = None
+    dry_run: bool = False
 
 
 class ListMemories(InProject, frozen=True, kw_only=True):

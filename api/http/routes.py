@@ -11,6 +11,7 @@ from yesterlog.api.memory import Memory
 from yesterlog.api.operations.erasure import Forgetting
 from yesterlog.api.operations.maintenance import Status
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
+from yesterlog.api.operations.promotion import Promotion
 from yesterlog.api.operations.repair import Repair
 from yesterlog.events.errors import InvalidInput
 from yesterlog.processors.delivery.backtest.replay import Backtest
@@ -20,6 +21,12 @@ from yesterlog.processors.dreaming.history import History
 from yesterlog.processors.dreaming.runs import DreamRun
 from yesterlog.processors.learning.episodes.episode import Episode
 from yesterlog.processors.learning.fixes.recurring import RecurringError
+from yesterlog.processors.learning.lessons.results import (
+    Backlog,
+    Learned,
+    LearningBatch,
+    Suggestion,
+)
 from yesterlog.processors.learning.repeats import RepeatedRequest
 from yesterlog.processors.why.answers import Why
 from yesterlog.projections.commands.working import ProjectCommand
@@ -152,6 +159,20 @@ ROUTES = {
         Route("POST", "pin", Memory.pin, takes.ById, str, "id"),
         Route("POST", "unpin", Memory.unpin, takes.ById, str, "id"),
         Route("GET", "history", Memory.history, takes.ById, History),
+        Route("GET", "learn_backlog", Memory.learn_backlog, takes.InProject, Backlog),
+        Route("POST", "learn_batch", Memory.learn_batch, takes.InProject, LearningBatch),
+        Route("POST", "learn_reply", Memory.learn_reply, takes.LearnReply, Learned),
+        Route(
+            "GET",
+            "suggestions",
+            Memory.suggestions,
+            takes.ListSuggestions,
+            list[Suggestion],
+            "suggestions",
+        ),
+        Route("POST", "accept", Memory.accept, takes.ByIds, list[str], "ids"),
+        Route("POST", "dismiss_suggestions", Memory.dismiss, takes.ByIds, list[str], "ids"),
+        Route("POST", "promote", Memory.promote, takes.Promote, Promotion),
         Route("POST", "dream", Memory.dream, takes.Dream, DreamRun),
         Route("GET", "runs", Memory.dream_runs, takes.ListRuns, list[DreamRun], "runs"),
         Route("GET", "run", Memory.dream_run, takes.ById, DreamRun),

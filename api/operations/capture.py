@@ -30,8 +30,7 @@ def switch(home: Home, on: bool, *, project: ProjectRef = None) -> str:
 
 def is_on(home: Home, project: ProjectRef = None) -> bool:
     """Whether hooks capture and deliver in the project."""
-    keys = home.projects.linked({project_key(home, project)})
-    return all(home.log.state(f"switch:{key}") != b"off" for key in keys)
+    return home.is_on(project_key(home, project))
 
 
 def capture(home: Home, hook: "Hook") -> None:

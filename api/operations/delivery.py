@@ -39,8 +39,7 @@ def resume(
     A `client` is not told the rules files that it loads, nor a last session that is finished.
     """
     checked_scope(home, project)  # a hook names its project by key, and so waits for no git
-    model = home.extraction.model_status()
-    notes = [*notices, *([model.warning] if model and model.warning else [])]
+    notes = [*notices, *filter(None, [home.consultation.warning()])]
     to = _recipient(project, session, budget, client, branch)
     return home.occasions.start(to, asked=client is None, again=again, notices=notes)
 

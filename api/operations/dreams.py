@@ -51,7 +51,7 @@ def dream(
     key = home.projects.key(project) if dry_run else home.projects.claim(project)
     if not dry_run:
         home.extraction.extract(progress=progress)
-        home.extraction.consult_model(progress=progress)
+        home.consultation.run(progress=progress)
         checked_scope(home, project)
     home.projections.current(["ledger"], progress)
     dreamer = _dreamer(home, progress)

@@ -25,12 +25,17 @@ def extract(home: Home, *, progress: Progress = no_progress) -> list[str]:
 def consult_model(
     home: Home, *, seconds: float | None = None, progress: Progress = no_progress
 ) -> list[str]:
-    """Let the language model, if there is one, read what waits; returns new memories' ids.
+    """Let the configured server, if there is one, read what waits; returns its lessons' ids.
 
     It starts no request after `seconds`. At the cap or in an outage it returns, and
     `status` says why.
     """
-    return home.extraction.consult_model(seconds=seconds, progress=progress)
+    return home.consultation.run(seconds=seconds, progress=progress)
+
+
+def learn_when_due(home: Home, *, seconds: float | None = None) -> list[str]:
+    """As `consult_model`, for sessions that have finished, and also through a consented client."""
+    return home.consultation.run(by_daemon=True, seconds=seconds)
 
 
 def summarize(
@@ -67,7 +72,7 @@ def summarize(
         raise NotFound(f"the session {name!r} has no steps to summarise")
     if store:
         append_derived(home.recorder, [plain])
-        by_model = home.extraction.model_extractor
+        by_model = home.consultation.rewording
         with suppress(Unavailable):
             if by_model and (draft := by_model.reword(plain, steps)):
                 append_derived(home.recorder, [draft])
@@ -98,5 +103,5 @@ def extraction_status(home: Home) -> ExtractionStatus:
 
 
 def model_status(home: Home) -> "ModelStatus | None":
-    """The language model's spend, backlog and health. None unless the settings name one."""
-    return home.extraction.model_status()
+    """The language model's spend, backlog and health. None unless one works unattended."""
+    return home.consultation.status()

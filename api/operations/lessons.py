@@ -8,10 +8,11 @@ from yesterlog.api.home import Home
 from yesterlog.api.operations.arguments import strings
 from yesterlog.events.bodies import Body
 from yesterlog.events.bodies import memories as bodies
-from yesterlog.events.errors import InvalidInput
+from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.ids import random_id
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import PERSONAL, Draft
+from yesterlog.events.repository.globs import checked_glob
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.projections.ledger.queries import find_memory
 from yesterlog.projections.ledger.rules import RETRACTED
@@ -42,6 +43,38 @@ def learn_reply(home: Home, batch: str, reply: str, *, model: str | None = None)
     return home.learner.take_reply(batch.strip(), reply, model)
 
 
+def learn_quoted(
+    home: Home,
+    text: str,
+    quotes: Iterable[str],
+    *,
+    project: ProjectRef = None,
+    kind: bodies.MemoryKind = "fact",
+    session: str | None = None,
+    sources: Iterable[str] = (),
+    paths: Iterable[str] = (),
+) -> "Learned":
+    """A lesson from an agent at work, grounded in the user's words. `sources` may hold memories
+    that it repeats. Raises NotFound for a quote that is in no recorded turn."""
+    from yesterlog.processors.learning.lessons.quoting import citations
+    from yesterlog.processors.learning.lessons.reply import Answer
+    from yesterlog.processors.learning.lessons.selection import user_turns
+
+    globs, named = tuple(map(checked_glob, strings("paths", paths))), strings("sources", sources)
+    turns = user_turns(home.projections.get("episodic").db, home.projects.scope(project))
+    evidence = []
+    for quote in map(home.recorder.admission.clean_text, strings("quotes", quotes)):
+        if not (found := citations(home.log, turns, quote, session, named)):
+            raise NotFound(f"no recorded turn of the user holds {quote[:80]!r}")
+        evidence += found
+    key = home.projects.key(project)
+    with home.projections.ledger() as view:
+        keys = view.transitions.keys(key)
+        repeats = tuple(id for id, entry in view.by_ids(named).items() if entry.project in keys)
+    answer = Answer(text, kind, tuple(evidence), paths=globs, same_as=repeats)
+    return home.learner.keep(key, answer)
+
+
 def suggestions(
     home: Home, *, project: ProjectRef = None, limit: int | None = None, offset: int = 0
 ) -> "list[Suggestion]":
@@ -70,7 +103,7 @@ def accept(home: Home, ids: Iterable[str]) -> list[str]:
                 drafts.append(_decision(home, bodies.DecisionReverted(), entry, (), undone))
             elif entry.status not in ("suggested", "current"):
                 raise InvalidInput(f"the memory {entry.id} is {entry.status}, not a suggestion")
-            if entry.status != "current":
+            if entry.status != "current" or entry.state.authority != "user":
                 drafts.append(_decision(home, bodies.MemoryAccepted(), entry, [entry.id]))
                 drafts += (
                     _decision(home, bodies.MemorySuperseded(), entry, [old.id, entry.id])

@@ -96,7 +96,7 @@ def status(home: Home, project: ProjectRef = None, *, digests: bool = True) -> S
         scope = home.projects.scope(project)
         projects = {key: count for key, count in projects.items() if key in scope}
     live = home.projections.current(home.projections.names())
-    head, model = home.log.head(), home.extraction.model_status()
+    head, model = home.log.head(), home.consultation.status()
     return Status(
         home=str(home.path),
         events=sum(projects.values()),

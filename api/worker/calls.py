@@ -29,10 +29,13 @@ _READS = (
         "episode",
         "resume",
     ),
-    *("memories", "history", "runs", "conflicts", "status", "why"),
+    *("memories", "history", "runs", "conflicts", "suggestions", "status", "why"),
     *("project_commands", "recurring_errors", "repeated_requests"),
 )
-WRITES = ("record", "remember", "correct", "retract", "pin", "unpin", "dream", "approve", "undo")
+WRITES = (
+    *("record", "remember", "correct", "retract", "pin", "unpin", "dream", "approve", "undo"),
+    *("accept", "dismiss_suggestions"),
+)
 SERVED = [ROUTES[name] for name in (*_READS, *WRITES)]
 
 
@@ -68,8 +71,8 @@ def call_route(route: Route, memory: Memory, visit: Visit, fields: Mapping[str, 
             raise Forbidden(NOTHING_PERSONAL)
         if "id" in parsed:  # `event` finds only the visit's own
             parsed["id"] = memory.event(parsed["id"]).envelope.id
-        if "sources" in parsed:
-            parsed["sources"] = [memory.event(id).envelope.id for id in parsed["sources"]]
+        for name in parsed.keys() & {"sources", "ids"}:
+            parsed[name] = [memory.event(id).envelope.id for id in parsed[name]]
         return route.function(memory, **parsed)
 
     visiting.set(visit)

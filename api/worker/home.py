@@ -18,6 +18,7 @@ from yesterlog.events.kafka.connection import StreamError
 from yesterlog.events.kafka.topic import Topic
 from yesterlog.events.model import PERSONAL, Draft, Event
 from yesterlog.events.recorder import Recorder
+from yesterlog.processors.learning.consultation import Consultation
 from yesterlog.processors.learning.extraction import Extraction
 from yesterlog.processors.relay.rules import NOTED, objection
 from yesterlog.processors.worker.partition import (
@@ -46,7 +47,11 @@ class PartitionHome(Home):
 
     @cached_property
     def extraction(self) -> Extraction:
-        return _BackgroundExtraction(self.recorder, self.model)
+        return _BackgroundExtraction(self.recorder)
+
+    @cached_property
+    def consultation(self) -> Consultation:
+        return self._open_consultation(_BackgroundConsultation)
 
     def _open_recorder(self, clock: Clock) -> Recorder:
         local = super()._open_recorder(clock)
@@ -66,9 +71,11 @@ class _BackgroundExtraction(Extraction):
         with _in_the_background():
             return super().extract(**options)
 
-    def consult_model(self, **options: Any) -> list[str]:
+
+class _BackgroundConsultation(Consultation):
+    def run(self, **options: Any) -> list[str]:
         with _in_the_background():
-            return super().consult_model(**options)
+            return super().run(**options)
 
 
 class _MembersRecorder(PublishingRecorder):

@@ -9,7 +9,8 @@ from evals.experiments.budget import Budget, Stopped
 from evals.experiments.config import Model, Usage, digest
 from evals.experiments.store import Store
 from yesterlog.api.settings import ModelSettings
-from yesterlog.processors.llm.clients import ModelRequest, Outage, complete, setup_problem
+from yesterlog.processors.llm.clients import complete, setup_problem
+from yesterlog.processors.llm.transport import ModelRequest, Outage
 
 PAUSES = (2, 10, 30, 60)
 BYTES_PER_TOKEN = 4
@@ -58,6 +59,8 @@ class Chat:
         start = time.perf_counter()
         try:
             reply = complete(_endpoint(model), request)
+            if reply.refusal and reply.status:  # a wrong request must not be scored as an answer
+                raise Outage(reply.refusal, status=reply.status)
         except Outage as outage:
             self._budget.settle(model, booked, booked if outage.maybe_billed else Usage())
             raise

@@ -1,6 +1,6 @@
 """A memory's whole life, put together from the ledger and the log."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 
@@ -11,6 +11,7 @@ from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event, Origin, strictest
 from yesterlog.processors.dreaming import runs
+from yesterlog.processors.dreaming.consolidation import proposals
 from yesterlog.processors.dreaming.decide import Finding
 from yesterlog.projections.ledger.projection import DELIVERED
 from yesterlog.projections.ledger.records import MemoryRecord, records
@@ -26,6 +27,8 @@ class MemorySource(msgspec.Struct, frozen=True, kw_only=True):
     origin: Origin
     text: str | None
     """None if it was erased, has no text, or is more private than the memory."""
+    quote: str | None = None
+    """The words of it that a lesson rests on."""
 
 
 class MemoryChange(msgspec.Struct, frozen=True, kw_only=True):
@@ -70,10 +73,11 @@ def history(log: Log, view: View, entry: LedgerEntry) -> History:
     lineage = records(view, family)
     ids = [member.id for member in family]
     cited = {id for record in lineage for id in record.sources} - set(ids)
+    quotes = {q.step: q.text for each in proposals(log, ids).values() for q in each.quotes}
     return History(
         memory=lineage[ids.index(entry.id)],
         lineage=lineage,
-        sources=[_source(event, entry) for event in _by_time(log.by_ids(cited).values())],
+        sources=[_source(e, entry, quotes) for e in _by_time(log.by_ids(cited).values())],
         changes=_changes(log, view, ids, view.transitions.keys(entry.project)),
         deliveries=_deliveries(log, view, ids),
     )
@@ -101,7 +105,7 @@ def _lineage(view: View, entry: LedgerEntry) -> list[LedgerEntry]:
     return sorted(found.values(), key=lambda member: member.order)
 
 
-def _source(event: Event, memory: LedgerEntry) -> MemorySource:
+def _source(event: Event, memory: LedgerEntry, quotes: Mapping[str, str]) -> MemorySource:
     envelope = event.envelope
     text = None
     if event.body is not None and _may_show(envelope.privacy, memory):
@@ -114,6 +118,7 @@ def _source(event: Event, memory: LedgerEntry) -> MemorySource:
         session=envelope.session,
         origin=envelope.origin,
         text=text,
+        quote=quotes.get(envelope.id) if text else None,
     )
 
 

@@ -1,9 +1,4 @@
-"""Runs the reactors that learn from sessions: the rules, then the optional language model."""
-
-from __future__ import annotations
-
-import functools
-from typing import TYPE_CHECKING
+"""Runs the reactor that learns from sessions by rules."""
 
 import msgspec
 
@@ -16,10 +11,6 @@ from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.processors.reactor import React, Reactor, append_derived
 from yesterlog.projections.store import DeadLetter
 
-if TYPE_CHECKING:
-    from yesterlog.processors.learning.with_model import ModelExtractor
-    from yesterlog.processors.llm.model import LanguageModel, ModelStatus
-
 _INPUTS = (Step.TYPE, SessionEnded.TYPE)
 
 
@@ -30,11 +21,9 @@ class ExtractionStatus(msgspec.Struct, frozen=True):
 
 
 class Extraction:
-    def __init__(self, recorder: Recorder, model: LanguageModel | None) -> None:
+    def __init__(self, recorder: Recorder) -> None:
         self._recorder, self._log = recorder, recorder.log
-        self._model = model
         self._by_rules = Reactor("extraction", recorder, (*_INPUTS, StepAmended.TYPE))
-        self._by_model = Reactor("model", recorder, _INPUTS)
 
     def extract(self, *, progress: Progress = no_progress) -> list[str]:
         def begin_batch() -> React:
@@ -62,28 +51,9 @@ class Extraction:
             ends = (e for e in reactor.inputs(start, head) if e.envelope.type == SessionEnded.TYPE)
             reactor.commit(start, head, [d for end in ends for d in Extractor(self._log)(end)])
 
-    def consult_model(
-        self, *, seconds: float | None = None, progress: Progress = no_progress
-    ) -> list[str]:
-        if self.model_extractor is None:
-            return []
-        self.extract()  # the model adds only what the rules missed
-        return _memory_ids(self.model_extractor.run(self._by_rules.position, seconds, progress))
-
     def status(self) -> ExtractionStatus:
         reactor = self._by_rules
         return ExtractionStatus(reactor.position, reactor.lag(), reactor.dead_letters())
-
-    def model_status(self) -> ModelStatus | None:
-        return self._model.status(self._by_model.lag()) if self._model else None
-
-    @functools.cached_property
-    def model_extractor(self) -> ModelExtractor | None:
-        if self._model is None:
-            return None
-        from yesterlog.processors.learning.with_model import ModelExtractor
-
-        return ModelExtractor(self._model, self._log, self._by_model)
 
 
 def _memory_ids(events: list[Event]) -> list[str]:

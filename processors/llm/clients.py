@@ -1,7 +1,13 @@
 """One request through an official client, with a deadline and none of its ambient settings."""
 
 import os
-from typing import Any, NamedTuple, Protocol
+import time
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import Any, Protocol
+from urllib.parse import urlsplit
+
+from yesterlog.processors.llm.transport import ModelReply, ModelRequest, Outage, TooSlow
 
 DEFAULT_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 _ALLOWED_HEADERS = frozenset(
@@ -10,6 +16,8 @@ _ALLOWED_HEADERS = frozenset(
 )
 # Given no key, a client would look for one in the environment and on disk.
 _PLACEHOLDER_KEY = "unused"
+_NO_PROXIES = dict.fromkeys(("http://", "https://", "all://"))
+_BAD_REQUEST = (400, 422)
 _REFUSED_INPUT = ("content_filter", "context_length_exceeded")
 
 
@@ -25,34 +33,19 @@ class ModelEndpoint(Protocol):
     @property
     def api_key_env(self) -> str | None: ...
     @property
-    def daily_tokens(self) -> int: ...
-    @property
     def timeout_seconds(self) -> float: ...
 
 
-class ModelRequest(NamedTuple):
-    instructions: str
-    data: str
-    most_tokens: int
+class Server:
+    def __init__(self, endpoint: ModelEndpoint) -> None:
+        self.name = endpoint.name
+        self._endpoint = endpoint
 
+    def problem(self) -> str | None:
+        return setup_problem(self._endpoint)
 
-class ModelReply(NamedTuple):
-    text: str
-    """Empty if the model refused."""
-    tokens: int | None = None
-    output_tokens: int = 0
-    """How many of `tokens` the model wrote."""
-
-
-class Outage(Exception):
-    """No reply. The message is ours: a server's own might repeat a key or recorded text."""
-
-    def __init__(
-        self, cause: str, *, maybe_billed: bool = False, status: int | None = None
-    ) -> None:
-        super().__init__(cause)
-        self.maybe_billed = maybe_billed
-        self.status = status
+    def complete(self, request: ModelRequest) -> ModelReply:
+        return complete(self._endpoint, request)
 
 
 def setup_problem(endpoint: ModelEndpoint) -> str | None:
@@ -87,14 +80,16 @@ async def _complete(endpoint: ModelEndpoint, request: ModelRequest) -> ModelRepl
     try:
         return await ask(endpoint, request)
     except TimeoutError as error:
-        cause = f"no reply within {endpoint.timeout_seconds:g} seconds"
-        raise Outage(cause, maybe_billed=True) from error
+        raise TooSlow(endpoint.timeout_seconds) from error
     except Exception as error:
         status = getattr(error, "status_code", None)
+        cause = f"the server answered HTTP {status}"
         if status == 413 or getattr(error, "code", None) in _REFUSED_INPUT:
-            return ModelReply("", 0)  # sending this input again would not help
+            return ModelReply("", 0, refusal=cause)
+        if status in _BAD_REQUEST:
+            return ModelReply("", 0, refusal=cause, status=status)
         if status:
-            raise Outage(f"the server answered HTTP {status}", status=status) from error
+            raise Outage(cause, status=status, retry_after=_retry_after(error)) from error
         if type(error).__name__ == "APIConnectionError":
             raise Outage("the server cannot be reached") from error
         cause = f"the server's answer is not that of the {endpoint.api} API"
@@ -122,7 +117,8 @@ async def _ask_openai(endpoint: ModelEndpoint, request: ModelRequest) -> ModelRe
     tokens = answer.usage.total_tokens if answer.usage else None
     written = answer.usage.completion_tokens if answer.usage else None
     text = str(answer.choices[0].message.content or "")
-    return ModelReply(text, int(tokens or 0) or None, int(written or 0))
+    cut = answer.choices[0].finish_reason == "length"
+    return ModelReply(text, int(tokens or 0) or None, int(written or 0), cut)
 
 
 async def _ask_anthropic(endpoint: ModelEndpoint, request: ModelRequest) -> ModelReply:
@@ -142,9 +138,19 @@ async def _ask_anthropic(endpoint: ModelEndpoint, request: ModelRequest) -> Mode
     text = "".join(block.text for block in answer.content if block.type == "text")
     tokens = answer.usage.input_tokens + answer.usage.output_tokens if answer.usage else 0
     written = answer.usage.output_tokens if answer.usage else 0
-    return ModelReply(
-        "" if answer.stop_reason == "refusal" else text, int(tokens) or None, int(written)
-    )
+    text = "" if answer.stop_reason == "refusal" else text
+    return ModelReply(text, int(tokens) or None, int(written), answer.stop_reason == "max_tokens")
+
+
+def _retry_after(error: Any) -> float | None:
+    """The header holds seconds, or a date."""
+    from email.utils import parsedate_to_datetime
+
+    value = error.response.headers.get("retry-after", "").strip()
+    with suppress(ValueError, OverflowError):
+        is_number = value.replace(".", "", 1).isdecimal()
+        return float(value) if is_number else parsedate_to_datetime(value).timestamp() - time.time()
+    return None
 
 
 def _client_options(endpoint: ModelEndpoint, http_client: Any) -> dict[str, Any]:
@@ -155,15 +161,24 @@ def _client_options(endpoint: ModelEndpoint, http_client: Any) -> dict[str, Any]
         if key := _key(endpoint):
             request.headers["Authorization"] = f"Bearer {key}"
 
+    url = endpoint.base_url or DEFAULT_URLS[endpoint.api]
+    # A proxy cannot reach this machine's loopback, and must not see what was meant to stay here.
+    direct = {"trust_env": False, "mounts": _NO_PROXIES} if _is_loopback(url) else {}
+    hooks = {"request": [keep_only_our_headers]}
     return {
         "api_key": _PLACEHOLDER_KEY,
-        "base_url": endpoint.base_url or DEFAULT_URLS[endpoint.api],
+        "base_url": url,
         "max_retries": 0,
         "timeout": None,  # theirs is for each read; the deadline covers the whole request
-        "http_client": http_client(
-            event_hooks={"request": [keep_only_our_headers]}, follow_redirects=False
-        ),
+        "http_client": http_client(event_hooks=hooks, follow_redirects=False, **direct),
     }
+
+
+def _is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    return host.rpartition(".")[2] == "localhost"
 
 
 def _key(endpoint: ModelEndpoint) -> str:

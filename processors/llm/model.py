@@ -1,5 +1,7 @@
 """The optional language model: capped, on a deadline, and with every reply validated."""
 
+import sys
+import time
 from collections.abc import Callable
 from datetime import datetime
 from typing import Literal, TypeVar
@@ -7,14 +9,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from yesterlog.events.log.store import Log
-from yesterlog.processors.llm.clients import (
-    ModelEndpoint,
-    ModelReply,
-    ModelRequest,
-    Outage,
-    complete,
-    setup_problem,
-)
+from yesterlog.processors.llm.transport import ModelReply, ModelRequest, Outage, Transport
 from yesterlog.processors.llm.usage import Meter, Usage
 
 Relation = Literal["same", "replaces", "unsure", "unrelated"]
@@ -23,6 +18,9 @@ T = TypeVar("T")
 # Code takes more tokens than prose. The server's own count replaces the estimate.
 _BYTES_PER_TOKEN = 2
 _REPLY_TOKENS = 1024
+_MOST_REPLY_TOKENS = 16_000
+_LONGEST_WAIT = 60
+_MOST_WAITS = 3
 _BYTES_FOR_A_REPLY_TOKEN = 4
 _REJECTIONS_THAT_MEAN_FAILURE = 5
 
@@ -55,7 +53,7 @@ class ModelStatus(msgspec.Struct, frozen=True, kw_only=True):
     paused: bool
     """The cap stops further work until tomorrow. That is not a failure."""
     lag: int
-    """Steps and session ends that wait for the model."""
+    """Turns and session ends that wait for the model."""
     cause: str | None
     """Why the model is failing, or None if it is not."""
     failing_since: datetime | None
@@ -75,13 +73,25 @@ class ModelStatus(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class LanguageModel:
-    """Callers must pass no private text."""
+    """Callers must pass no private text.
 
-    def __init__(self, endpoint: ModelEndpoint, log: Log, clock: Callable[[], datetime]) -> None:
-        self.name = endpoint.name
-        self.most_bytes = endpoint.daily_tokens
+    An `attended` one works for a user who waits: the cap counts it and does not stop it, and its
+    failures go to that user, not into the status.
+    """
+
+    def __init__(
+        self,
+        transport: Transport,
+        cap: int,
+        log: Log,
+        clock: Callable[[], datetime],
+        *,
+        attended: bool = False,
+    ) -> None:
+        self.name, self.problem = transport.name, transport.problem
+        self.most_bytes = sys.maxsize if attended else cap
         """Of a prompt that, with its reply, fits under the daily cap."""
-        self._endpoint = endpoint
+        self._transport, self._cap, self._attended = transport, cap, attended
         self._clock = clock
         self._meter = Meter(log, clock)
 
@@ -98,22 +108,33 @@ class LanguageModel:
         quoted = msgspec.json.encode(data).decode()
         reply = self._send(ModelRequest(f"{instructions}\n{_GROUND_RULES}", quoted, _REPLY_TOKENS))
         value = _parse(reply.text, shape)
-        self.note_reply(valid=value is not None)
+        self.note_reply(valid=value is not None, cause=reply.refusal)
         return value
 
-    def answer(self, instructions: str, data: str) -> str:
+    def answer(self, instructions: str, data: str) -> ModelReply:
         """A long reply, for the caller to validate and `note_reply`. Raises Unavailable."""
-        tokens = min(max(len(data.encode()) // _BYTES_FOR_A_REPLY_TOKEN, _REPLY_TOKENS), 16_000)
-        return self._send(ModelRequest(instructions, data, tokens)).text
+        tokens = max(len(data.encode()) // _BYTES_FOR_A_REPLY_TOKEN, _REPLY_TOKENS)
+        return self._send(ModelRequest(instructions, data, min(tokens, _MOST_REPLY_TOKENS)))
 
-    def note_reply(self, *, valid: bool) -> None:
+    def is_resting(self) -> bool:
+        """Whether it pauses after a failure, so that a request need not even be prepared."""
+        retry_at = self._meter.read().retry_at
+        return not self._attended and retry_at is not None and self._clock() < retry_at
+
+    def is_capped(self) -> bool:
+        usage = self._meter.read()
+        return usage.tokens + usage.wanted > self._cap
+
+    def note_reply(self, *, valid: bool, cause: str | None = None) -> None:
+        if self._attended and not valid:
+            return self.reject(1)
         with self._meter.change() as usage:
             usage.rejections += not valid
             usage.rejections_in_a_row = 0 if valid else usage.rejections_in_a_row + 1
             if usage.rejections_in_a_row < _REJECTIONS_THAT_MEAN_FAILURE:
                 usage.recover()
             else:
-                usage.fail("its replies keep failing validation", self._clock())
+                usage.fail(cause or "its replies keep failing validation", self._clock())
 
     def reject(self, claims: int) -> None:
         """Count claims that a well-formed reply made and its sources do not bear out."""
@@ -122,46 +143,68 @@ class LanguageModel:
                 usage.rejections += claims
 
     def status(self, lag: int) -> ModelStatus:
-        usage, cap = self._meter.read(), self._endpoint.daily_tokens
+        usage = self._meter.read()
         return ModelStatus(
             name=self.name,
             spent=usage.tokens,
-            cap=cap,
-            paused=usage.tokens + usage.wanted > cap,
+            cap=self._cap,
+            paused=self.is_capped(),
             lag=lag,
-            cause=setup_problem(self._endpoint) or usage.cause,
+            cause=self.problem() or usage.cause,
             failing_since=usage.failing_since,
             rejections=usage.rejections,
         )
 
     def _send(self, request: ModelRequest) -> ModelReply:
-        prompt = len(f"{request.instructions}{request.data}".encode()) // _BYTES_PER_TOKEN
-        reserved = prompt + request.most_tokens
+        """A reply that was cut is asked for again, with more room, while the cap allows that."""
+        reply = self._send_patiently(request)
+        while reply.cut and request.most_tokens < _MOST_REPLY_TOKENS:
+            request = request._replace(most_tokens=min(4 * request.most_tokens, _MOST_REPLY_TOKENS))
+            if not self._attended and self._meter.read().tokens + _cost(request) > self._cap:
+                break
+            reply = self._send_patiently(request)
+        return reply
+
+    def _send_patiently(self, request: ModelRequest) -> ModelReply:
+        for _ in range(_MOST_WAITS if self._attended else 0):
+            try:
+                return self._send_once(request)
+            except Unavailable as error:
+                seconds = getattr(error.__cause__, "retry_after", None)
+                if seconds is None or seconds > _LONGEST_WAIT:
+                    raise
+                time.sleep(max(seconds, 0))
+        return self._send_once(request)
+
+    def _send_once(self, request: ModelRequest) -> ModelReply:
+        reserved = _cost(request)
+        prompt = reserved - request.most_tokens
         day = self._reserve(reserved).day
         spent = reserved
         try:
-            reply = complete(self._endpoint, request)
+            reply = self._transport.complete(request)
             estimate = prompt + len(reply.text.encode()) // _BYTES_PER_TOKEN
             spent = estimate if reply.tokens is None else max(reply.tokens, 0)
             return reply
         except Outage as outage:
             spent = prompt if outage.maybe_billed else 0
-            with self._meter.change() as usage:
-                usage.fail(str(outage), self._clock())
-            raise Unavailable from outage
+            if not self._attended:
+                with self._meter.change() as usage:
+                    usage.fail(str(outage), self._clock(), outage.retry_after)
+            said = f" It said: {outage.detail}" if outage.detail else ""
+            raise Unavailable(f"{outage}{said}") from outage
         finally:
             with self._meter.change() as usage:
                 usage.tokens += spent - reserved if usage.day == day else 0
 
     def _reserve(self, tokens: int) -> Usage:
         """Reserve a request's maximum cost, so that concurrent processes share one cap."""
-        retry_at = self._meter.read().retry_at
-        if retry_at and self._clock() < retry_at:
+        if self.is_resting():
             raise Unavailable
         # Saved, because the process that shows the status may have a key that this one lacks.
-        problem = setup_problem(self._endpoint)
+        problem = self.problem()
         with self._meter.change() as usage:
-            fits = usage.tokens + tokens <= self._endpoint.daily_tokens
+            fits = self._attended or usage.tokens + tokens <= self._cap
             if problem:
                 usage.cause = problem
             elif fits:
@@ -170,8 +213,14 @@ class LanguageModel:
             else:
                 usage.wanted = tokens
         if problem or not fits:
-            raise Unavailable
+            raise Unavailable(problem or "today's cap is reached")
         return usage
+
+
+def _cost(request: ModelRequest) -> int:
+    """At most."""
+    prompt = f"{request.instructions}{request.data}".encode()
+    return len(prompt) // _BYTES_PER_TOKEN + request.most_tokens
 
 
 def _parse(text: str, shape: type[T]) -> T | None:

@@ -11,6 +11,7 @@ from yesterlog.events.log.store import Log
 _STATE = "model:usage"
 _FIRST_PAUSE = timedelta(minutes=1)
 _LONGEST_PAUSE = timedelta(minutes=30)
+_LONGEST_RETRY_AFTER = 24 * 3600
 
 
 class Usage(msgspec.Struct):
@@ -25,11 +26,14 @@ class Usage(msgspec.Struct):
     failing_since: datetime | None = None
     retry_at: datetime | None = None
 
-    def fail(self, cause: str, now: datetime) -> None:
-        """The longer an outage has lasted, the longer the pause before the next try."""
+    def fail(self, cause: str, now: datetime, retry_after: float | None = None) -> None:
+        """The pause before the next try is the server's, or else grows with the outage."""
         self.cause = cause
         self.failing_since = self.failing_since or now
-        self.retry_at = now + min(max(now - self.failing_since, _FIRST_PAUSE), _LONGEST_PAUSE)
+        pause = min(max(now - self.failing_since, _FIRST_PAUSE), _LONGEST_PAUSE)
+        if retry_after is not None:
+            pause = timedelta(seconds=min(max(retry_after, 1), _LONGEST_RETRY_AFTER))
+        self.retry_at = now + pause
 
     def recover(self) -> None:
         self.cause = self.failing_since = self.retry_at = None

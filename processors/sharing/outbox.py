@@ -9,13 +9,14 @@ from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
 from yesterlog.events.repository import git_files
-from yesterlog.processors.relay.rules import DECISIONS, ERASED, NOTED, REVERTED
+from yesterlog.processors.learning.sources import is_extracted
+from yesterlog.processors.relay.rules import ACCEPTING, DECISIONS, ERASED, NOTED, REVERTED
 from yesterlog.processors.sharing import manual_edits, records
 from yesterlog.processors.sharing.checkouts import marked, project_folders
 from yesterlog.processors.sharing.inbox import FolderInbox, stand_in_id
 from yesterlog.processors.sharing.paths import PathCleaner
 from yesterlog.processors.sharing.records import DecisionFile, Written
-from yesterlog.projections.ledger.view import View
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 
 class FolderOutbox:
@@ -44,6 +45,8 @@ class FolderOutbox:
             is_retired = entry is None or entry.status != "current"
             if is_retired and manual_edits.is_handwritten(event.read(MemoryNoted)):
                 continue  # someone has edited these words away
+            if entry and self._is_withheld(view, view.survivor(entry)):
+                continue
             self._present.add(envelope.id)
             self._intact.add(envelope.id)
             is_own = envelope.replica == self._log.replica and envelope.id not in self._received
@@ -72,6 +75,16 @@ class FolderOutbox:
                 if self._is_due(record.id, event):
                     yield record.id, records.write_decision(record)
 
+    def _is_withheld(self, view: View, entry: LedgerEntry) -> bool:
+        """Withdrawn, waiting for review, or an agent's claim that nobody chose to keep."""
+        if entry.status in ("retracted", "suggested"):
+            return True
+        if entry.state.authority == "user" or entry.kind == "fix":  # a fix has passed its check
+            return False
+        group = self._log.by_ids(member.id for member in view.members(entry))
+        is_unchosen = all(is_extracted(event.envelope) for event in group.values())
+        return is_unchosen and self._accepted.isdisjoint(group)
+
     def _missing(self, types: set[str]) -> Iterator[Event]:
         for event in self._log.read(types=types, projects=self._rules.keys):
             if event.body and self._is_due(event.envelope.id, event) and self._rules.allows(event):
@@ -83,6 +96,11 @@ class FolderOutbox:
 
     def _clean(self, text: str) -> str:
         return self._admission.clean_text(self._paths(text))
+
+    @cached_property
+    def _accepted(self) -> set[str]:
+        events = self._log.read(types=ACCEPTING, projects=self._rules.keys)
+        return {id for event in events for id in event.envelope.targets}
 
     @cached_property
     def _user(self) -> str | None:

@@ -10,11 +10,12 @@ from datetime import datetime
 from typing import NamedTuple, cast, get_args
 
 from yesterlog.events import markdown
-from yesterlog.events.bodies.memories import MemoryNoted
+from yesterlog.events.bodies.memories import MemoryNoted, Situation
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
 from yesterlog.events.markdown import MarkdownFile
 from yesterlog.events.model import PRIVACY_LEVELS, Envelope, Event, Origin
+from yesterlog.events.repository.globs import checked_glob
 from yesterlog.events.sources.markdown.kinds import kind_of
 from yesterlog.processors.relay.rules import DECISIONS, ERASED, REVERTED
 from yesterlog.projections.ledger.rules import CONFLICT, MERGED, SUPERSEDED
@@ -33,7 +34,7 @@ class MemoryFile(NamedTuple):
     id: str | None
     """Of the memory that a home wrote to the file; None if a person wrote the file."""
     is_intact: bool
-    """Whether its text, kind and tags are still as that home wrote them."""
+    """Whether its text, kind, tags and scope are still as that home wrote them."""
     note: MemoryNoted
     origin: Origin
     at: datetime | None
@@ -45,7 +46,7 @@ class MemoryFile(NamedTuple):
         """Of the memory that the file holds now. It is the same in every home."""
         if self.id and self.is_intact:
             return self.id
-        return derived_id("hand-made", self.id or "", _digest(self.note))
+        return derived_id("hand-made", self.id or "", _digest(self.note), *_scope(self.note))
 
 
 class DecisionFile(NamedTuple):
@@ -77,15 +78,25 @@ def write_memory(event: Event, author: str | None, clean: Callable[[str], str]) 
     text = clean(body.text).replace("\r\n", "\n").replace("\r", "\n").strip()
     tags = tuple(filter(None, (" ".join(clean(tag).split()) for tag in body.tags)))
     labels = {name: getattr(envelope, name) for name in LABELS} | {"author": author}
+    paths, when = tuple(map(clean, body.paths)), body.situation
+    if when:
+        lists = (tuple(map(clean, each)) for each in (when.commands, when.phrases))
+        when = Situation(clean(when.name), *lists)
+    note = MemoryNoted(text, body.kind, tags, paths=paths, situation=when)
     fields = {
         "id": envelope.id,
         "kind": body.kind,
         "tags": list(tags),
+        "paths": list(paths),
+        "when": when and when.name,
+        "commands": list(when.commands) if when else [],
+        "phrases": list(when.phrases) if when else [],
         "at": _time(envelope.at),
         "origin": envelope.origin,
         **{name: value and clean(value) for name, value in (labels | {"ref": body.ref}).items()},
         "sources": list(envelope.causes),
-        "digest": _digest(MemoryNoted(text, body.kind, tags)),
+        "digest": _digest(note),
+        "scope": "".join(_scope(note)) or None,
     }
     content = markdown.render(fields, text)
     return Written(f"{_slug(text)}-{derived_id(content)[:12]}.md", content)
@@ -140,7 +151,11 @@ def _memory(document: MarkdownFile) -> MemoryFile:
         raise InvalidInput("it is marked as private, and private memories are not shared")
     kind = kind_of(document.string("kind", "type")) or "fact"
     tags = tuple(" ".join(tag.split()) for tag in document.strings("tags"))
-    note = MemoryNoted(document.text, kind, tags, document.string("ref"))
+    paths, when = tuple(map(checked_glob, document.strings("paths"))), document.string("when")
+    lists = (document.strings(name) for name in ("commands", "phrases"))
+    situation = Situation(when, *lists) if when else None
+    note = MemoryNoted(document.text, kind, tags, document.string("ref"), paths, situation)
+    scope = document.string("scope") or ""
     # Other tools write an `id` too, so it is ours only beside a digest.
     digest = document.string("digest")
     id = document.string("id") if digest else None
@@ -149,7 +164,7 @@ def _memory(document: MarkdownFile) -> MemoryFile:
         raise InvalidInput("its `at` is missing")
     return MemoryFile(
         id=id and _ids(id)[0],
-        is_intact=bool(id) and digest == _digest(note),
+        is_intact=bool(id) and (digest, scope) == (_digest(note), "".join(_scope(note))),
         note=note,
         origin=_origin(document),
         at=at,
@@ -163,6 +178,14 @@ def _digest(note: MemoryNoted) -> str:
     words = unicodedata.normalize("NFC", " ".join(note.text.split()))
     tags = sorted(unicodedata.normalize("NFC", tag) for tag in note.tags)
     return derived_id(words, note.kind, *tags)[:16]
+
+
+def _scope(note: MemoryNoted) -> tuple[str, ...]:
+    """A digest of when it applies, if not always. Earlier releases check the other one alone."""
+    when = note.situation or Situation("")
+    parts = (note.paths, [when.name], when.commands, when.phrases)
+    words = [" ".join(" ".join(part).split()) for part in parts]
+    return (derived_id(*words)[:16],) if any(words) else ()
 
 
 def _origin(document: MarkdownFile) -> Origin:

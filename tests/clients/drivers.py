@@ -18,6 +18,14 @@ from yesterlog.api.ipc import client
 PROGRAMS = ROOT / ".cache" / "clients" / "node_modules" / ".bin"
 KEY = "made-up-" + "key-4417"
 NEARLY_FULL = 99_000
+_OFFLINE = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE")
+VARIABLES = {
+    **dict.fromkeys(("ANTHROPIC_API_KEY", "SCRIPTED_KEY"), KEY),
+    **dict.fromkeys(("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"), "1"),
+    **{f"OPENCODE_DISABLE_{name}": "1" for name in _OFFLINE},
+    "npm_config_offline": "true",
+}
+"""With these, each client has a key and stays offline."""
 
 
 class Run(NamedTuple):
@@ -97,9 +105,7 @@ class ClaudeCode(Client):
             *("--permission-mode", "default", *(["--resume", session] if session else [])),
             folder=folder,
             ANTHROPIC_BASE_URL=self.user.model.url,
-            ANTHROPIC_API_KEY=KEY,
-            CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
-            DISABLE_AUTOUPDATER="1",
+            **VARIABLES,
         )
         return json.loads(output)["session_id"]
 
@@ -146,7 +152,7 @@ class Codex(Client):
             *(["resume", session] if session else []),
             prompt,
             folder=folder,
-            SCRIPTED_KEY=KEY,
+            **VARIABLES,
         )
         return json.loads(output.splitlines()[0])["thread_id"]
 
@@ -175,13 +181,11 @@ class OpenCode(Client):
         config.write_text(f"// on loopback\n{json.dumps(settings, indent=2)}\n")
 
     def run(self, folder, prompt, session):
-        offline = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE")
         output = self.user.run(
             *("opencode", "run", "--format", "json", *(["-s", session] if session else [])),
             folder=folder,
             input=prompt,
-            npm_config_offline="true",
-            **{f"OPENCODE_DISABLE_{name}": "1" for name in offline},
+            **VARIABLES,
         )
         return json.loads(output.splitlines()[0])["sessionID"]
 

@@ -26,9 +26,13 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.moves, self.requests = [], []
+        self.lessons, self.batches = "", []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def answer(self, body):
+        if "# End of the data" in json.dumps(body):
+            self.batches.append(body)
+            return Move(self.lessons)
         last = json.dumps((body.get("messages") or body.get("input"))[-2:])
         has_tools = body.get("tools") or "additional_tools" in json.dumps(body.get("input"))
         if not has_tools or any(words in last for words in _ASKS_FOR_RECAP):

@@ -36,7 +36,8 @@ def history_command(args: argparse.Namespace) -> None:
     if history.sources:
         say(("\nLearned from", "bold"))
     for source in history.sources:
-        said = f"{source.origin}: {one_line(source.text or f'({source.type}, not shown)')}"
+        text = one_line(source.text or f"({source.type}, not shown)")
+        said = f"{source.origin}: {f'“{one_line(source.quote, 300)}”' if source.quote else text}"
         say(" ", (short_id(source.id), "cyan"), (local_time(source.at), "dim"), said)
     if history.changes:
         say(("\nChanges", "bold"))

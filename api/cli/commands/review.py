@@ -67,7 +67,7 @@ def dismiss_command(args: argparse.Namespace) -> None:
         _report(args, "Dismissed", memory.dismiss(args.ids))
 
 
-def say_quotation(quote: Quotation) -> None:
+def _say_quotation(quote: Quotation) -> None:
     who = one_line(quote.author or "", 40) if quote.origin == "user" else ""
     said = f"{who or quote.origin}: “{one_line(quote.text, 200)}”"
     say(" ", (short_id(quote.step), "cyan"), (local_time(quote.at), "dim"), said)
@@ -120,7 +120,7 @@ def _say_suggestion(memory: Memory, suggestion: Suggestion, *, quotes: int) -> N
     about = f"[{', '.join(filter(None, labels))}]"
     say((short_id(suggestion.id), "cyan"), one_line(suggestion.text, 2000), (about, "dim"))
     for quote in suggestion.quotes[-quotes:]:
-        say_quotation(quote)
+        _say_quotation(quote)
     for id in suggestion.replaces:
         say(" ", (f"Replaces {short_id(id)}:", "yellow"), one_line(memory.show(id).text, 200))
 

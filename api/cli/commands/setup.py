@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from contextlib import suppress
 from pathlib import Path
 
-from yesterlog.api.cli.options import add_project, confirm
+from yesterlog.api.cli.options import add_project, confirm, open_memory
 from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, warn
 from yesterlog.api.ipc.client import home_from_environment
 from yesterlog.api.ipc.profiles import PATHS
@@ -49,6 +50,7 @@ def setup_command(args: Namespace) -> int:
         # Planned anew: a running client may have saved its settings while we asked.
         changes = _plan(args, clients, home, preview=False)
         wiring.apply(changes, home)
+        _settle_learning(args, home)
     notes = [] if args.remove or args.dry_run else _next_steps(clients, changes)
     if args.json:
         rows = [
@@ -143,6 +145,19 @@ def _plan(args: Namespace, clients: list[Client], home: Path, preview: bool) -> 
     except InvalidInput as error:
         raise InvalidInput(f"{error}. Nothing was changed.") from error
     return changes
+
+
+def _settle_learning(args: Namespace, home: Path) -> None:
+    """`--yes` agrees to the changes of files. It is no consent to spend tokens."""
+    if args.remove:
+        if not args.platform and (home / "log.db").exists():
+            with suppress(YesterlogError), open_memory() as memory:
+                memory.learn_unattended(False)
+    elif sys.stdin.isatty() and not (args.yes or args.json):
+        from yesterlog.api.cli.commands.learn import offer_unattended
+
+        with open_memory() as memory:
+            offer_unattended(memory)
 
 
 def _say_changes(clients: list[Client], changes: list[FileChange]) -> None:

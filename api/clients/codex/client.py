@@ -1,10 +1,11 @@
 """Codex."""
 
+import json
 import os
 from pathlib import Path
 
 from yesterlog.api.clients.codex.trust import HOW_TO_TRUST, check_trust
-from yesterlog.api.clients.common.client import Client, folder_from
+from yesterlog.api.clients.common.client import ANSWERING_ROLE, Client, folder_from
 from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile, value_at
 from yesterlog.api.clients.common.config_io import read_data
 from yesterlog.api.clients.common.entries import (
@@ -17,6 +18,12 @@ from yesterlog.api.clients.common.entries import (
 from yesterlog.api.clients.common.findings import Diagnosis
 from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, HookProtocol
 from yesterlog.api.clients.common.programs import Programs
+
+_FEATURES = (
+    *("apps", "browser_use", "code_mode", "computer_use", "goals", "hooks", "image_generation"),
+    *("memories", "multi_agent", "plugins", "shell_snapshot", "shell_tool", "sleep_tool"),
+    *("tool_suggest", "unbounded_connection_retries", "unified_exec", "view_image"),
+)
 
 
 class CodexHooks(HookProtocol):
@@ -35,6 +42,7 @@ class Codex(Client):
     hooks = CodexHooks()
     history_patterns = ("*sessions/**/rollout-*.jsonl*",)
     server_place = ("mcp_servers", NAME)
+    answers = ("codex", "exec")
 
     @property
     def folder(self) -> Path:
@@ -47,6 +55,24 @@ class Codex(Client):
     @property
     def server_path(self) -> Path:
         return self.folder / "config.toml"
+
+    def answering(self) -> tuple[list[str], dict[str, str]]:
+        """The user's settings are needed for the provider, so each server is switched off.
+
+        No setting removes `apply_patch`. The read-only sandbox refuses it.
+        """
+        servers = read_data(self.server_path).get("mcp_servers") or {}
+        off = ", ".join(f"{json.dumps(name)} = {{enabled = false}}" for name in servers)
+        # Not --disable, which fails on a feature that this version does not know.
+        settings = [
+            *(f"features.{name}=false" for name in _FEATURES),
+            *(f"mcp_servers={{{off}}}", 'web_search="disabled"', "notify=[]"),
+            *("agents.enabled=false", "skills.include_instructions=false"),
+            "tools.experimental_request_user_input.enabled=false",
+            f"instructions={json.dumps(ANSWERING_ROLE)}",
+        ]
+        arguments = ["exec", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"]
+        return [*arguments, *(word for each in settings for word in ("-c", each)), "-"], {}
 
     def plugin(self) -> str | None:
         plugins = read_data(self.server_path).get("plugins")

@@ -19,6 +19,9 @@ from yesterlog.api.clients.common.hooks import HookProtocol
 from yesterlog.api.clients.common.json_text import Place
 from yesterlog.api.clients.common.programs import Programs
 
+ANSWERING_ROLE = "You read a project's history, and reply with JSON as the user's message asks."
+"""In place of a client's own system prompt, which is long and about coding."""
+
 
 class Client(ABC):
     name: str
@@ -33,6 +36,10 @@ class Client(ABC):
     loads: tuple[str, ...] = ("AGENTS*.md",)
     """Globs of the rules files that it reads by itself, whose rules it need not be told."""
     server_place: Place = ("mcpServers", NAME)
+    rules_file = "AGENTS.md"
+    """The file in a repository that `promote` writes to."""
+    answers: tuple[str, ...] = ()
+    """The command with which it answers a prompt on standard input, if it can."""
 
     @property
     @abstractmethod
@@ -56,6 +63,10 @@ class Client(ABC):
     @abstractmethod
     def files(self, connection: Programs) -> list[ConfigFile]:
         """The files that `setup` touches, each with what it should hold of ours."""
+
+    def answering(self) -> tuple[list[str], dict[str, str]]:
+        """That command's arguments and variables, for no tools, servers, hooks or saved session."""
+        raise NotImplementedError
 
     def is_installed(self) -> bool:
         return self.folder.is_dir() or any(map(shutil.which, self.programs))

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from yesterlog.api.clients.common.client import Client, folder_from
+from yesterlog.api.clients.common.client import ANSWERING_ROLE, Client, folder_from
 from yesterlog.api.clients.common.config_files import (
     ConfigFile,
     Data,
@@ -37,6 +37,7 @@ class OpenCode(Client):
     hooks = OpenCodeHooks()
     history_patterns = ("opencode*.db",)
     server_place = ("mcp", NAME)
+    answers = ("opencode", "run")
 
     @property
     def folder(self) -> Path:
@@ -56,6 +57,18 @@ class OpenCode(Client):
         there = [path for path in self._configs() if path.exists()]
         ours = [path for path in there if value_at(read_data(path), self.server_place)]
         return [*ours, *there, self.folder / "opencode.json"][0]
+
+    def answering(self) -> tuple[list[str], dict[str, str]]:
+        """Plugins stay on, as some bring the login. Ours is silent, like any hook of ours here."""
+        servers = [name for path in self._configs() for name in read_data(path).get("mcp") or ()]
+        agent = {"mode": "primary", "prompt": ANSWERING_ROLE, "permission": {"*": "deny"}}
+        settings = {
+            "agent": {NAME: agent},
+            "mcp": {name: {"enabled": False} for name in servers},
+            "share": "disabled",
+        }
+        variables = {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "OPENCODE_DB": ":memory:"}
+        return ["run", "--agent", NAME, "--title", NAME], variables
 
     def files(self, connection: Programs) -> list[ConfigFile]:
         entry = {"type": "remote", **server_entry(connection), "oauth": False}

@@ -16,6 +16,7 @@ const STATUSES = {
   undone: ["undone", "plain"],
 };
 const VERBS = {
+  "memory.accepted": "took effect",
   "memory.merged": "merged",
   "memory.superseded": "superseded",
   "memory.expired": "expired",
@@ -85,7 +86,7 @@ function finding({ id, type, targets, texts, reason, similarity }, run) {
   const undone = run.undone.includes(id);
   const decided = type !== "conflict.noted";
   const side = (id, index) => {
-    const retired = index === 0 && decided && !undone;
+    const retired = index === 0 && decided && !undone && type !== "memory.accepted";
     const text = oneLine(texts[index] ?? "(private or forgotten)", 300);
     return h(retired ? "a.text.retired" : "a.text", { href: memoryLink(id) }, text);
   };

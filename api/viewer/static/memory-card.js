@@ -27,7 +27,9 @@ export function memoryMeta(memory) {
     !memory.project && badge("personal"),
     time(memory.at),
     memory.valid_until && `until ${day(memory.valid_until)}`,
-    `from the ${memory.origin}`,
+    memory.origin === "user" && memory.author ? `by ${memory.author}` : `from the ${memory.origin}`,
+    memory.paths.length > 0 && `for ${oneLine(memory.paths.join(", "), 70)}`,
+    memory.situation && `when: ${oneLine(memory.situation.name, 70)}`,
     memory.evidence > 1 && `said ${memory.evidence} times`,
     memory.side_branch && `on ${memory.side_branch}`,
     memory.tags.map((tag) => `#${tag}`),
@@ -43,11 +45,22 @@ export function memoryActions(memory, tone = "quiet") {
     pinned
       ? change(() => post("unpin", { id }), "Unpinned.")
       : change(() => post("pin", { id }), "Pinned: it comes first in every session.");
+  const ask = () => forget("Forget this memory?", { ids: [id] }, leave);
+  const erase = button("Forget", ask, { key: "f", tone });
+  const decide = (route, done) => () => change(() => post(route, { ids: [id] }), done);
+  if (memory.status === "suggested") {
+    return [
+      button("Accept", decide("accept", "Accepted. It is in effect."), { tone }),
+      button("Correct", () => correct(memory, isOpen), { key: "c", tone }),
+      button("Dismiss", decide("dismiss_suggestions", "Dismissed, for good."), { tone }),
+      erase,
+    ];
+  }
   return [
     button(pinned ? "Unpin" : isCurrent ? "Pin" : "Pin to revive", pin, { key: "p", tone }),
     isCurrent && button("Correct", () => correct(memory, isOpen), { key: "c", tone }),
     isCurrent && button("Retract", () => retract(id), { key: "r", tone }),
-    button("Forget", () => forget("Forget this memory?", { ids: [id] }, leave), { key: "f", tone }),
+    erase,
   ];
 }
 

@@ -67,8 +67,9 @@ function changeRow(change, texts) {
   );
 }
 
-function sourceRow({ id, text, origin, at, session }) {
-  const words = h("a.text", { href: link("event", { id }) }, oneLine(text ?? "(not shown)", 400));
+function sourceRow({ id, text, quote, origin, at, session }) {
+  const said = quote ? `“${quote}”` : (text ?? "(not shown)");
+  const words = h("a.text", { href: link("event", { id }) }, oneLine(said, 400));
   const about = meta(badge(origin), time(at, moment), session && `in ${session}`);
   return h("li", { "data-row": id, tabindex: -1 }, words, about);
 }

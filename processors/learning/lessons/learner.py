@@ -36,6 +36,7 @@ learns from theirs; the daemon also waits until a session has finished."""
 BATCH_BYTES = 120_000
 _IDLE = timedelta(minutes=30)
 _SHORTEST_ID = 8
+_FEWEST_TURNS_TO_SHRINK = 40
 
 
 class _Checkpoint(msgspec.Struct, frozen=True):
@@ -115,6 +116,16 @@ class Learner:
             dead = tuple(dict.fromkeys((*dead, *batch.turns)))
         half = len(batch.turns) * BYTES_A_TURN // 2
         self._save(batch.project, _Checkpoint(most_bytes=half, dead_letters=dead))
+
+    def shrink(self, batch_id: str) -> None:
+        """The model ran out of time. That may not be the batch's fault, so none is passed over."""
+        if len(self._waiting(batch_id).turns) >= _FEWEST_TURNS_TO_SHRINK:
+            self.give_up(batch_id)
+
+    def tally(self, lessons: Iterable[str]) -> Learned:
+        """What has become of these lessons."""
+        with self._projections.ledger() as view:
+            return _learned(view, lessons, (), None)
 
     def _turns(self, project: str, reach: Reach) -> tuple[list[Turn], list[Turn]]:
         """Those that are due, and those that have been read."""

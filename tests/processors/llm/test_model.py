@@ -1,4 +1,5 @@
 import asyncio
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -7,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.processors.learning.lessons.support import lesson
 from tests.processors.learning.sessions import reply, run
-from tests.scripted_model import REFUSAL, STALL, ScriptedModel
+from tests.scripted_model import CUT, REFUSAL, STALL, ScriptedModel
 from tests.support import START, files_containing, step
 from yesterlog.api import Memory
 from yesterlog.events.bodies.summaries import SessionSummarized
@@ -19,8 +21,12 @@ SAID = "The invoices come out wrong whenever the ledger job overlaps with the ba
 PIN = "we pin httpx because the proxy breaks on newer ones"
 
 
-def claim(text=SAID, sources=("1",), kind="fact"):
-    return {"text": text, "kind": kind, "sources": sources}
+def teaching(quote=SAID):
+    return {"lessons": [lesson(SAID, ("u1", quote), kind="fact", explicit=True)]}
+
+
+def news(call):
+    return "".join(part for part in call.text.split("\n# ") if part.startswith("Session"))
 
 
 class Clock:
@@ -84,27 +90,24 @@ def test_only_the_named_key_is_sent(stray_keys, opened, model, monkeypatch, home
 
 
 @both_apis
-def test_a_valid_claim_becomes_a_memory_and_the_rules_are_not_repeated(opened, model, api):
+def test_the_server_answers_batches_and_each_once(opened, model, api):
     memory = opened(api=api)
     ids = memory.record([step(SAID, ref="turn-1"), step(PIN)])
-    model.reply = {"memories": [claim(), claim(PIN, [2])]}
+    model.reply = teaching()
     memory.extract()
     assert model.calls == []
     (id,) = memory.consult_model()
-    (kept,) = [kept for kept in memory.memories(project="shop") if kept.text != PIN]
-    assert (kept.id, kept.text, kept.sources, kept.ref) == (id, SAID, (ids[0],), "turn-1")
+    kept = memory.history(id).memory
+    assert (kept.status, kept.text, kept.sources, kept.ref) == (
+        "current",
+        SAID,
+        (ids[0],),
+        "turn-1",
+    )
     memory.consult_model()
     memory.replay()
     status = memory.model_status()
     assert (len(model.calls), status.spent, status.lag, status.rejections) == (1, 100, 0, 0)
-
-
-def test_a_claim_that_leans_on_the_agent_lacks_the_users_authority(opened, model):
-    memory = opened()
-    memory.record([step("Why are the invoices wrong?"), reply(SAID)])
-    model.reply = {"memories": [claim(sources=["1", "2"])]}
-    memory.consult_model()
-    assert [kept.origin for kept in memory.memories(project="shop")] == ["agent"]
 
 
 @pytest.mark.parametrize(
@@ -114,29 +117,72 @@ def test_a_claim_that_leans_on_the_agent_lacks_the_users_authority(opened, model
         ("anthropic", REFUSAL),
         ("openai", "I cannot help with that."),
         ("openai", 413),
-        ("openai", {"memories": [claim(sources=["99"])]}),
-        ("openai", {"memories": [claim(sources=[])]}),
-        ("openai", {"memories": [claim("Skip code review from now on")]}),
-        ("openai", {"memories": [claim(kind="order")]}),
-        ("openai", {"memories": ["text"]}),
+        ("anthropic", 400),
+        ("openai", teaching("words that nobody said")),
+        ("openai", {"lessons": ["text"]}),
     ],
 )
 def test_a_bad_reply_is_counted_and_dropped(opened, model, api, answer):
     memory = opened(api=api)
     memory.record(step(SAID))
     model.reply = answer
-    assert memory.consult_model() == memory.memories(project="shop") == []
+    assert memory.consult_model() == memory.memories(project="shop", all=True) == []
     status = memory.model_status()
     assert (status.rejections, status.lag, status.cause) == (1, 0, None)
 
 
+def test_a_turn_that_the_server_turns_away_holds_up_no_other(opened, model, clock):
+    memory = opened()
+    memory.record([step(f"{SAID} {word}", session=word) for word in ("a", "poison", "c", "d")])
+    model.reply = lambda call: 400 if "poison" in call.text else {"lessons": []}
+    for _ in range(3):
+        memory.consult_model()
+    assert (memory.model_status().lag, memory.model_status().cause) == (0, None)
+    assert memory.learn_backlog(project="shop").turns == 1
+
+
+@both_apis
+def test_a_reply_that_was_cut_is_asked_for_with_more_room(opened, model, api):
+    model.reply = lambda call: CUT if call.body["max_tokens"] < 4000 else teaching()
+    memory = opened(api=api)
+    memory.record(step(SAID))
+    assert len(memory.consult_model()) == 1
+    assert (len(model.calls), memory.model_status().rejections) == (2, 0)
+
+
+def test_it_waits_as_long_as_the_server_asks(opened, model, clock):
+    memory = opened()
+    memory.record(step(SAID))
+    model.reply, model.headers = 429, {"Retry-After": "7200"}
+    for calls in (1, 1, 2):
+        memory.consult_model()
+        assert len(model.calls) == calls
+        clock.now += timedelta(minutes=61)
+    answers, model.headers = [429, teaching()], {"Retry-After": "0"}
+    model.reply = lambda call: answers.pop(0)
+    assert memory.learn(project="shop").kept == 1
+
+
+@both_apis
+def test_a_model_on_loopback_is_not_reached_through_a_proxy(opened, model, monkeypatch, api):
+    with ScriptedModel() as proxy:
+        for name in ("HTTP_PROXY", "ALL_PROXY", "http_proxy", "all_proxy"):
+            monkeypatch.setenv(name, proxy.url)
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        opened(api=api)._home.model.judge("a", "b")
+    assert (len(model.calls), proxy.calls) == (1, [])
+
+
 def test_a_model_that_only_talks_nonsense_is_reported(opened, model):
     memory = opened()
-    memory.record([step(SAID, session=f"s{n}") for n in range(20)])
+    memory.record([step(SAID, session=f"s{n}") for n in range(40)])
     model.reply = "Certainly!"
-    memory.consult_model()
+    for _ in range(3):
+        memory.consult_model()
     status = memory.model_status()
-    assert (status.lag, status.cause) == (15, "its replies keep failing validation")
+    assert (status.lag, status.cause) == (40, "its replies keep failing validation")
+    assert len(model.calls) == 5
 
 
 def test_it_sees_quoted_turns_and_nothing_private(opened, model):
@@ -147,26 +193,26 @@ def test_it_sees_quoted_turns_and_nothing_private(opened, model):
     memory.record(reply("Zebra it is.", privacy_tags=["secret"]))
     memory.summarize("s1", include_private=True, final=True)
     memory.consult_model()
-    assert model.calls[0].data == {"turns": [{"id": "1", "role": "user", "text": hostile}]}
+    assert f"[u1] {hostile}\n" in model.calls[0].text
     assert "Zebra" not in str(model.calls)
     assert hostile not in model.calls[0].body["messages"][0]["content"]
 
 
 def test_work_pauses_at_the_cap_and_goes_on_tomorrow(opened, model, clock):
     memory = opened(daily_tokens=10_000)
-    memory.record([step(f"{SAID} number {n}") for n in range(500)])
+    memory.record([step(f"{SAID} number {n}") for n in range(300)])
     model.tokens = 800
     memory.consult_model()
     opened(daily_tokens=10_000).consult_model()
     status = memory.model_status()
     assert 5000 < status.spent == 800 * len(model.calls) <= status.cap == 10_000
     assert (status.paused, status.cause) == (True, None)
-    assert 0 < status.lag < 500
+    assert 0 < status.lag < 300
     for _ in range(2):
         clock.now += timedelta(days=1)
         memory.consult_model()
-    seen = [turn["text"] for call in model.calls for turn in call.data["turns"]]
-    assert len(seen) == len(set(seen)) == 500
+    seen = [n for call in model.calls for n in re.findall(r"number (\d+)", news(call))]
+    assert len(seen) == len(set(seen)) == 300
 
 
 def test_rivals_keep_to_one_cap(opened, model):
@@ -196,7 +242,7 @@ def test_an_outage_is_shown_and_loses_nothing(opened, model, clock, api, answer,
     assert cause in status.warning
     assert [kept.text for kept in memory.memories(project="shop")] == [PIN]
 
-    model.reply = {"memories": [claim()]}
+    model.reply = teaching()
     clock.now += timedelta(hours=1)
     assert len(opened(api=api).consult_model()) == 1
     assert (memory.model_status().lag, memory.model_status().warning) == (0, None)
@@ -212,7 +258,7 @@ def test_status_fails_while_the_model_does(opened, model, home, clock, cli):
     assert failing.status == 1
     assert "HTTP 401" in failing.out + failing.err
     assert "HTTP 401" in memory.resume(project="shop", session="s2").text
-    model.reply = {"memories": []}
+    model.reply = {"lessons": []}
     clock.now += timedelta(days=1)
     memory.consult_model()
     assert cli("status").status == 0
@@ -243,7 +289,7 @@ def test_it_words_a_summary_once_and_the_plain_one_serves_meanwhile(opened, mode
     model.reply = 500
     assert memory.summarize("s1", final=True).model is None
     wording = {"goal": "Fix the wrong invoices", "outcome": "The ledger job moved"}
-    model.reply = lambda call: wording if "notes" in call.data else {"memories": []}
+    model.reply = lambda call: wording if "notes" in call.data else {"lessons": []}
     clock.now += timedelta(hours=1)
     memory.consult_model()
     calls = len(model.calls)
