@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-Unit = Literal["turn", "session", "fact"]
-"""What a system ranks. A ranking holds refs for turns, ids for sessions and texts for facts."""
+Unit = Literal["turn", "step", "session", "fact"]
+"""What a system ranks: a turn by its ref, an imported step or a session by id, a fact by text."""
 
 
 class EvalError(Exception):

@@ -1,10 +1,19 @@
 """One loader per benchmark."""
 
-from evals.benchmarks import fact_consolidation, locomo, longmemeval, swe_bench_cl, swe_contextbench
+from evals.benchmarks import (
+    fact_consolidation,
+    locomo,
+    longmemeval,
+    real_histories,
+    swe_bench_cl,
+    swe_contextbench,
+)
 
 BENCHMARKS = {
     benchmark.name: benchmark
     for benchmark in (
+        real_histories.HELD_OUT,
+        real_histories.TUNING,
         locomo.BENCHMARK,
         longmemeval.BENCHMARK,
         swe_contextbench.BENCHMARK,

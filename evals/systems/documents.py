@@ -12,7 +12,7 @@ def text_of(turn: Turn) -> str:
 
 def item_of(turn: Turn, unit: Unit) -> str:
     """What stands for this turn in a ranking."""
-    return {"turn": turn.ref, "session": turn.session, "fact": turn.text}[unit]
+    return {"session": turn.session, "fact": turn.text}.get(unit, turn.ref)
 
 
 def documents(history: History, unit: Unit) -> dict[str, str]:

@@ -13,7 +13,7 @@ from yesterlog.api import Memory, Settings
 from yesterlog.projections.vector.search import Vectors
 
 PROJECT = "history"
-_HIT_FIELD = {"turn": "ref", "session": "session", "fact": "text"}
+_HIT_FIELD = {"turn": "ref", "step": "id", "session": "session", "fact": "text"}
 
 
 @contextmanager

@@ -12,7 +12,7 @@ def gold_texts(history, question):
     return {t.text for t in history.turns if question.gold & {t.ref, t.session}}
 
 
-@pytest.mark.parametrize("name", BENCHMARKS)
+@pytest.mark.parametrize("name", [name for name in BENCHMARKS if BENCHMARKS[name].unit != "step"])
 def test_official_and_compressed_files_give_the_same_histories(name, data, compressed_data):
     def contents(folder):
         histories = BENCHMARKS[name].load(folder)
