@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.exceptions import MCPError
 from starlette.requests import Request
 from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
@@ -64,6 +65,9 @@ class Endpoints:
             context: ServerRequestContext[Any], params: types.CallToolRequestParams
         ) -> types.CallToolResult:
             assert isinstance(context.request, Request)
+            if params.name not in (names := [tool.name for tool in profile.tools]):
+                message = f"Unknown tool: {params.name[:80]!r}; there are {', '.join(names)}"
+                raise MCPError(types.INVALID_PARAMS, message)
             meta = (context.params or {}).get("_meta") or {}
             reply = await self._answer(profile, params, context.request, meta)
             return types.CallToolResult(

@@ -43,8 +43,15 @@ class StdioProxy:
             return _error(None, _PARSE_ERROR, "the line is not JSON")
         if not isinstance(message, dict):
             return _error(None, _INVALID_REQUEST, "a message is one JSON object")
-        if "method" not in message or "id" not in message:
-            return None  # a server without sessions has no use for notifications and responses
+        if "method" not in message and ("result" in message or "error" in message):
+            return None  # a server without sessions has no use for responses
+        id = message.get("id") if type(message.get("id")) in (str, int) else None
+        if message.get("jsonrpc") != "2.0" or not isinstance(message.get("method"), str):
+            return _error(id, _INVALID_REQUEST, 'a request has "jsonrpc": "2.0" and a method')
+        if "id" not in message:
+            return None  # nor for notifications
+        if id is None:
+            return _error(None, _INVALID_REQUEST, "an id is a string or an integer")
         try:
             reply = self._ask(line, repeatable=message["method"] != "tools/call")
         except (YesterlogError, OSError) as error:

@@ -29,6 +29,8 @@ def load_kafka() -> Any:
 def new_client(kind: str, connection: Connection, **options: Any) -> Any:
     """A connected KafkaProducer, KafkaConsumer or KafkaAdminClient."""
     client_class = getattr(load_kafka(), kind)
+    if connection.uses_oauth:
+        options["sasl_oauth_token_provider"] = _token_provider(connection)
     with ExitStack() as on_failure:
 
         def network(**settings: Any) -> Any:
@@ -48,6 +50,16 @@ def new_client(kind: str, connection: Connection, **options: Any) -> Any:
         )
         on_failure.pop_all()
     return client
+
+
+def _token_provider(connection: Connection) -> Any:
+    from kafka.net.sasl.oauth import AbstractTokenProvider
+
+    class Provider(AbstractTokenProvider):  # type: ignore[misc]
+        def token(self) -> str:
+            return connection.token()
+
+    return Provider()
 
 
 def open_client(kind: str, connection: Connection, **options: Any) -> "closing[Any]":
@@ -98,10 +110,16 @@ def _is_hang_up(error: Exception) -> bool:
 
 def _explain(connection: Connection, error: Exception) -> str:
     errors, brokers = load_kafka().errors, ", ".join(connection.brokers)
+    if connection.uses_oauth and (_is_login(error) or _is_hang_up(error)):
+        return f"{brokers} refused the OAuth token, or takes none"
     if _is_login(error):
         return f"{brokers} refused the user {connection.user}: wrong name, password or mechanism"
     if _is_hang_up(error):
-        login = "wrong name, password or mechanism" if connection.user else "it may want a login"
+        login = (
+            "wrong name, password or mechanism"
+            if connection.user
+            else "it may want a login or a certificate"
+        )
         return f"{brokers} hung up: {login}, or the TLS option does not fit"
     if isinstance(error, errors.AuthorizationError):
         return f"{brokers} does not allow this user to do that with the topic {connection.topic}"

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import faust
+from aiokafka.abc import AbstractTokenProvider
 from faust.app.base import BootStrategy
+from faust.auth import OAuthCredentials
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
@@ -168,8 +170,18 @@ def _transport(app: Any, offset_of: Callable[[int], int]) -> driver.Transport:
     return transport
 
 
+class _TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    async def token(self) -> str:
+        return await asyncio.to_thread(self._connection.token)
+
+
 def _credentials(connection: Connection) -> Any:
     context = connection.client_options().get("ssl_context")
+    if connection.uses_oauth:
+        return OAuthCredentials(oauth_cb=_TokenProvider(connection), ssl_context=context)
     if connection.user:
         return faust.SASLCredentials(
             username=connection.user,

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,9 @@ _MODEL_FILES = (
     "model.onnx",
 )
 _TOKENIZER_FILE = "tokenizer.json"
+# The ranking's weights were fitted to these very files.
+_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
+_SECONDS_FOR_THE_HUB = 10
 
 
 class ModelMissing(YesterlogError):
@@ -84,29 +88,38 @@ def _locate(source: str, download: bool) -> tuple[Path, Path]:
 
 
 def _from_hub(name: str, download: bool) -> tuple[Path, Path]:
+    # A home whose vectors came from the main branch keeps that model, and so its vectors.
+    if files := _cached(name, _REVISIONS.get(name)) or _cached(name, "main"):
+        return files
+    if not download:
+        raise ModelMissing(f"the embedding model {name} is not here yet (run `yesterlog embed`)")
+    return _download(name, _REVISIONS.get(name))
+
+
+def _cached(name: str, revision: str | None) -> tuple[Path, Path] | None:
     from huggingface_hub import try_to_load_from_cache
 
+    files = (*_MODEL_FILES, _TOKENIZER_FILE)
     try:
-        cached = [try_to_load_from_cache(name, file) for file in (*_MODEL_FILES, _TOKENIZER_FILE)]
+        cached = [try_to_load_from_cache(name, file, revision=revision) for file in files]
     except ValueError as error:
         raise ModelMissing(f"the embedder {name!r} is neither a model's name nor a path") from error
     *models, tokenizer = (Path(path) if isinstance(path, str) else None for path in cached)
-    if tokenizer and (model := next(filter(None, models), None)):
-        return model, tokenizer
-    if not download:
-        raise ModelMissing(f"the embedding model {name} is not here yet (run `yesterlog embed`)")
-    return _download(name)
+    model = next(filter(None, models), None)
+    return (model, tokenizer) if model and tokenizer else None
 
 
-def _download(name: str) -> tuple[Path, Path]:
-    from huggingface_hub import hf_hub_download, list_repo_files
+def _download(name: str, revision: str | None) -> tuple[Path, Path]:
+    from huggingface_hub import hf_hub_download, model_info
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         # Unlike a download, the listing is not retried, so being offline shows at once.
-        files = list_repo_files(name)
+        listing = model_info(name, revision=revision, timeout=_SECONDS_FOR_THE_HUB)
+        files = {file.rfilename for file in listing.siblings or ()}
         if model := next((file for file in _MODEL_FILES if file in files), None):
-            return Path(hf_hub_download(name, model)), Path(hf_hub_download(name, _TOKENIZER_FILE))
+            fetch = partial(hf_hub_download, name, revision=revision)
+            return Path(fetch(model)), Path(fetch(_TOKENIZER_FILE))
     except Exception as error:  # the hub's, its HTTP client's and the disk's
         raise ModelMissing(
             f"the embedding model {name} could not be downloaded ({type(error).__name__})"

@@ -21,6 +21,7 @@ from yesterlog.api.ipc import control
 pytestmark = pytest.mark.deploy
 
 DEPLOY = ROOT / "deploy"
+ENVIRONMENT = ".config/yesterlog/daemon.env"
 PROGRAM = Path(sys.executable).with_name("yesterlog")
 
 
@@ -99,6 +100,7 @@ def test_systemd_accepts_a_unit_and_yesterlog_its_commands(name, tmp_path):
     (tmp_path / name).write_text(re.sub(r"(?<==)\S+/bin/yesterlog ", f"{PROGRAM} ", text))
     done = run("systemd-analyze", "verify", "--man=no", tmp_path / name)
     assert name not in done.stdout + done.stderr  # an unknown key is only a warning
+    assert f"EnvironmentFile=-%h/{ENVIRONMENT}" in text or "worker" in name
     example = "".join(re.findall(r"OPTIONS=(.*)", text))
     commands = re.findall(r"^ExecStart\w*=\S+ (.*)", text, re.M)
     assert commands
@@ -110,14 +112,17 @@ def test_the_launch_agents_command_takes_over_from_a_hooks_daemon(scratch_user, 
     path = DEPLOY / "launchd" / "yesterlog.daemon.plist"
     agent = plistlib.loads(path.read_bytes())
     assert agent["Label"] == path.stem
-    for folder in (".local/bin", "Library/Logs"):
+    for folder in (".local/bin", "Library/Logs", ".config/yesterlog"):
         (scratch_user / folder).mkdir(parents=True)
     (scratch_user / ".local/bin/yesterlog").symlink_to(PROGRAM)
     control.ensure_running(home)
-    with subprocess.Popen(agent["ProgramArguments"]) as process:
+    (scratch_user / ENVIRONMENT).write_text(f"YESTERLOG_HOME={home}\nYESTERLOG_EMBEDDER=none\n")
+    bare = {"HOME": str(scratch_user), "PATH": "/usr/bin:/bin"}
+    with subprocess.Popen(agent["ProgramArguments"], env=bare) as process:
         try:
             log = scratch_user / "Library/Logs/yesterlog.log"
             eventually(lambda: log.exists() and f"Process {process.pid} serves" in log.read_text())
+            assert not (scratch_user / ".yesterlog").exists()
         finally:
             control.stop(home)
             process.terminate()

@@ -71,6 +71,11 @@ def add_connection(parser: ArgumentParser) -> None:
     add("--password-file", metavar="FILE", help="a file with the password that only you can read")
     mechanisms = get_args(Mechanism)
     add("--mechanism", choices=mechanisms, default=mechanisms[0], help=f"default: {mechanisms[0]}")
+    add("--cert-file", metavar="FILE", help="use mutual TLS, with this PEM certificate")
+    add("--key-file", metavar="FILE", help="its key, unless the same file holds it")
+    add("--token-url", metavar="URL", help="use OAuth; the user and password are the client's")
+    add("--token-scope", metavar="SCOPE", help="the scope to ask that URL for")
+    add("--token-file", metavar="FILE", help="use OAuth, with a token that you keep fresh there")
 
 
 def connection_of(args: Namespace) -> Connection:
@@ -84,6 +89,11 @@ def connection_of(args: Namespace) -> Connection:
             mechanism=args.mechanism,
             password_env=args.password_env,
             password_file=_absolute(args.password_file),
+            cert_file=_absolute(args.cert_file),
+            key_file=_absolute(args.key_file),
+            token_url=args.token_url,
+            token_scope=args.token_scope,
+            token_file=_absolute(args.token_file),
         )
     except InvalidInput as error:
         raise UsageError(str(error)) from error

@@ -178,8 +178,24 @@ def test_bad_lines_and_a_daemon_that_cannot_start_are_explained(home):
     with relay() as ask:
         assert ask(b"\xff{")["error"]["code"] == -32700
         assert ask(b"[]")["error"]["code"] == -32600
+        for fault in ({"id": None}, {"id": 1.5}, {"jsonrpc": "1.0"}, {"method": 7}):
+            assert ask(request("ping") | fault)["error"]["code"] == -32600
+        assert ask({"jsonrpc": "2.0", "id": 4})["id"] == 4
         assert "no_such_setting" in ask(request("tools/list"))["error"]["message"]
     assert not control.stop(home)
+
+
+@pytest.mark.parametrize("path", PROFILES)
+def test_protocol_errors_are_json_rpc_errors(post, path):
+    for message, code in (
+        (call("no_such_tool"), -32602),
+        (request("tools/call"), -32602),
+        (request("tools/call", name="recall", arguments=[]), -32602),
+        (request("no/such/method"), -32601),
+    ):
+        assert post(message, path=path).json()["error"]["code"] == code
+    tool = PROFILES[path].tools[0].name
+    assert post(call(tool, project=[]), path=path).json()["result"]["isError"]
 
 
 def test_the_relay_imports_nothing_heavy():
