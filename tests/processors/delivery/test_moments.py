@@ -107,7 +107,7 @@ def test_a_file_brings_what_another_session_undid_there(memory):
     read = Tool("Read", files=("cart.py",))
     assert after(memory, read, session="s1") == []
     assert after(memory, read) == [f"cart.py\n-{plain}\n+{cached}"]
-    memory.forget(match="redis_cache", yes=True)
+    memory.forget(match="redis_cache", **SHOP)
     assert files_containing(memory.home, "redis_cache") == []
 
 
