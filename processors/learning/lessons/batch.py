@@ -9,6 +9,7 @@ import msgspec
 
 from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.model import Event
+from yesterlog.processors.learning.lessons.excerpts import clip, explanation, last_words
 
 BYTES_A_TOKEN = 4
 BYTES_A_TURN = 420
@@ -54,8 +55,15 @@ class _Clips(NamedTuple):
     conclusion: int
 
 
-_MORE_OR_LESS = (_Clips(2000, 240, 900), _Clips(1200, 160, 700), _Clips(800, 110, 500))
-_LEAST = _Clips(500, 80, 300)
+_MORE_OR_LESS = (
+    _Clips(2000, 240, 900),
+    _Clips(1200, 160, 700),
+    _Clips(900, 120, 600),
+    _Clips(700, 100, 500),
+    _Clips(600, 80, 400),
+    _Clips(500, 70, 320),
+)
+_LEAST = _Clips(400, 60, 250)
 _LESSON_BYTES = 400
 
 
@@ -86,15 +94,6 @@ def prompt(batch: Batch, events: Mapping[str, Event], lessons: Mapping[str, str]
     return text
 
 
-def clip(text: str, most: int, *, head: float = 0.7) -> str:
-    """One line of about `most` bytes: the start and the end, where requests usually stand."""
-    data = " ".join(text.split()).encode()
-    if len(data) <= most:
-        return data.decode()
-    start = int(most * head)
-    return f"{data[:start].decode(errors='ignore')}…{data[start - most :].decode(errors='ignore')}"
-
-
 def _section(title: str, lines: Iterable[str]) -> list[str]:
     kept = list(filter(None, lines))
     return [f"\n# {title}", *kept] if kept else []
@@ -114,12 +113,12 @@ def _sessions(batch: Batch, events: Mapping[str, Event], clips: _Clips) -> Itera
         for number, shown, event in rows:
             step = event.read(Step)
             if shown.part == "conclusion":
-                yield f"[{_label(number, shown)}] agent: {clip(step.text, clips.conclusion)}"
+                yield f"[{_label(number, shown)}] agent: {explanation(step.text, clips.conclusion)}"
                 continue
             if step.question:
                 yield f"  agent asks: {clip(step.question, 2 * clips.after)}"
             elif shown.after and shown.after in events:
-                yield f"  agent: {clip(events[shown.after].read(Step).text, clips.after, head=0)}"
+                yield f"  agent: {last_words(events[shown.after].read(Step).text, clips.after)}"
             yield f"[{_label(number, shown)}] {clip(step.text, clips.turn)}"
 
 

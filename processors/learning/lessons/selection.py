@@ -1,7 +1,6 @@
 """Chooses, without a model, what the next batch shows."""
 
 import math
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
 from yesterlog.processors.learning.lessons.batch import BYTES_A_TURN, Batch, Shown
+from yesterlog.processors.learning.lessons.excerpts import explanation_strength
 from yesterlog.processors.learning.lessons.known import KnownLessons
 from yesterlog.processors.learning.resemblance import Resemblance
 from yesterlog.projections.episodic.projection import thread
@@ -29,14 +29,8 @@ _MOST_EARLIER = 25
 _RESEMBLES = 0.25
 _FEWEST_CHARS_TO_RESEMBLE = 20
 _MOST_PAIRS = 10
-_TURNS_FOR_A_CONCLUSION = 5
+_TURNS_FOR_A_CONCLUSION = 3
 _SHORTEST_CONCLUSION = 120
-_EXPLAINS = re.compile(
-    r"root cause|turn(?:s|ed) out|(?:issue|problem|cause|reason|culprit) (?:is|was)"
-    r"|found (?:it|the)|caused by|doesn't support|does not support"
-    r"|根本原因|原因是|問題[是在]|问题[是在]",
-    re.IGNORECASE,
-)
 
 
 class Turn(NamedTuple):
@@ -129,9 +123,9 @@ class Selection:
             elif step.role == "assistant":
                 last_said = id
                 if is_wanted and len(step.text) >= _SHORTEST_CONCLUSION:
-                    explains = bool(_EXPLAINS.search(step.text))
-                    shown.append((Shown(id, "conclusion"), min(effort, 3) + 3 * explains))
-                    effort *= not explains
+                    explains = explanation_strength(step.text)
+                    shown.append((Shown(id, "conclusion"), min(effort, 3) + 2 * explains))
+                    effort *= explains < 2
         ranked = sorted((row for row in shown[::-1] if 3 <= row[1] < math.inf), key=lambda r: -r[1])
         kept = {step for step, _ in ranked[: max(2, len(wanted) // _TURNS_FOR_A_CONCLUSION)]}
         return (step for step, _ in shown if step.part == "turn" or step in kept)

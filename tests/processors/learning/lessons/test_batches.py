@@ -81,7 +81,7 @@ def test_it_shows_a_conclusion_after_a_hard_search(memory):
 
 def test_a_long_history_is_read_whole_in_time_order_at_a_bounded_cost(memory):
     text = "please look into {0} " + "and some pasted words " * 15
-    steps = [step(text.format(n), session=f"s{n // 10}", at=day(n)) for n in range(700)]
+    steps = [step(text.format(n), session=f"s{n // 10}", at=day(n / 10)) for n in range(700)]
     ids = memory.record(steps[::-1])[::-1]
     backlog = memory.learn_backlog(project="shop")
     shown, sizes = [], []
