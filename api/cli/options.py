@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from yesterlog.api.cli.terminal import local_time, printable, warn
 from yesterlog.events.errors import InvalidInput
@@ -27,11 +27,10 @@ if TYPE_CHECKING:
 TIME_HELP = (
     "A TIME is a date, a time such as 2026-03-02T09:30:00Z (UTC unless it names a zone), now,"
     " today or yesterday (from midnight here), or an age such as 2h or '3 days ago'."
+    " --since, --until, --as-of and --known-at include the whole of a local day."
 )
 
 _SECONDS_BEFORE_BARS = 0.5
-_AGE = r"(\d{1,5}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?"
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _CLOCK_WITHOUT_ZONE = r"[T ]\d\d?:\d\d(:[\d.]+)?$"
 _GENERATED_ID_CHARS = 16
 
@@ -64,13 +63,11 @@ def project(text: str) -> str | Path:
     return text
 
 
-def timestamp(text: str) -> datetime:
-    from yesterlog.events.timestamps import parse_timestamp
+def timestamp(text: str, bound: str | None = None) -> datetime:
+    from yesterlog.events.asked_times import parse_bound, parse_time
 
-    if relative := _relative_time(" ".join(text.lower().split())):
-        return relative.astimezone(UTC)
     try:
-        when = parse_timestamp(text)
+        when = parse_bound(bound, text) if bound else parse_time(text)
     except InvalidInput as error:
         raise argparse.ArgumentTypeError(printable(str(error))) from error
     # Times are printed in the local zone, so one that is copied from the output would be off.
@@ -79,14 +76,9 @@ def timestamp(text: str) -> datetime:
     return when
 
 
-def _relative_time(text: str) -> datetime | None:
-    now = datetime.now(UTC)
-    if age := re.fullmatch(_AGE, text):
-        return now - timedelta(**{_UNITS[age[2][0]]: int(age[1])})
-    if text in ("today", "yesterday"):
-        day = now.astimezone().date() - timedelta(days=text == "yesterday")
-        return datetime.combine(day, datetime.min.time())
-    return now if text == "now" else None
+def add_bound(parser: argparse._ActionsContainer, name: str, help: str) -> None:
+    flag = f"--{name.replace('_', '-')}"
+    parser.add_argument(flag, type=lambda text: timestamp(text, name), metavar="TIME", help=help)
 
 
 def full_session_id(memory: Memory, text: str) -> str:

@@ -15,6 +15,13 @@ Count = Annotated[int, Meta(ge=1, le=10_000)]
 Offset = Annotated[int, Meta(ge=0, le=2**31)]
 Tokens = Annotated[int, Meta(ge=1, le=10_000_000)]
 Folder = Annotated[str, Meta(pattern=r"^/[^\x00]*$", max_length=1024)]
+Bound = Annotated[
+    str,
+    Meta(
+        description="RFC 3339, an age such as `2h`, or a date: that whole day, server's time.",
+        examples=["2026-03-02T09:30:00Z", "2026-03-02"],
+    ),
+]
 Speaker = Literal["user", "agent", "tool"]
 Kind = Literal["memory", "step", "user", "assistant", "tool", "checkpoint"]
 NativeStep = Annotated[
@@ -58,11 +65,11 @@ class RecordSteps(InProject, frozen=True, kw_only=True):
 class Filtered(InProject, frozen=True, kw_only=True):
     all_projects: bool = False
     include_private: bool = False
-    as_of: AwareTime | None = None
-    known_at: AwareTime | None = None
+    as_of: Bound | None = None
+    known_at: Bound | None = None
     now: AwareTime | None = None
-    since: AwareTime | None = None
-    until: AwareTime | None = None
+    since: Bound | None = None
+    until: Bound | None = None
     session: Name | None = None
     agent: Name | None = None
     author: Name | None = None
@@ -131,8 +138,8 @@ class Promote(ByIds, frozen=True, kw_only=True):
 
 class ListMemories(InProject, frozen=True, kw_only=True):
     all: bool = False
-    as_of: AwareTime | None = None
-    known_at: AwareTime | None = None
+    as_of: Bound | None = None
+    known_at: Bound | None = None
     include_private: bool = False
 
 
@@ -196,7 +203,7 @@ class ListRuns(InProject, frozen=True, kw_only=True):
 
 
 class ListCommands(InProject, frozen=True, kw_only=True):
-    as_of: AwareTime | None = None
+    as_of: Bound | None = None
 
 
 class ListHabits(InProject, frozen=True, kw_only=True):

@@ -13,6 +13,7 @@ from yesterlog.api.operations.maintenance import Status
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
 from yesterlog.api.operations.promotion import Promotion
 from yesterlog.api.operations.repair import Repair
+from yesterlog.events.asked_times import BOUNDS, parse_bound
 from yesterlog.events.errors import InvalidInput
 from yesterlog.processors.delivery.backtest.replay import Backtest
 from yesterlog.processors.delivery.context import Context
@@ -69,6 +70,7 @@ class Route(msgspec.Struct, frozen=True):
         except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
             raise InvalidInput(f"not a valid request: {error}") from error
         fields = msgspec.structs.asdict(parsed)
+        fields |= {n: parse_bound(n, fields[n]) for n in BOUNDS if fields.get(n) is not None}
         if isinstance(parsed, takes.InProject):
             fields["project"] = self._project(fields.pop("folder"), fields)
         value = self.function(memory, **fields)

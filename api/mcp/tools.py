@@ -10,10 +10,10 @@ from yesterlog.api.mcp.calls import McpTool, Profile, ToolCall, ToolReply
 from yesterlog.api.mcp.lessons import keep_lesson
 from yesterlog.api.mcp.replies import plain, quoted, scope
 from yesterlog.api.mcp.why import WhyArguments, why
+from yesterlog.events.asked_times import parse_bound
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.model import PERSONAL
-from yesterlog.events.timestamps import parse_timestamp
 from yesterlog.processors.delivery import items as choosing
 from yesterlog.processors.delivery.context import Item
 from yesterlog.projections.episodic.entries import Session
@@ -104,8 +104,8 @@ def search(call: ToolCall, given: SearchArguments) -> ToolReply:
         k=given.limit,
         kinds=given.kind or None,
         session=given.session or None,
-        since=parse_timestamp(given.since) if given.since else None,
-        until=parse_timestamp(given.until) if given.until else None,
+        since=parse_bound("since", given.since) if given.since else None,
+        until=parse_bound("until", given.until) if given.until else None,
         include_private=given.include_private,
     )
     names = ("kind", "session", "since", "until")

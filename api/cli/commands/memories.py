@@ -76,12 +76,8 @@ def remember_command(args: argparse.Namespace) -> None:
 def memories_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_project(parser)
     parser.add_argument("--all", action="store_true", help="include retired memories")
-    parser.add_argument(
-        "--as-of", type=options.timestamp, metavar="TIME", help="what was true then"
-    )
-    parser.add_argument(
-        "--known-at", type=options.timestamp, metavar="TIME", help="what the log held then"
-    )
+    options.add_bound(parser, "as_of", "what was true then")
+    options.add_bound(parser, "known_at", "what the log held then")
     add_include_private(parser)
 
 

@@ -50,15 +50,14 @@ def recall_arguments(parser: argparse.ArgumentParser) -> None:
     add("--budget", type=options.positive, metavar="TOKENS", help="cap the hits' text in all")
     add("--explain", action="store_true", help="show the plan, and why each hit scored as it did")
     add("--facets", action="store_true", help="count the matches by session, author, tag and so on")
-    add = parser.add_argument_group("filters").add_argument
-    for flag, meaning in (
-        ("--as-of", "hide what happened after this time"),
-        ("--known-at", "hide what was recorded after this time"),
-        ("--since", "only from this time on"),
-        ("--until", "only up to this time"),
-        ("--now", "the time that 'yesterday' and recency count from"),
-    ):
-        add(flag, type=options.timestamp, metavar="TIME", help=meaning)
+    filters = parser.add_argument_group("filters")
+    add = filters.add_argument
+    options.add_bound(filters, "as_of", "hide what happened after this time")
+    options.add_bound(filters, "known_at", "hide what was recorded after this time")
+    options.add_bound(filters, "since", "only from this time on")
+    options.add_bound(filters, "until", "only up to this time")
+    counted_from = "the time that 'yesterday' and recency count from"
+    add("--now", type=options.timestamp, metavar="TIME", help=counted_from)
     for label in ("session", "agent", "author", "branch"):
         add(f"--{label}", help=f"only this {label}")
     add("--kind", dest="kinds", action="append", choices=_KINDS, help="only this kind; repeatable")

@@ -17,8 +17,8 @@ from yesterlog.api.mcp.harness_mem import arguments as takes
 from yesterlog.api.mcp.harness_mem import shapes
 from yesterlog.api.mcp.harness_mem.shapes import Answer, event_id
 from yesterlog.api.mcp.replies import as_text, full_text
+from yesterlog.events.asked_times import parse_bound
 from yesterlog.events.errors import InvalidInput, NotFound
-from yesterlog.events.timestamps import parse_timestamp
 from yesterlog.processors.delivery import items as choosing
 
 INSTRUCTIONS = (
@@ -44,9 +44,9 @@ def search(call: ToolCall, given: takes.SearchObservations) -> Answer:
         kinds=shapes.kinds_of(types),
         session=given.session_id or None,
         branch=given.branch or None,
-        since=_time(given.since),
-        until=_time(given.until),
-        as_of=_time(given.as_of),
+        since=_bound("since", given.since),
+        until=_bound("until", given.until),
+        as_of=_bound("as_of", given.as_of),
         include_private=given.include_private,
     )
     hits = [hit for hit in found.hits if not types or shapes.type_of(hit) in types][:limit]
@@ -240,8 +240,8 @@ def _clamp(number: float, low: int, high: int) -> int:
     return int(min(high, max(low, number)))
 
 
-def _time(text: str) -> datetime | None:
-    return parse_timestamp(text) if text else None
+def _bound(name: str, text: str) -> datetime | None:
+    return parse_bound(name, text) if text else None
 
 
 def _tool(
