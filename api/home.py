@@ -14,8 +14,8 @@ from yesterlog.api.models import SERVER, Choice, consent, open_model
 from yesterlog.api.settings import Settings
 from yesterlog.events.clock import Clock, utc_now
 from yesterlog.events.database import DAMAGE
+from yesterlog.events.disk import lack_of_room
 from yesterlog.events.errors import StorageError, YesterlogError
-from yesterlog.events.log.store import Log
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.repository.folders import Folders
 from yesterlog.events.repository.projects import Projects
@@ -25,6 +25,7 @@ from yesterlog.processors.learning.extraction import Extraction
 from yesterlog.processors.live_projections import LiveProjections
 from yesterlog.processors.projector import is_machine_fault
 from yesterlog.processors.sharing.shared_folders import SharedFolders
+from yesterlog.projections.last_copy import open_log
 from yesterlog.projections.plugins import load_plugins
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Home:
         self.settings = settings
         self.policy_file = path / "dreaming.toml"
         try:
-            self.log = Log(path / "log.db")
+            self.log = open_log(path / "log.db", path / "projections")
             self.recorder = self._open_recorder(clock)
         except YesterlogError:  # some are OSErrors too, and already name their cause
             raise
@@ -174,4 +175,6 @@ class Home:
                 f"{self.path / 'log.db'} is damaged ({error}), and was left as it is."
                 " `yesterlog salvage FOLDER` copies what is intact into a new home."
             )
-        return StorageError(f"cannot use the home {self.path}: {error}")
+        is_write = isinstance(error, apsw.IOError | apsw.FullError | apsw.ReadOnlyError)
+        cause = (is_write and lack_of_room(self.path)) or error
+        return StorageError(f"cannot use the home {self.path}: {cause}")

@@ -12,6 +12,7 @@ from yesterlog.api.operations import (
     audit,
     capture,
     checkouts,
+    choices,
     compare,
     delivery,
     dreams,
@@ -109,6 +110,7 @@ class Memory:
     sessions = _method(sessions.sessions)
     project_key = _method(capture.project_key)
     switch = _method(capture.switch)
+    choices = _method(choices.choices)
     is_on = _method(capture.is_on)
     capture = _method(capture.capture)
 

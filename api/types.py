@@ -1,5 +1,6 @@
 """The types that the methods of `Memory` take and return. Import them from `yesterlog.api`."""
 
+from yesterlog.api.operations.choices import Choices
 from yesterlog.api.operations.compare import Comparison
 from yesterlog.api.operations.erasure import Forgetting, Forgotten, Pruning
 from yesterlog.api.operations.export import ExportedTrace, Trajectory
@@ -76,6 +77,7 @@ __all__ = [
     "BacktestItem",
     "Break",
     "Changes",
+    "Choices",
     "ClientHistory",
     "Comparison",
     "Conflict",

@@ -20,6 +20,18 @@ def encode_event(event: Event) -> bytes:
     return msgspec.json.encode({"position": event.position, **envelope, "body": body})
 
 
+def with_switches(line: bytes, switched_off: list[str]) -> bytes:
+    """An export's first event also names the projects that are off. Earlier releases ignore it."""
+    return b'%s,"switched_off":%s}' % (line[:-1], msgspec.json.encode(switched_off))
+
+
+def switches_in(row: Mapping[str, Any]) -> list[str]:
+    try:
+        return msgspec.convert(row.get("switched_off", []), list[str])
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"not a valid `switched_off`: {error}") from error
+
+
 def is_whole_event(row: Mapping[str, Any]) -> bool:
     return "replica" in row and "type" in row and "body" in row
 

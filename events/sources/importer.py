@@ -204,7 +204,13 @@ class Importer:
             rules_folders=self._rules_folders,
             workspace=partial(self._workspace, self._is_own(file.path)),
             templates=self._templates,
+            switch_off=self._switch_off,
         )
+
+    def _switch_off(self, project: str) -> None:
+        """What the user chose in this home stands."""
+        if self._recorder.log.state(name := f"switch:{project}") is None:
+            self._recorder.log.set_state(name, b"off")
 
     def _is_own(self, path: Path | None) -> bool:
         return bool(path and any(map(path.resolve().is_relative_to, self._own_folders)))

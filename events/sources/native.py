@@ -8,7 +8,7 @@ import msgspec
 
 from yesterlog.events.bodies import Body
 from yesterlog.events.bodies.sessions import Step
-from yesterlog.events.codec import decode_event, is_whole_event
+from yesterlog.events.codec import decode_event, is_whole_event, switches_in
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.sources.reader import RowReader
@@ -71,4 +71,7 @@ class Export(RowReader):
         return is_whole_event(row)
 
     def read(self, row: Row) -> Iterator[Event]:
-        yield decode_event(decode(row, _DECODER))
+        fields = decode(row, _DECODER)
+        yield decode_event(fields)
+        for project in switches_in(fields):
+            self.source.switch_off(project)

@@ -40,6 +40,7 @@ class Source:
     first_row: Mapping[str, Any] = field(default_factory=dict)
     workspace: Callable[[str | None], Workspace] = lambda folder: Workspace()
     templates: Templates | None = None
+    switch_off: Callable[[str], None] = lambda project: None
 
 
 class RowReader(ABC):

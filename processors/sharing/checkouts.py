@@ -34,8 +34,7 @@ def save_checkout(log: Log, checkout: SharedCheckout) -> None:
 
 
 def marked(log: Log, section: Section) -> set[str]:
-    prefix = f"share:{section}:"
-    return {name.removeprefix(prefix) for name in _states(log, prefix)}
+    return set(log.states(f"share:{section}:"))
 
 
 def mark(log: Log, section: Section, ids: Iterable[str]) -> None:
@@ -46,13 +45,8 @@ def mark(log: Log, section: Section, ids: Iterable[str]) -> None:
 
 def project_folders(log: Log, keys: Collection[str]) -> set[str]:
     """Every place at which the home has seen the project's repository."""
-    seen = map(msgspec.json.decode, _states(log, "folder:").values())
+    seen = map(msgspec.json.decode, log.states("folder:").values())
     return {
         *(identity["folder"] for identity in seen if identity["key"] in keys),
         *(path for path, checkout in load_checkouts(log).items() if checkout.project in keys),
     }
-
-
-def _states(log: Log, prefix: str) -> dict[str, bytes]:
-    query = "SELECT name, value FROM state WHERE name >= ?1 AND name < ?1 || char(1114111)"
-    return dict(log.database.connection.execute(query, (prefix,)))

@@ -1,5 +1,6 @@
 """One partition's log on a worker: what the topic holds, and nothing that it does not."""
 
+import shutil
 import threading
 import time
 from collections import defaultdict
@@ -42,6 +43,8 @@ def prepare_home(home: Path, topic: Topic, number: int) -> None:
     """
     log = Log(home / "log.db")
     try:
+        if not log.head():  # a log that was lost comes back from the topic
+            shutil.rmtree(home / "projections", ignore_errors=True)
         log.set_state("replica", derived_id("worker", topic.name, str(number)).encode())
     finally:
         log.close()

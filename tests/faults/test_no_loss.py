@@ -11,6 +11,8 @@ import pytest
 from tests.support import day, step
 from yesterlog.api import InvalidInput, Memory
 from yesterlog.events import database
+from yesterlog.events.kafka.connection import Connection
+from yesterlog.processors.relay.membership import Membership, save_memberships
 
 NOTE = "The API listens on port 8080."
 
@@ -117,6 +119,61 @@ def test_a_damaged_body_points_to_salvage(filled, cli, tmp_path, damage):
     assert contents(tmp_path) == {}
 
 
+@pytest.mark.parametrize("loss", ["emptied", "deleted", "made anew"])
+def test_a_lost_log_is_not_replaced(filled, cli, tmp_path, loss):
+    backup = cli.json("backup", tmp_path / "backup.db")["path"]
+    (filled / "log.db").unlink()
+    if loss == "emptied":
+        (filled / "log.db").touch()
+    elif loss == "made anew":
+        Memory.open(tmp_path / "new").close()
+        shutil.copy(tmp_path / "new/log.db", filled)
+    before = contents(filled)
+    for command in (("recall", "listens"), ("verify",), ("remember", "More.")):
+        outcome = cli(*command)
+        assert outcome.status == 1 and "missing or empty" in outcome.err
+    assert contents(filled) == before
+    shutil.copy(backup, filled / "log.db")
+    assert cli.json("verify")["events"] > 900
+
+
+def test_the_wal_of_a_lost_log_is_kept_and_salvaged(memory, home, tmp_path, cli, monkeypatch):
+    memory.remember(NOTE, project="shop")
+    copy = shutil.copytree(home, tmp_path / "copy", ignore=shutil.ignore_patterns("log.db"))
+    monkeypatch.setenv("YESTERLOG_HOME", str(copy))
+    assert "salvage" in cli("verify").err
+    assert cli.json("salvage", tmp_path / "new")["recovered"] == 1
+
+
+@pytest.fixture
+def chosen(home):
+    with Memory.open(home) as memory:
+        memory.remember(NOTE, project="shop")
+        for number in range(600):  # enough for inner pages
+            memory.switch(number % 2 == 1, project=f"project {number} {'x' * 60}")
+        kafka = Connection(brokers=("kafka.invalid:9092",) * 400)  # and for overflow
+        member = Membership(project="shop", member="one", connection=kafka)
+        save_memberships(memory._home.log, [member])
+        return memory.choices()
+
+
+def test_salvage_keeps_the_switches_and_the_teams(chosen, home, cli, tmp_path):
+    alter(home, b"SQLite format 3", b"no header at al")
+    assert "Shared: shop" in cli("salvage", tmp_path / "new").out
+    with Memory.open(tmp_path / "new") as new:
+        assert new.choices() == chosen and len(chosen.switched_off) == 300
+
+
+def test_an_export_keeps_the_switches_and_names_the_teams(chosen, cli, tmp_path):
+    assert "membership of shop is not exported" in cli("export", "-o", tmp_path / "out").err
+    first, *others = chosen.switched_off
+    with Memory.open(tmp_path / "new") as new:
+        new.switch(True, project=first)
+        new.import_paths(tmp_path / "out")
+        assert (new.choices().switched_off, new.choices().teams) == (others, [])
+        assert not new.is_on(others[0])
+
+
 def no_room():
     resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
 
@@ -132,6 +189,8 @@ def test_a_full_disk_still_answers(filled, program, tmp_path, monkeypatch, kille
         outcome = program(*command, "--project=shop", preexec_fn=no_room, text=True)
         assert NOTE in outcome.stdout, outcome.stderr
     assert ("Only in the WAL" in outcome.stdout) == killed
+    refused = program("remember", "More.", "--project=shop", preexec_fn=no_room, text=True)
+    assert refused.returncode == 1 and "ulimit -f" in refused.stderr
 
 
 def test_a_home_that_was_opened_on_a_full_disk_writes_once_there_is_room(filled):

@@ -10,7 +10,7 @@ from yesterlog.events.sources import transcript
 from yesterlog.events.sources.authorship import Words
 from yesterlog.events.sources.claude_code import reader
 from yesterlog.events.sources.turns import Turns
-from yesterlog.processors.learning import user_statements
+from yesterlog.processors.learning.cues import user as user_statements
 
 RULE = "No migrations should be edited after merge."
 REVERSED = "migrations should be edited after merge."

@@ -3,7 +3,7 @@
 import os
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -11,11 +11,13 @@ import msgspec
 
 from yesterlog.api.cli.hints import explain_empty
 from yesterlog.api.cli.options import add_project, full_session_id, open_memory
-from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, say_json_line
+from yesterlog.api.cli.terminal import UsageError, counted, say, say_json, say_json_line, warn
+from yesterlog.api.memory import Memory
 from yesterlog.api.settings import default_home
-from yesterlog.events.codec import encode_event
+from yesterlog.events.codec import encode_event, with_switches
 from yesterlog.events.disk import replacing
 from yesterlog.events.errors import InvalidInput, NotFound
+from yesterlog.events.repository.projects import ProjectRef
 
 _OWN_FILES = re.compile(r"log\.db(-\w+)?$|\w+\.(toml|lock)$|(projections|daemon|worker)(/|$)")
 _SQLITE = b"SQLite format 3\0"
@@ -54,7 +56,7 @@ def export_command(args: Namespace) -> None:
             )
             noun, lines = "session", map(msgspec.json.encode, sessions)
         else:
-            noun, lines = "event", map(encode_event, memory.events(project=args.project))
+            noun, lines = "event", _event_lines(memory, args.project)
         count = _write(lines, args.output)
         if not count:
             usual = f"There is no {noun} to export."
@@ -101,6 +103,22 @@ def trace_command(args: Namespace) -> None:
         return
     for trace in traces:
         say(f"Sent {counted(trace.spans, 'span')} as trace {trace.trace_id}.")
+
+
+def _event_lines(memory: Memory, project: ProjectRef) -> Iterator[bytes]:
+    choices = memory.choices(project=project)
+    lines = map(encode_event, memory.events(project=project))
+    if off := choices.switched_off:
+        if first := next(lines, None):
+            yield with_switches(first, off)
+        else:
+            warn(f"An empty export cannot say that hooks are off for {', '.join(off)}.")
+    yield from lines
+    # Importing a file must never make a home send its memories somewhere.
+    for key in choices.teams:
+        warn(f"The team membership of {key} is not exported: run `yesterlog team join` again.")
+    for folder in choices.shared_folders:
+        warn(f"That {folder} is shared is not exported: run `yesterlog share` there again.")
 
 
 def _export_letta(args: Namespace) -> None:

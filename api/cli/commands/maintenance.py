@@ -92,11 +92,14 @@ def salvage_command(args: Namespace) -> None:
     if Path(args.new_home, "log.db").exists():
         raise InvalidInput(f"{args.new_home} is a home already; name a new folder")
     with Memory.open(args.new_home) as memory:
-        result = memory.salvage(damaged)
+        result, kept = memory.salvage(damaged), memory.choices()
     if args.json:
         say_json(result)
     else:
         say(f"Recovered {counted(result.recovered, 'event')}; at least {result.lost:,} are lost.")
+        say(f"Hooks are off for: {', '.join(kept.switched_off) or 'nothing'}.")
+        say(f"Shared: {', '.join(kept.teams + kept.shared_folders) or 'nothing'}.")
+        say("If the damage took one of these, run `off`, `team join` or `share` again.")
         say(f"Move {damaged} away, and {memory.home} into its place.")
         say("`yesterlog import` then brings back what your clients' transcripts still hold.")
 
