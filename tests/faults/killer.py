@@ -1,8 +1,8 @@
-"""Kills a worker with SIGKILL at seeded points of one kind of work, and checks what is left.
+"""Kills a worker with SIGKILL at seeded points of its work, and checks what is left.
 
-Run as `python -m tests.faults.killer WORK KILLS FOLDER`. It forks, so that each kill costs no
-start-up. A point is a count of function calls, and SQLite's progress handler is such a call, so
-kills land inside statements too.
+`python -m tests.faults.killer KILLS [VICTIM...]` shares the kills among the victims (default: all).
+It forks, so that each kill costs no start-up. A point is a count of function calls, and SQLite's
+progress handler is such a call, so kills land inside statements too.
 """
 
 import itertools
@@ -11,53 +11,19 @@ import random
 import shutil
 import signal
 import sys
+import tempfile
+from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
 import apsw
 
-from tests.support import day, files_containing, step
+from tests.faults.victims import VICTIMS
 from yesterlog.api import Memory
 from yesterlog.events.log import schema
 
-MARKER = "zqxjkv"
-PAIRS = 12
 
-
-def add_an_index(connection):
-    connection.execute("CREATE TABLE copied AS SELECT id, envelope FROM events")
-    connection.execute("CREATE INDEX copied_by_id ON copied(id)")
-
-
-def prepare(home):
-    with Memory.open(home) as memory:
-        memory.record([step(f"old step {n} in app/m{n}.py", ref=f"old{n}") for n in range(60)])
-        memory.record([step(f"Remember that the staging host is {MARKER}.")])
-        for n in range(PAIRS):
-            memory.remember(f"LIMIT_{n}=1", project="shop", at=day(0))
-            memory.remember(f"LIMIT_{n}=2", project="shop", at=day(1))
-        memory.catch_up()
-        return [event.envelope.id for event in memory.events()]
-
-
-def work(kind, home, acknowledge):
-    with Memory.open(home) as memory:
-        if kind in ("append", "projection"):
-            for batch in range(20 if kind == "append" else 1):
-                steps = [
-                    step(f"We pin lib{n} because it breaks.", ref=f"{batch}-{n}") for n in range(9)
-                ]
-                acknowledge(memory.record(steps))
-        if kind == "projection":
-            memory.catch_up()
-        elif kind == "dream":
-            memory.dream(project="shop", now=day(2))
-        elif kind == "erasure":
-            memory.forget(match=MARKER, project="shop")
-        elif kind == "rebuild":
-            memory.replay()
-
-
-def run_worker(kind, home, kill_at):
+def run_worker(victim, home, kill_at):
     """Returns the ids that it acknowledged, and its number of calls if it lived to the end."""
     reader, writer = os.pipe()
     if (pid := os.fork()) == 0:
@@ -68,11 +34,17 @@ def run_worker(kind, home, kill_at):
                 os.kill(os.getpid(), signal.SIGKILL)
 
         apsw.connection_hooks.append(lambda db: db.set_progress_handler(lambda: False, 20))
-        sys.setprofile(count)
-        work(kind, home, lambda ids: os.write(writer, (" ".join(ids) + " ").encode()))
-        sys.setprofile(None)
-        os.write(writer, f"\n{next(calls)}".encode())
-        os._exit(0)
+        sys.settrace(count)
+        try:
+            with Memory.open(home) as memory:
+                for ids in victim.work(memory):
+                    os.write(writer, (" ".join(ids) + " ").encode())
+            sys.settrace(None)
+            os.write(writer, f"\n{next(calls)}".encode())
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+        finally:
+            os._exit(0)  # or it would go on as a second killer
     os.close(writer)
     with os.fdopen(reader) as pipe:
         ids, _, calls = pipe.read().partition("\n")
@@ -80,50 +52,58 @@ def run_worker(kind, home, kill_at):
     return ids.split(), int(calls or 0)
 
 
-def check(kind, home, acknowledged):
+def check(victim, home, acknowledged):
+    """Returns what the home holds once the work has been run again."""
     with Memory.open(home) as memory:
-        events = list(memory.events())
-        ids = [event.envelope.id for event in events]
+        ids = [event.envelope.id for event in memory.events()]
         assert len(ids) == len(set(ids)) and set(acknowledged) <= set(ids)
         assert memory.verify().ok
-        limits = [m for m in memory.memories(project="shop") if m.text.startswith("LIMIT")]
-        assert len(limits) in (PAIRS, 2 * PAIRS), "a dream applies whole or not at all"
-        assert sum(m.text.endswith("=2") for m in limits) == PAIRS
-    if any(event.envelope.type == "event.erased" for event in events):
-        assert files_containing(home, MARKER) == []
-    work(kind, home, lambda ids: None)
-    return outcome(home)
+        victim.check(memory)
+        list(victim.work(memory))
+        memories = memory.memories(project="shop", all=True)
+        steps = sum(1 for _ in memory.events(types=["step.recorded"]))
+        return sorted((m.text or "", m.status, len(m.sources)) for m in memories), steps
 
 
-def outcome(home):
-    with Memory.open(home) as memory:
-        memories = sorted(m.text for m in memory.memories(project="shop"))
-        return memories, len(memory.thread("s1"))
-
-
-def main(kind, kills, folder):
-    template, home = Path(folder, "template"), Path(folder, "home")
-    earlier = prepare(template)
-    if kind == "migration":
-        schema.MIGRATIONS.append(add_an_index)
+def kill(name, kills):
+    victim, template, home = VICTIMS[name], Path(name), Path("home")
+    with Memory.open(template) as memory:
+        victim.prepare(memory)
+        memory.catch_up()
+        earlier = [event.envelope.id for event in memory.events()]
 
     def fresh():
         shutil.rmtree(home, ignore_errors=True)
         return shutil.copytree(template, home)
 
-    expected = check(kind, fresh(), earlier)  # which also loads every module, before any fork
-    _, calls = run_worker(kind, fresh(), None)
-    rng, killed = random.Random(kind), 0
-    for _ in range(2 * kills):
-        point = rng.randrange(calls)
-        print(f"{kind}: call {point} of {calls}", file=sys.stderr)
-        acknowledged, lived = run_worker(kind, fresh(), point)
-        assert check(kind, home, earlier + acknowledged) == expected
-        killed += not lived
-        if killed == kills:
-            break
-    print(killed)
+    with patch.object(schema, "MIGRATIONS", [*schema.MIGRATIONS, *victim.migrations]):
+        expected = check(victim, fresh(), earlier)  # which also loads every module, before any fork
+        _, calls = run_worker(victim, fresh(), None)
+        rng, killed = random.Random(name), 0
+        for _ in range(2 * kills):
+            point = rng.randrange(calls)
+            try:
+                acknowledged, lived = run_worker(victim, fresh(), point)
+                assert check(victim, home, earlier + acknowledged) == expected
+            except Exception as error:
+                error.add_note(f"{name}: after a kill at call {point} of {calls}")
+                raise
+            killed += not lived
+            if killed == kills:
+                break
+    assert killed == kills
+    print(f"{name}: {killed} kills", flush=True)
+
+
+def main(kills, names):
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        # A repair reads the clients' history, and must not find the user's.
+        path = os.environ["PATH"]
+        os.environ.clear()
+        os.environ.update(HOME=folder, PATH=path, YESTERLOG_EMBEDDER="none")
+        for index, name in enumerate(names):
+            kill(name, len(range(index, kills, len(names))))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), sys.argv[3])
+    main(int(sys.argv[1]), sys.argv[2:] or list(VICTIMS))
