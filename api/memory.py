@@ -82,7 +82,7 @@ class Memory:
         clock: Clock = utc_now,
     ) -> Self:
         """Open a home, creating it if need be. The default is `$YESTERLOG_HOME` or ~/.yesterlog."""
-        folder = (default_home() if home is None else Path(home).expanduser()).absolute()
+        folder = (default_home() if home is None else Path(os.path.expanduser(home))).absolute()
         return cls(folder, settings or load_settings(folder), clock)
 
     def close(self) -> None:

@@ -38,7 +38,7 @@ def backup(home: Home, path: str | os.PathLike[str]) -> Path:
 
     The copy's hash chain is checked, and a damaged log is refused.
     """
-    target = Path(path).expanduser().absolute()
+    target = Path(os.path.expanduser(path)).absolute()
     if target.is_dir() or os.fspath(path).endswith("/"):
         target /= "log.db"
     if target.exists():
@@ -89,7 +89,7 @@ def export_letta(
     from yesterlog.processors.export.letta import earlier_export, letta_files, write_folder
     from yesterlog.projections.ledger.records import records
 
-    folder, known = Path(folder).expanduser(), home.log.projects().keys()
+    folder, known = Path(os.path.expanduser(folder)), home.log.projects().keys()
     keys = known if project is None else home.projects.scope(project)
     if known.isdisjoint(keys) and earlier_export(folder):  # a mistyped project, or the wrong home
         raise NotFound(f"nothing is recorded for that project; {folder} was left as it is")

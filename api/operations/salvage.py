@@ -27,7 +27,7 @@ def salvage(home: Home, damaged_home: str | os.PathLike[str]) -> Salvage:
     """Copy another home's intact events and `choices` into this one. That log is only read."""
     from yesterlog.events.log.salvage import readable_events, readable_state
 
-    path = Path(damaged_home).expanduser() / "log.db"
+    path = Path(os.path.expanduser(damaged_home)) / "log.db"
     if path.resolve() == home.log.database.path.resolve():
         raise InvalidInput("salvage into a new home, not into the damaged one")
     with home.log.transaction():

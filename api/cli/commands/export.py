@@ -50,6 +50,7 @@ def export_command(args: Namespace) -> None:
     if args.output:
         _require_replaceable(args.output)
     with open_memory() as memory:
+        lines: Iterable[bytes]
         if args.format == "chat":
             sessions = memory.trajectories(
                 project=args.project, include_private=args.include_private
