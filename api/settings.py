@@ -54,7 +54,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 def default_home() -> Path:
-    return Path(os.environ.get("YESTERLOG_HOME") or "~/.yesterlog").expanduser()
+    return Path(os.path.expanduser(os.environ.get("YESTERLOG_HOME") or "~/.yesterlog"))
 
 
 def load_settings(home: Path) -> Settings:

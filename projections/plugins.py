@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -42,7 +43,7 @@ def load_projection(spec: str, home: Path) -> Projection:
 def _module(source: str, home: Path) -> ModuleType:
     if not source.endswith(".py"):
         return importlib.import_module(source)
-    path = home / Path(source).expanduser()
+    path = home / os.path.expanduser(source)
     spec = importlib.util.spec_from_file_location(f"projection_{derived_id(str(path))}", path)
     if spec is None or spec.loader is None:
         raise FileNotFoundError(path)

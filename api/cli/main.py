@@ -126,6 +126,9 @@ def _run(args: argparse.Namespace) -> int:
     except YesterlogError as error:
         warn(f"yesterlog: {error}")
         return 1
+    except UnicodeEncodeError as error:  # only a path may hold such bytes
+        warn(f"yesterlog: {error.object[:60]!a} is not valid {error.encoding} text")
+        return 1
     except OSError as error:
         plain = error.filename and error.strerror
         warn(f"yesterlog: {error.filename}: {error.strerror}" if plain else f"yesterlog: {error}")

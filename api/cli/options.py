@@ -30,6 +30,7 @@ TIME_HELP = (
     " --since, --until, --as-of and --known-at include the whole of a local day."
 )
 
+_MORE_THAN_ANY = 10**15  # and still a number to SQLite
 _SECONDS_BEFORE_BARS = 0.5
 _CLOCK_WITHOUT_ZONE = r"[T ]\d\d?:\d\d(:[\d.]+)?$"
 _GENERATED_ID_CHARS = 16
@@ -97,7 +98,7 @@ def full_session_id(memory: Memory, text: str) -> str:
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+    return min(int(text), _MORE_THAN_ANY)
 
 
 def confirm(question: str, *, default: bool = False) -> bool:

@@ -76,7 +76,7 @@ class Embedder:
 
 
 def _locate(source: str, download: bool) -> tuple[Path, Path]:
-    folder = Path(source).expanduser()
+    folder = Path(os.path.expanduser(source))
     if not folder.is_absolute() and not source.startswith("."):
         return _from_hub(source, download)
     model = next((folder / name for name in _MODEL_FILES if (folder / name).is_file()), None)
