@@ -31,6 +31,7 @@ COMMANDS = {
         "evals.changed_facts:main",
         "score dreaming on pairs of changed and unchanged facts",
     ),
+    "redaction": ("evals.redaction:main", "score redaction on labelled lines"),
     "fit": ("evals.fit.command:main", "fit the weights of recall's ranker"),
 }
 
