@@ -29,11 +29,13 @@ from yesterlog.api.operations import (
     maintenance,
     memories,
     pages,
+    projects,
     promotion,
     recall,
     record,
     repair,
     salvage,
+    secrets,
     sessions,
     share,
     team,
@@ -114,6 +116,11 @@ class Memory:
     is_on = _method(capture.is_on)
     capture = _method(capture.capture)
 
+    # Projects
+    project_links = _method(projects.project_links)
+    link_projects = _method(projects.link_projects)
+    unlink_project = _method(projects.unlink_project)
+
     # Search
     facets = _method(recall.facets)
     recall = _method(recall.recall)
@@ -193,6 +200,7 @@ class Memory:
 
     # Erasing and copying
     forget = _method(erasure.forget)
+    find_secrets = _method(secrets.find_secrets)
     prune = _method(erasure.prune)
     finish_erasures = _method(erasure.finish_erasures)
     backup = _method(export.backup)

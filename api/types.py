@@ -12,6 +12,7 @@ from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
 from yesterlog.api.operations.promotion import Promotion
 from yesterlog.api.operations.repair import Repair, RepairedMemory
 from yesterlog.api.operations.salvage import Salvage
+from yesterlog.api.operations.secrets import StoredSecret
 from yesterlog.events.bodies.deliveries import Delivered
 from yesterlog.events.bodies.lessons import ProposedGuard
 from yesterlog.events.bodies.memories import Situation
@@ -21,6 +22,7 @@ from yesterlog.events.kafka.records import Member
 from yesterlog.events.kafka.topic import Topic
 from yesterlog.events.log.chain import Break
 from yesterlog.events.model import Envelope, Event
+from yesterlog.events.repository.links import ProjectLink
 from yesterlog.events.sources.batch import Skip
 from yesterlog.events.sources.files import ClientHistory
 from yesterlog.processors.delivery.backtest.replay import (
@@ -120,6 +122,7 @@ __all__ = [
     "ModelStatus",
     "Project",
     "ProjectCommand",
+    "ProjectLink",
     "ProjectionStatus",
     "Promotion",
     "ProposedGuard",
@@ -142,6 +145,7 @@ __all__ = [
     "Skip",
     "Status",
     "StoredItem",
+    "StoredSecret",
     "Suggestion",
     "Summary",
     "TeamStatus",

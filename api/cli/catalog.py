@@ -50,6 +50,10 @@ GROUPS = {
     },
     "Erasing and copying": {
         "forget": ("forget", "erase events, and all that was derived from them, for good"),
+        "secrets": (
+            "secrets",
+            "find, and erase, secrets that were stored before the rules knew them",
+        ),
         "prune": ("forget", "erase old raw tool output, to give disk space back"),
         "export": ("export", "write the log in a form that import reads"),
         "backup": ("export", "take a consistent copy of the log"),
@@ -63,6 +67,7 @@ GROUPS = {
     },
     "The log and its projections": {
         "status": ("maintenance", "show the log's size and each projection's lag"),
+        "projects": ("projects", "list projects, and link or unlink their keys"),
         "log": ("log", "print the log's events"),
         "verify": ("maintenance", "check the hash chain, and the projections against the log"),
         "replay": ("replay", "rebuild projections from the log"),
@@ -90,7 +95,7 @@ GUESSES = {
     **dict.fromkeys(("edit", "update"), "correct"),
     **dict.fromkeys(("init", "install"), "setup"),
     **dict.fromkeys(("start", "daemon"), "serve"),
-    **dict.fromkeys(("projects", "stats"), "status"),
+    "stats": "status",
     "blame": "why",
     "uninstall": "setup --remove",
     "version": "--version",

@@ -45,6 +45,14 @@ class InProject(Arguments, frozen=True, kw_only=True):
     folder: Folder | None = None
 
 
+class LinkProjects(InProject, frozen=True, kw_only=True):
+    other: Name
+
+
+class UnlinkProject(InProject, frozen=True, kw_only=True):
+    other: Name | None = None
+
+
 class ById(Arguments, frozen=True, kw_only=True):
     id: Name
 

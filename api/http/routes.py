@@ -13,8 +13,10 @@ from yesterlog.api.operations.maintenance import Status
 from yesterlog.api.operations.pages import MemoryPage, Project, SessionPage
 from yesterlog.api.operations.promotion import Promotion
 from yesterlog.api.operations.repair import Repair
+from yesterlog.api.operations.secrets import StoredSecret
 from yesterlog.events.asked_times import BOUNDS, parse_bound
 from yesterlog.events.errors import InvalidInput
+from yesterlog.events.repository.links import ProjectLink
 from yesterlog.processors.delivery.backtest.replay import Backtest
 from yesterlog.processors.delivery.context import Context
 from yesterlog.processors.delivery.deliveries import Delivery
@@ -193,6 +195,28 @@ ROUTES = {
             takes.InProject,
             list[Project],
             "projects",
+            needs_project=False,
+        ),
+        Route(
+            "GET",
+            "links",
+            Memory.project_links,
+            takes.InProject,
+            list[ProjectLink],
+            "links",
+            needs_project=False,
+        ),
+        Route("POST", "link", Memory.link_projects, takes.LinkProjects, list[ProjectLink], "links"),
+        Route(
+            "POST", "unlink", Memory.unlink_project, takes.UnlinkProject, list[ProjectLink], "links"
+        ),
+        Route(
+            "GET",
+            "secrets",
+            Memory.find_secrets,
+            takes.InProject,
+            list[StoredSecret],
+            "secrets",
             needs_project=False,
         ),
         Route("GET", "status", Memory.status, takes.GetStatus, Status, needs_project=False),

@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from yesterlog.api.home import Home
-from yesterlog.events.bodies.maintenance import ProjectLinked
 from yesterlog.events.errors import InvalidInput, NotFound
-from yesterlog.events.ids import derived_id
-from yesterlog.events.model import Draft
 from yesterlog.events.repository.projects import ProjectRef
 
 if TYPE_CHECKING:
@@ -54,8 +51,7 @@ def team_join(
     membership = Membership(project=key, member=member, steps=steps, connection=connection)
     with home.relays.connect(membership) as relay:
         with home.log.transaction():
-            if key not in home.projects.linked({own_key}):
-                home.recorder.append([_team_link(home, key, own_key)])
+            home.projects.link(key, own_key)
             _set_membership(home, key, membership)
             RelayCheckpoints(home.log, key).update(ticked_at=0)  # so that the team is told at once
         home.extraction.extract()
@@ -140,16 +136,6 @@ def _team_key(home: Home, own_key: str, shared_as: str | None) -> str:
             " name it for the team with --as NAME"
         )
     return own_key
-
-
-def _team_link(home: Home, key: str, earlier: str) -> Draft:
-    return Draft(
-        id=derived_id(ProjectLinked.TYPE, key, earlier),
-        body=ProjectLinked(earlier),
-        project=key,
-        origin="user",
-        at=home.clock(),
-    )
 
 
 def _team_status(home: Home, membership: "Membership", ask_broker: bool = True) -> "TeamStatus":

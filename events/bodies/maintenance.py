@@ -13,6 +13,12 @@ class ProjectLinked(Body, frozen=True):
     earlier: str
 
 
+class ProjectUnlinked(Body, frozen=True):
+    """Undoes the links in the envelope's `overrides`."""
+
+    TYPE: ClassVar[str] = "project.unlinked"
+
+
 class EventErased(Body, frozen=True):
     """Blanks the bodies of the envelope's `targets`, within the envelope's project."""
 

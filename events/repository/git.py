@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from yesterlog.events.repository.ssh import real_host
+
 _URL = re.compile(r"[a-z][a-z0-9+.-]*://(?:.*@)?([^/:]+)(?::\d*)?/(.+)", re.IGNORECASE)
 _SCP_STYLE = re.compile(r"(?:[^/]*@)?([^/:@]+):(?!//)(.+)")
 _SSH_HOSTS = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
@@ -54,6 +56,8 @@ def normalise_remote(url: str) -> str | None:
     if not match:
         return None
     host = match[1].lower()
+    if match.re is _SCP_STYLE or "ssh" in url.partition("://")[0]:
+        host = real_host(host)
     path = re.split(r"[?#]", match[2])[0].strip("/").removesuffix(".git").lower()
     return f"{_SSH_HOSTS.get(host, host)}/{path}"
 

@@ -11,7 +11,7 @@ import apsw
 import msgspec
 
 from yesterlog.events.bodies.dreams import DreamCompleted, DreamExamined
-from yesterlog.events.bodies.maintenance import ProjectLinked
+from yesterlog.events.bodies.maintenance import ProjectLinked, ProjectUnlinked
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.clock import to_micros
 from yesterlog.events.json_values import IN_LIST, as_list
@@ -26,7 +26,8 @@ _ON_PAIRS = {rules.MERGED, rules.SUPERSEDED, rules.CONFLICT}
 _ON_ONE = {rules.ACCEPTED, rules.EXPIRED, rules.RETRACTED, rules.PINNED, rules.UNPINNED}
 _MENTIONING = {DELIVERED, DreamExamined.TYPE, DreamCompleted.TYPE}
 _OVERRIDING = {*_ON_PAIRS, *_ON_ONE, rules.REVERTED, DreamCompleted.TYPE}
-STANDING_TYPES = (MemoryNoted.TYPE, ProjectLinked.TYPE, *_ON_PAIRS, *_ON_ONE, rules.REVERTED)
+_LINKING = (ProjectLinked.TYPE, ProjectUnlinked.TYPE)
+STANDING_TYPES = (MemoryNoted.TYPE, *_LINKING, *_ON_PAIRS, *_ON_ONE, rules.REVERTED)
 """The types of event that can change a memory's state."""
 
 _TABLES = """
@@ -74,7 +75,10 @@ CREATE TABLE mentions(
     target TEXT, position INTEGER, type TEXT NOT NULL, at INTEGER NOT NULL,
     PRIMARY KEY(target, position)
 ) WITHOUT ROWID;
-CREATE TABLE links(position INTEGER PRIMARY KEY, project TEXT NOT NULL, earlier TEXT NOT NULL);
+CREATE TABLE links(
+    position INTEGER PRIMARY KEY, project TEXT NOT NULL, earlier TEXT NOT NULL, id TEXT NOT NULL
+);
+CREATE TABLE unlinks(link TEXT, position INTEGER, PRIMARY KEY(link, position)) WITHOUT ROWID;
 CREATE TABLE latest(position INTEGER NOT NULL);
 INSERT INTO latest VALUES(0);
 """
@@ -82,7 +86,7 @@ INSERT INTO latest VALUES(0);
 
 class Ledger:
     name = "ledger"
-    version = f"5.{claim_keys.VERSION}"
+    version = f"6.{claim_keys.VERSION}"
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_TABLES + checkouts.TABLES)
@@ -132,7 +136,7 @@ def _take(db: apsw.Connection, event: Event) -> list[str]:
     envelope = event.envelope
     if envelope.type == MemoryNoted.TYPE:
         return _take_memory(db, event)
-    if envelope.type == ProjectLinked.TYPE:
+    if envelope.type in _LINKING:
         return _take_link(db, event)
     if envelope.type in checkouts.TYPES:
         checkouts.take(db, event)
@@ -189,11 +193,14 @@ def _take_memory(db: apsw.Connection, event: Event) -> list[str]:
 
 
 def _take_link(db: apsw.Connection, event: Event) -> list[str]:
-    if event.body is None:
+    if event.envelope.type == ProjectUnlinked.TYPE:
+        undone = [(id, event.position) for id in event.envelope.overrides]
+        db.executemany("INSERT OR IGNORE INTO unlinks VALUES(?, ?)", undone)
+    elif event.body is None:
         db.execute("DELETE FROM links WHERE position = ?", (event.position,))
     else:
         row = (event.position, event.envelope.project, event.read(ProjectLinked).earlier)
-        db.execute("INSERT OR IGNORE INTO links VALUES(?, ?, ?)", row)
+        db.execute("INSERT OR IGNORE INTO links VALUES(?, ?, ?, ?)", (*row, event.envelope.id))
     return [id for (id,) in db.execute("SELECT DISTINCT target FROM acts")]
 
 

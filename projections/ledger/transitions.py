@@ -31,7 +31,11 @@ class Transitions:
     def __init__(self, db: apsw.Connection, until: int = END) -> None:
         self._db = db
         self._until = until
-        links = db.execute("SELECT project, earlier FROM links WHERE position <= ?", (until,))
+        links = db.execute(
+            "SELECT project, earlier FROM links WHERE position <= ?1"
+            " AND id NOT IN (SELECT link FROM unlinks WHERE position <= ?1)",
+            (until,),
+        )
         self._families = [frozenset(keys) for keys in connected(links)]
         self._names = {key: min(keys) for keys in self._families for key in keys}
 
