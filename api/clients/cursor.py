@@ -7,17 +7,24 @@ from typing import Any, ClassVar
 
 from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile
-from yesterlog.api.clients.common.entries import HOOK_SECONDS, find_hooks, server_entry
+from yesterlog.api.clients.common.entries import (
+    GUARDED_TOOLS,
+    HOOK_SECONDS,
+    find_hooks,
+    server_entry,
+)
 from yesterlog.api.clients.common.hooks import Hook, HookProtocol, is_path, parse_nested
 from yesterlog.api.clients.common.json_text import END, Place
 from yesterlog.api.clients.common.programs import Programs
 
 
 class CursorHooks(HookProtocol):
-    # Never the permission hooks: there, a failure of ours would block the action.
+    # Never beforeShellExecution and its kin: there, a failure of ours would block the action.
+    # Not subagentStart, whose reply cannot add context.
     events = (
         "sessionStart",
         "beforeSubmitPrompt",
+        "preToolUse",
         "postToolUse",
         "postToolUseFailure",
         "afterAgentResponse",
@@ -29,6 +36,7 @@ class CursorHooks(HookProtocol):
         "sessionStart": "SessionStart",
         "sessionEnd": "SessionEnd",
         "beforeSubmitPrompt": "UserPromptSubmit",
+        "preToolUse": "PreToolUse",
         "postToolUse": "PostToolUse",
         "postToolUseFailure": "PostToolUseFailure",
         "preCompact": "PreCompact",
@@ -82,6 +90,9 @@ class CursorHooks(HookProtocol):
         go_on = {"continue": True} if hook.event == "UserPromptSubmit" else {}
         return {**go_on, "additional_context": context}
 
+    def refusal_reply(self, hook: Hook, reason: str) -> Data:
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}
+
 
 class Cursor(Client):
     name, title, programs = "cursor", "Cursor", ("cursor", "cursor-agent")
@@ -108,6 +119,7 @@ class Cursor(Client):
     def files(self, connection: Programs) -> list[ConfigFile]:
         handler = {"command": shlex.join(connection.hook), "timeout": HOOK_SECONDS}
         wanted: dict[Place, Any] = {("hooks", event, END): handler for event in self.hooks.events}
+        wanted["hooks", "preToolUse", END] = handler | {"matcher": GUARDED_TOOLS}
         # Cursor does not start its servers in the project's folder.
         entry = server_entry(connection)
         if connection.http:

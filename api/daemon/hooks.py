@@ -3,17 +3,19 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from typing import Any
 
 from yesterlog.api.clients.common.hooks import Hook
 from yesterlog.api.daemon.follower import Follower
+from yesterlog.api.daemon.places import Places
 from yesterlog.api.daemon.session_folders import SessionFolders
-from yesterlog.api.hook.payload_steps import failure_text, typed_prompt
+from yesterlog.api.hook.payload_steps import call_of, typed_prompt
 from yesterlog.api.hook.payloads import read_request
 from yesterlog.api.memory import Memory
 from yesterlog.api.problems import Problems, log
 from yesterlog.api.work_queue import Busy, WorkQueue
 from yesterlog.events.errors import InvalidInput, StorageError
+from yesterlog.processors.delivery.calls import is_failure
 from yesterlog.processors.delivery.context import Context
 
 Send = Callable[[bytes], bool]
@@ -22,7 +24,7 @@ Send = Callable[[bytes], bool]
 _SECONDS_TO_PRINT = 0.02
 _MOST_PENDING = 1000
 _ATTEMPTS = 4
-_PACKS = ("start", "compaction")
+_PACKS = ("start", "subagent", "compaction")
 
 
 class Hooks:
@@ -31,11 +33,14 @@ class Hooks:
         self._follower = follower
         self._problems = problems
         self._folders = SessionFolders(memory)
-        # Apart from each other and from HTTP, so that slow searches never hold up a capture.
+        self._places = Places(memory)
+        # Apart from each other and from HTTP, so that a slow search never holds up a tool call.
         self._writes = WorkQueue(threads=1, waiting=1000)
         self._searches = WorkQueue(threads=2, waiting=16)
+        # One thread, so that calls made at the same time are not both told one lesson.
+        self._calls = WorkQueue(threads=1, waiting=64)
         self._pending: dict[str, list[str]] = {}
-        """The context pack that each session has yet to get, once for each attempt that is left."""
+        """The context pack that each agent has yet to get, once for each attempt that is left."""
 
     def answer(self, request: bytes, send: Send) -> None:
         try:
@@ -52,8 +57,11 @@ class Hooks:
         try:
             send(b"+")
             if occasion := self._occasion(hook):
+                queue = self._calls if occasion == "call" else self._searches
                 with self._problems.watching("delivering context"), suppress(Busy):
-                    self._searches.submit(lambda: self._deliver(hook, occasion, send)).result()
+                    queue.submit(lambda: self._deliver(hook, occasion, send)).result()
+                    if occasion == "start":
+                        self._calls.submit(lambda: self._places.layout(hook))  # for its first call
         finally:
             self._follower.wake()
 
@@ -62,7 +70,10 @@ class Hooks:
             self._follower.follow(hook)
         else:
             self._writes.submit(lambda: self._memory.capture(hook)).result()
-        if hook.event == "SessionStart":
+        if hook.parent_session:
+            if hook.event in ("SubagentStart", "SessionStart"):  # the latter after a compaction
+                self._schedule_pack(hook, "subagent")
+        elif hook.event == "SessionStart":
             self._schedule_pack(hook, "compaction" if hook.text("source") == "compact" else "start")
         elif hook.event == "PreCompact" and not hook.protocol.restarts_after_compaction:
             self._schedule_pack(hook, "compaction")
@@ -70,51 +81,64 @@ class Hooks:
     def _schedule_pack(self, hook: Hook, occasion: str) -> None:
         if len(self._pending) >= _MOST_PENDING:
             self._pending.clear()
-        self._pending[hook.session] = [occasion] * _ATTEMPTS
+        self._pending[hook.own_session] = [occasion] * _ATTEMPTS
 
     def _occasion(self, hook: Hook) -> str | None:
         if not hook.takes_context:
             return None
-        if (owed := self._pending.get(hook.session)) and not hook.text("agent_id"):
+        if owed := self._pending.get(hook.own_session):
             return owed.pop()
         if typed_prompt(hook):
             return "prompt"
-        return "failure" if failure_text(hook) else None
+        return "call" if hook.is_about_a_call else None
 
     def _deliver(self, hook: Hook, occasion: str, send: Send) -> None:
         """A pack that misses the deadline stays pending, and goes with the session's next hook."""
         if _is_late(hook):
             return
-        folder = Path(hook.folder)
-        context = self._compose(hook, occasion) if self._memory.is_on(folder) else None
+        project = self._places.project(hook)
+        context = self._compose(hook, occasion, project) if self._memory.is_on(project) else None
         if _is_late(hook):
             return
         if context and context.text and not send(hook.output(context.text)):
             return
         if occasion in _PACKS:
-            self._pending.pop(hook.session, None)
+            self._pending.pop(hook.own_session, None)
         if context:
             self._memory.record_delivery(context, agent=hook.client)
 
-    def _compose(self, hook: Hook, occasion: str) -> Context:
-        memory, session = self._memory, hook.session
+    def _compose(self, hook: Hook, occasion: str, project: str) -> Context | None:
+        memory, parent = self._memory, hook.parent_session
+        to: dict[str, Any] = {
+            "project": project,
+            "session": hook.own_session,
+            "client": hook.client,
+            "branch": self._places.branch(hook),
+        }
+        if occasion == "call":
+            return self._after_call(hook, to)
+        if occasion == "subagent" and parent:
+            return memory.context_for_subagent(parent_session=parent, **to)
         if occasion in _PACKS:
             self._follower.wake()
+        self._settle(hook)
+        if occasion == "start":
+            notices = [f"Yesterlog has a problem {p}" for p in self._problems.current()[:1]]
+            return memory.resume(again=hook.text("source") == "resume", notices=notices, **to)
+        if occasion == "compaction":
+            return memory.context_after_compaction(**to)
+        return memory.context_for_prompt(typed_prompt(hook), **to)
+
+    def _after_call(self, hook: Hook, to: dict[str, Any]) -> Context | None:
+        call = call_of(hook, self._places.layout(hook))
+        if call is None or call[0].outcome == "refused":
+            return None
+        if is_failure(*call):  # another agent may have fixed it a moment ago
+            self._settle(hook)
+        return self._memory.context_after_call(*call, parent_session=hook.parent_session, **to)
+
+    def _settle(self, hook: Hook) -> None:
         self._follower.settle((hook.deadline - time.time()) / 2)
-        project = memory.project_key(Path(hook.folder))
-        match occasion:
-            case "start":
-                notices = [f"Yesterlog has a problem {p}" for p in self._problems.current()[:1]]
-                again = hook.text("source") == "resume"
-                return memory.resume(project=project, session=session, again=again, notices=notices)
-            case "compaction":
-                return memory.context_after_compaction(project=project, session=session)
-            case "prompt":
-                prompt = typed_prompt(hook)
-                return memory.context_for_prompt(prompt, project=project, session=session)
-            case _:
-                output = failure_text(hook)
-                return memory.context_for_failure(output, project=project, session=session)
 
 
 def _is_late(hook: Hook) -> bool:

@@ -6,42 +6,37 @@ from collections.abc import Iterator
 from typing import Any
 
 from yesterlog.api.clients.common.hooks import Hook
-from yesterlog.events.bodies.outcomes import Status, stated_status
-from yesterlog.events.bodies.sessions import SessionCompacted, SessionStarted
+from yesterlog.events.bodies.outcomes import Status
+from yesterlog.events.bodies.sessions import SessionCompacted, SessionStarted, Step, Tool
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import Draft
+from yesterlog.events.repository.layout import Layout
 from yesterlog.events.sources.authorship import split_words
 from yesterlog.events.sources.transcript import Call, Result, Spot, Workspace, call_steps
-from yesterlog.projections.error_lines import error_lines
 
-_SHELLS = {"bash", "shell", "powershell", "exec_command"}
 _EXIT_CODE = re.compile(r"Exit code:? (-?\d{1,9})\b")
 _MOST_SEARCHED = 100_000
 
 
 def typed_prompt(hook: Hook) -> str:
     """What the user typed, if this hook is about that."""
-    return split_words(hook.text("prompt")).typed if hook.event == "UserPromptSubmit" else ""
+    is_users = hook.event == "UserPromptSubmit" and not hook.parent_session
+    return split_words(hook.text("prompt")).typed if is_users else ""
 
 
-def failure_text(hook: Hook) -> str:
-    """The output of a tool that seems to have failed. Not every client sends an exit code."""
-    result = hook.protocol.tool_result(hook)
-    if hook.event == "PostToolUseFailure":
-        output = _output(result)
-        stated = stated_status(output, failed=True, exit_code=_exit_code(result))
-        return "" if stated or _status(hook, result) else output[-_MOST_SEARCHED:]
-    if hook.event != "PostToolUse" or hook.text("tool_name").lower() not in _SHELLS:
-        return ""
-    output = _output(result)[-_MOST_SEARCHED:]
-    return output if _exit_code(result) or error_lines(output) else ""
+def call_of(hook: Hook, layout: Layout) -> tuple[Tool, str] | None:
+    """The hook's call as a reader would give it, and its output. None for one of our own tools."""
+    draft = next(_call_steps(hook, _spot(hook, "", None, Workspace(layout)), ()))
+    step = draft.body
+    assert isinstance(step, Step) and step.tool
+    if draft.origin != "tool":
+        return None
+    return step.tool, step.text[-_MOST_SEARCHED:]
 
 
 def drafts_of(hook: Hook, project: str, branch: str | None, workspace: Workspace) -> list[Draft]:
     """The hook's events. The same call gives the same ids, however often it is delivered."""
-    spot = Spot(hook.client, project, hook.session, hook.at, 0, branch, None, workspace)
-    spot = spot._replace(cwd=hook.text("cwd") or None)
-    protocol, turn = hook.protocol, hook.turn
+    spot, protocol, turn = _spot(hook, project, branch, workspace), hook.protocol, hook.turn
     moment = (hook.session, turn or str(hook.sent))
 
     def key(role: str, text: str) -> tuple[str, ...]:
@@ -54,11 +49,18 @@ def drafts_of(hook: Hook, project: str, branch: str | None, workspace: Workspace
     if hook.event == "PreCompact":
         return [spot.draft((hook.session, str(hook.sent)), SessionCompacted(), "agent")]
     if hook.event == "UserPromptSubmit":
-        return list(spot.prompt(key("user", hook.text("prompt")), hook.text("prompt")))
+        prompt = hook.text("prompt")
+        return list(spot.prompt(key("user", prompt), prompt, by_agent=bool(spot.parent_session)))
     if hook.event in protocol.tool_events:
         return list(_call_steps(hook, spot, moment))
     message = protocol.agent_message(hook)
     return list(spot.reply(key("assistant", message), message))
+
+
+def _spot(hook: Hook, project: str, branch: str | None, workspace: Workspace) -> Spot:
+    session, parent = hook.protocol.lineage(hook)
+    cwd = hook.text("cwd") or None
+    return Spot(hook.client, project, session, hook.at, 0, branch, parent, workspace, cwd)
 
 
 def _call_steps(hook: Hook, spot: Spot, moment: tuple[str, ...]) -> Iterator[Draft]:

@@ -14,8 +14,11 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 from langgraph.types import Command
+from msgspec import convert
+from msgspec.structs import replace
 
 from yesterlog.api.memory import Memory
+from yesterlog.events.bodies.sessions import Tool
 from yesterlog.events.errors import InvalidInput, YesterlogError
 from yesterlog.events.ids import random_id
 from yesterlog.events.repository.projects import ProjectRef
@@ -173,12 +176,20 @@ class YesterlogMiddleware(AgentMiddleware[State, Any]):
             # Some models number their calls from 0 in each reply.
             reply = next((m.id for m in reversed(request.state["messages"]) if m.type == "ai"), "")
             self._record(session, "tool", message.text, reply and f"{reply}:{call['id']}", tool)
-            if tool["failed"] and reaches_model and result is message:
-                fix = self._memory.context_for_failure(
-                    message.text, project=self._project, session=session
-                )
-                return _extended(message, self._delivered(fix))
+            if reaches_model and result is message:
+                context = self._after_call(session, convert(tool, Tool), message.text)
+                return _extended(message, self._delivered(context))
         return result
+
+    def _after_call(self, session: str, tool: Tool, output: str) -> Context:
+        memory, project = self._memory, self._project
+        # Here any tool may fail as a command does.
+        fix = tool.failed and memory.context_for_failure(output, project=project, session=session)
+        if fix and fix.text:
+            return fix
+        # Deep Agents name a project's files from the root of their own file system.
+        placed = replace(tool, files=tuple(path.lstrip("/") for path in tool.files))
+        return memory.context_after_call(placed, output, project=project, session=session)
 
     def _record(
         self, session: str, role: str, text: str, id: str | None, tool: object = None

@@ -17,6 +17,7 @@ from yesterlog.events.repository.layout import Layout
 from yesterlog.events.sources import own_calls
 from yesterlog.events.sources.authorship import Words, split_words
 from yesterlog.events.sources.replies import user_replies
+from yesterlog.events.sources.shell_reads import files_shown
 from yesterlog.events.sources.wording import tool_output, typed_text, without_injected
 
 _FILE_KEYS = ("file_path", "filePath", "notebook_path", "target_file", "target_notebook")
@@ -241,4 +242,5 @@ def _files(call: Call) -> list[str]:
     if "patch" in call.name.lower():
         for text in given.values():
             found += map(str.strip, _PATCHED_FILE.findall(text)) if isinstance(text, str) else ()
+    found += files_shown(call.name, call.input)
     return [path for path in found if path and isinstance(path, str)]

@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Protocol
 
+from yesterlog.events.bodies.maintenance import EventErased
 from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.delivery.deliveries import Delivery, in_context
 from yesterlog.processors.delivery.library import Library
 from yesterlog.processors.live_projections import LiveProjections
+from yesterlog.projections.ledger.projection import STANDING_TYPES
 from yesterlog.projections.ledger.records import MemoryRecord, records
 from yesterlog.projections.ledger.view import LedgerEntry
 
 _PROJECTS_KEPT = 16
+_CHANGING_MEMORIES = (*STANDING_TYPES, EventErased.TYPE)
 
 
 class Knowledge(Protocol):
@@ -40,7 +43,21 @@ class Present:
         self._lock = threading.Lock()
 
     def library(self, scope: frozenset[str]) -> Library:
-        with self._lock, self._projections.ledger() as view:
+        with self._lock:
+            return self._unchanged(scope) or self._updated(scope)
+
+    def _unchanged(self, scope: frozenset[str]) -> Library | None:
+        """Steps change no memory, so a tool call need not wait for the ledger to read them."""
+        if scope not in self._kept:
+            return None
+        head, (seen, known, library) = self._log.head(), self._kept[scope]
+        if head > seen and any(self._log.read(seen, until=head, types=_CHANGING_MEMORIES)):
+            return None
+        self._kept[scope] = head, known, library
+        return library
+
+    def _updated(self, scope: frozenset[str]) -> Library:
+        with self._projections.ledger() as view:
             seen, known, library = self._kept.pop(scope, (-1, {}, Library(())))
             latest = view.db.execute("SELECT position FROM latest").get
             where = f"settled > ? AND +project {IN_LIST}"

@@ -9,6 +9,7 @@ from yesterlog.api.clients.common import config_io, programs, wiring
 from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.config_files import SharedFile, value_at
 from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.hooks import LATER_EVENTS
 from yesterlog.api.clients.common.json_text import Place
 from yesterlog.api.clients.common.programs import Programs
 from yesterlog.events.errors import InvalidInput
@@ -71,6 +72,9 @@ def _check_wiring(client: Client, connection: Programs) -> Iterator[Diagnosis]:
     stale = [str(change.path) for change in wiring.plan(client, connection) if change.action]
     if stale and not problems:
         message = f"`yesterlog setup` would change {', '.join(stale)}."
+        if new := [s[1] for f in files for s in f.wanted if s not in have and _is_later(client, s)]:
+            names = " and ".join(map(str, new))
+            message += f" It would add {names}, without which guards or subagents' rules are off."
         yield Diagnosis("warning", client.name, message, client.setup_advice)
 
 
@@ -88,10 +92,16 @@ def _plugin_problems(
 
 def _missing(client: Client, files: list[SharedFile], have: dict[Place, Any]) -> Iterator[str]:
     for file in files:
-        absent = [".".join(map(str, slot[:2])) for slot in file.wanted if slot not in have]
+        needed = (slot for slot in file.wanted if not _is_later(client, slot))
+        absent = [".".join(map(str, slot[:2])) for slot in needed if slot not in have]
         if absent:
             yield f"{file.path} lacks our entry in {', '.join(absent)}."
     yield from (f"{path} is missing." for path in client.missing_files())
+
+
+def _is_later(client: Client, slot: Place) -> bool:
+    event = str(slot[1]) if slot[0] == "hooks" else ""
+    return client.hooks.standard_names.get(event, event) in LATER_EVENTS
 
 
 def _unusable(client: Client, connection: Programs, have: dict[Place, Any]) -> Iterator[str]:

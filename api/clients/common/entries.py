@@ -11,6 +11,8 @@ from yesterlog.api.ipc.profiles import PATHS
 
 NAME = "yesterlog"
 HOOK_SECONDS = 5
+GUARDED_TOOLS = "Bash|PowerShell|Shell|Edit|MultiEdit|NotebookEdit|Write|Delete|apply_patch"
+"""A guard is about a command or a write, so no other call starts a hook before it runs."""
 
 
 def find_hooks(data: Data) -> list[Place]:
@@ -43,7 +45,8 @@ def grouped_hooks(connection: Programs, events: Iterable[str]) -> dict[Place, An
     def group(event: str) -> Data:
         seconds = 3 if event == "SessionEnd" else HOOK_SECONDS  # the most that Codex allows there
         command = shlex.join(connection.hook)
-        return {"hooks": [{"type": "command", "command": command, "timeout": seconds}]}
+        only = {"matcher": GUARDED_TOOLS} if event == "PreToolUse" else {}
+        return {**only, "hooks": [{"type": "command", "command": command, "timeout": seconds}]}
 
     return {("hooks", event, END): group(event) for event in events}
 

@@ -17,14 +17,18 @@ from yesterlog.api.clients.common.config_files import (
 STANDARD_EVENTS = (
     "SessionStart",
     "UserPromptSubmit",
+    "PreToolUse",
     "PostToolUse",
     "PostToolUseFailure",
+    "SubagentStart",
     "SubagentStop",
     "Stop",
     "PreCompact",
     "SessionEnd",
 )
 """The product's names for the moments of a session. A client's own names are mapped to them."""
+LATER_EVENTS = ("PreToolUse", "SubagentStart")
+"""Those that an earlier release did not register. All else works without them."""
 _PLACE_FIELDS = ("file_path", "path", "target_file", "working_directory", "cwd")
 
 
@@ -40,7 +44,10 @@ class HookProtocol(ABC):
     """The standard name of each event that the client calls something else."""
     tool_events: tuple[str, ...] = ("PostToolUse", "PostToolUseFailure")
     # Not Stop: context there makes a client take another turn.
-    context_events: tuple[str, ...] = ("SessionStart", "UserPromptSubmit", *tool_events)
+    context_events: tuple[str, ...] = (
+        *("SessionStart", "SubagentStart", "UserPromptSubmit"),
+        *tool_events,
+    )
     """Those whose reply can add to the agent's context."""
 
     turn_fields: tuple[str, ...] = ("prompt_id", "turn_id")
@@ -66,6 +73,11 @@ class HookProtocol(ABC):
 
     def session(self, payload: Data) -> object:
         return payload.get("session_id")
+
+    def lineage(self, hook: "Hook") -> tuple[str, str | None]:
+        """The session of the agent at work, as its transcript has it, and a subagent's parent."""
+        agent = hook.text("agent_id").encode(errors="replace").decode()
+        return (agent, hook.session) if agent and agent != hook.session else (hook.session, None)
 
     def folder(self, payload: Data) -> object:
         return payload.get("cwd")
@@ -119,6 +131,11 @@ class HookProtocol(ABC):
         """Exactly the client's shape: one unknown key can make it discard everything."""
         return {"hookSpecificOutput": {"hookEventName": hook.event, "additionalContext": context}}
 
+    def refusal_reply(self, hook: "Hook", reason: str) -> Data:
+        """What makes the client drop the call, and give the agent the reason."""
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": hook.event, **decision}}
+
 
 class Hook(msgspec.Struct, frozen=True):
     """One call of the hook. Its payload is raw, so it must not reach a disk."""
@@ -128,6 +145,7 @@ class Hook(msgspec.Struct, frozen=True):
     event: str
     """By its standard name, where it has one."""
     session: str
+    """As the payload names it, which in a subagent is mostly the parent's."""
     folder: str
     sent: float
     deadline: float
@@ -145,6 +163,18 @@ class Hook(msgspec.Struct, frozen=True):
         """The field as an absolute path, if it holds a path."""
         path = self.text(name)
         return os.path.join(self.folder, os.path.expanduser(path)) if is_path(path) else None
+
+    @property
+    def own_session(self) -> str:
+        return self.protocol.lineage(self)[0]
+
+    @property
+    def parent_session(self) -> str | None:
+        return self.protocol.lineage(self)[1]
+
+    @property
+    def is_about_a_call(self) -> bool:
+        return self.event == "PreToolUse" or self.event in self.protocol.tool_events
 
     @property
     def turn(self) -> str:
@@ -166,6 +196,10 @@ class Hook(msgspec.Struct, frozen=True):
     def output(self, context: str) -> bytes:
         """What the hook prints to add this to the agent's context."""
         return msgspec.json.encode(self.protocol.context_reply(self, context)) + b"\n"
+
+    def refusal(self, reason: str) -> bytes:
+        """What the hook prints to stop the call."""
+        return msgspec.json.encode(self.protocol.refusal_reply(self, reason)) + b"\n"
 
 
 def is_path(value: object) -> bool:

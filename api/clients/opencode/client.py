@@ -18,18 +18,19 @@ from yesterlog.api.clients.common.entries import (
     find_key,
     server_entry,
 )
-from yesterlog.api.clients.common.hooks import (
-    HookProtocol,
-)
+from yesterlog.api.clients.common.hooks import Hook, HookProtocol
 from yesterlog.api.clients.common.programs import HOOK, Programs
 
 
 class OpenCodeHooks(HookProtocol):
-    locating_fields = (*HookProtocol.locating_fields, "client")
+    locating_fields = (*HookProtocol.locating_fields, "client", "parent_session_id")
     shares_transcript = True
 
     def recognises(self, payload: Data) -> bool:
         return payload.get("client") == "opencode"
+
+    def lineage(self, hook: Hook) -> tuple[str, str | None]:
+        return hook.session, hook.text("parent_session_id") or None
 
 
 class OpenCode(Client):

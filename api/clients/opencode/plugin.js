@@ -1,13 +1,22 @@
 // Written by `yesterlog setup`, which also replaces and removes it.
 // Tells Yesterlog's hook what happens in OpenCode, and gives the model the context that comes back.
-// An error in a handler would end the user's run, so none may escape.
+// An error in a handler would end the user's run, so none may escape but a guard's refusal.
 import { spawn } from "node:child_process"
+import { existsSync } from "node:fs"
 import { homedir } from "node:os"
 import { join, resolve } from "node:path"
 
 const COMMAND = ["yesterlog-hook"]
 const MILLISECONDS = 3000
 const MARK = "<yesterlog-memory"
+const GUARDED_TOOLS = /^(bash|edit|multiedit|write|patch|apply_patch)$/
+
+/** Whether any guard is set. The home is the one that the hook will use. */
+function isGuarded() {
+  const named = COMMAND.find((word) => word.startsWith("YESTERLOG_HOME="))?.replace(/^\w+=/, "")
+  const home = named || process.env.YESTERLOG_HOME || "~/.yesterlog"
+  return existsSync(join(home.replace(/^~(?=\/)/, homedir()), "daemon", "guarded"))
+}
 
 function database() {
   const data = process.env.XDG_DATA_HOME || join(homedir(), ".local", "share")
@@ -27,6 +36,7 @@ async function attempt(work) {
   }
 }
 
+/** The context, or before a call the reason to refuse it. */
 async function runHook(payload) {
   const input = JSON.stringify(payload)
   const reply = await new Promise((done, fail) => {
@@ -37,8 +47,9 @@ async function runHook(payload) {
     hook.stdout.setEncoding("utf8").on("data", (part) => (text += part))
     hook.stdin.on("error", () => {}).end(input)
   })
-  const context = reply && JSON.parse(reply).hookSpecificOutput.additionalContext
-  return typeof context === "string" ? context : ""
+  const output = reply && JSON.parse(reply).hookSpecificOutput
+  const text = output.additionalContext ?? output.permissionDecisionReason
+  return typeof text === "string" ? text : ""
 }
 
 /** How a session starts in this process. "compact" if it was told nothing since a compaction. */
@@ -52,6 +63,7 @@ function sourceOf(messages) {
 
 export const Yesterlog = async ({ client, directory }) => {
   const sessions = new Set()
+  const parents = new Map()
   const running = new Set()
   // After a compaction: goes with each request, until a message of the user can carry it.
   const reminders = new Map()
@@ -62,6 +74,7 @@ export const Yesterlog = async ({ client, directory }) => {
         client: "opencode",
         hook_event_name: event,
         session_id: session,
+        parent_session_id: parents.get(session),
         cwd: directory,
         transcript_path: database(),
         ...fields,
@@ -75,7 +88,10 @@ export const Yesterlog = async ({ client, directory }) => {
     sessions.add(session)
     const path = { id: session }
     const info = await attempt(() => client.session.get({ path }))
-    if (info?.data?.parentID) return ""
+    if (info?.data?.parentID) {
+      parents.set(session, info.data.parentID)
+      return tell("SubagentStart", session)
+    }
     const source = await attempt(async () => sourceOf((await client.session.messages({ path })).data))
     return tell("SessionStart", session, { source: source ?? "startup" })
   }
@@ -125,9 +141,21 @@ export const Yesterlog = async ({ client, directory }) => {
       await Promise.all(running)
       await Promise.all([...sessions].map((session) => tell("SessionEnd", session)))
       sessions.clear()
+      parents.clear()
     },
   }
 
+  // Throwing is how a plugin stops a call. The agent gets the message as the call's result.
+  async function beforeCall(call, output) {
+    const reason = await attempt(() => {
+      if (!GUARDED_TOOLS.test(call.tool) || !isGuarded()) return ""
+      const fields = { tool_name: call.tool, tool_input: output.args, tool_use_id: call.callID }
+      return tell("PreToolUse", call.sessionID, fields)
+    })
+    if (reason) throw new Error(reason)
+  }
+
   const quiet = (handler) => (input, output) => handler(input, output).catch(() => {})
-  return Object.fromEntries(Object.entries(handlers).map(([name, run]) => [name, quiet(run)]))
+  const quieted = Object.entries(handlers).map(([name, run]) => [name, quiet(run)])
+  return { ...Object.fromEntries(quieted), "tool.execute.before": beforeCall }
 }

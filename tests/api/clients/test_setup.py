@@ -125,12 +125,12 @@ def test_entries_of_an_older_install_are_replaced_where_they_stand(cli, scratch_
         return {"hooks": [{"type": "command", "command": command}]}
 
     old = group("'/old venv/python3' '/old venv/yesterlog-hook'")
-    hooks = {"Stop": [old, group("theirs"), old], "PreToolUse": [old]}
+    hooks = {"Stop": [old, group("theirs"), old], "PostCompact": [old]}
     write(scratch_user, {".codex/hooks.json": json.dumps({"hooks": hooks})})
     cli.json("setup")
     ours, theirs = hook_commands(scratch_user / ".codex/hooks.json", "Stop")
     assert theirs == "theirs" and "old venv" not in ours
-    assert not read_data(scratch_user / ".codex/hooks.json")["hooks"].get("PreToolUse")
+    assert not read_data(scratch_user / ".codex/hooks.json")["hooks"].get("PostCompact")
 
 
 @pytest.mark.parametrize(
