@@ -81,12 +81,23 @@ class Database:
                 connection.execute("ROLLBACK")
 
     def compact(self) -> None:
-        """Rewrite the file with only its live rows, and empty its WAL.
+        """Rewrite the file with only its live rows. The old ones stay until `empty_wal` succeeds.
 
         `secure_delete` alone is not enough: moving rows between pages can leave stale copies.
         """
         self.connection.execute("VACUUM")
-        self.connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+
+    def empty_wal(self) -> bool:
+        """False if a reader or a writer is in the way. Waiting for it would block all writers."""
+        connection = self.connection
+        connection.set_busy_timeout(50)
+        try:
+            connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+        except apsw.BusyError:
+            return False
+        finally:
+            connection.set_busy_timeout(BUSY_TIMEOUT_SECONDS * 1000)
+        return True
 
     def close(self) -> None:
         for connection in list(self._connections):

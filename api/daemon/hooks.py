@@ -8,9 +8,9 @@ from typing import Any
 from yesterlog.api.clients.common.hooks import Hook
 from yesterlog.api.daemon.follower import Follower
 from yesterlog.api.daemon.places import Places
-from yesterlog.api.daemon.session_folders import SessionFolders
 from yesterlog.api.hook.payload_steps import call_of, typed_prompt
 from yesterlog.api.hook.payloads import read_request
+from yesterlog.api.hook.session_folders import SessionFolders
 from yesterlog.api.memory import Memory
 from yesterlog.api.problems import Problems, log
 from yesterlog.api.work_queue import Busy, WorkQueue
@@ -32,7 +32,7 @@ class Hooks:
         self._memory = memory
         self._follower = follower
         self._problems = problems
-        self._folders = SessionFolders(memory)
+        self._folders = SessionFolders(memory.events)
         self._places = Places(memory)
         # Apart from each other and from HTTP, so that a slow search never holds up a tool call.
         self._writes = WorkQueue(threads=1, waiting=1000)

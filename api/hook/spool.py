@@ -33,10 +33,17 @@ def keep(home: str, request: bytes) -> None:
 
 def take(home: Path) -> Iterator[bytes]:
     """Each kept request, oldest first. It is deleted when the next is asked for."""
-    kept = [path for path in (home / files.SPOOL).glob("*") if path.suffix != ".tmp"]
-    for path in sorted(kept, key=os.path.getmtime):
-        yield path.read_bytes()
-        path.unlink()
+    kept = []
+    for path in (home / files.SPOOL).glob("*"):
+        with suppress(FileNotFoundError):  # the daemon and `forget` may both be taking them
+            kept += [(path.stat().st_mtime, path)] * (path.suffix != ".tmp")
+    for _, path in sorted(kept):
+        try:
+            request = path.read_bytes()
+        except FileNotFoundError:
+            continue
+        yield request
+        path.unlink(missing_ok=True)
 
 
 def _redacted(payload: dict[str, Any], json_text_fields: tuple[str, ...]) -> Any:

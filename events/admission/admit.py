@@ -8,14 +8,13 @@ from typing import Any
 
 import msgspec
 
+from yesterlog.events.admission.privacy_tags import privacy_of
 from yesterlog.events.admission.redaction import redact_field
 from yesterlog.events.clock import require_aware
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.json_values import encode_json
 from yesterlog.events.limits import MAX_BODY_BYTES, MAX_LABEL_CHARS, MAX_NESTING, MAX_TEXT_BYTES
-from yesterlog.events.model import Draft, Envelope, Event, strictest
-
-BLOCKING_TAGS = frozenset({"no_mem", "block", "skip", "secret_block"})
+from yesterlog.events.model import Draft, Envelope, Event
 
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
 _BLOB_CHARS = 4096
@@ -34,9 +33,8 @@ class Admission:
 
     def admit(self, draft: Draft, now: datetime, traceparent: str | None = None) -> Event | None:
         """The event to store, or None if a privacy tag stops the write."""
-        # "private, no_mem" must not pass as one unknown tag, which would protect nothing.
-        tags = [part.strip().lower() for tag in draft.privacy_tags for part in tag.split(",")]
-        if not BLOCKING_TAGS.isdisjoint(tags):
+        privacy = privacy_of(draft.privacy_tags) if draft.privacy_tags else "open"
+        if privacy is None:
             return None
         envelope = Envelope(
             id=draft.id,
@@ -56,7 +54,7 @@ class Admission:
             causes=draft.causes,
             targets=draft.targets,
             overrides=draft.overrides,
-            privacy=strictest(tags) if tags else "open",
+            privacy=privacy,
             traceparent=traceparent,
         )
         return Event(envelope, _encode_within_cap(self._clean(draft.body, "", 0)))

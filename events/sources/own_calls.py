@@ -8,6 +8,9 @@ import msgspec
 from yesterlog.events.bodies.sessions import Step
 
 _TOOL = re.compile(r"(?:mcp_+)?(?:plugin_(?:[\w-]+_)?)?yesterlog[_.:-]", re.IGNORECASE)
+# Cursor's hooks leave out the server's name, and a user may have changed it.
+_CURSORS_TOOL = re.compile(r"MCP:(?:remember|correct|pin|checkpoint)")
+_READING_TOOL = re.compile(r"(?:.*[_.:-])?(?:search|timeline|get)")
 _COMMAND = re.compile(
     r"""(?:^|[;&|(])[ \t]{0,40}
     (?:(?:\w{1,80}=\S{0,200}|env|uvx|(?:uv|pipx|poetry)[ ]run|-l?c|(?:ba|z)?sh)[ ]){0,8}
@@ -19,12 +22,20 @@ _PRINTING_PRIVATE_TEXT_UNASKED = frozenset({"log", "export", "query", "history"}
 
 
 def is_own(name: str, given: Any) -> bool:
-    # `harness_mem_` is our compatibility profile.
-    return bool(_TOOL.match(name) or "harness_mem_" in name or _subcommands(given))
+    name, given = _unwrapped(name, given)
+    is_private = isinstance(given, dict) and given.get("include_private")
+    return bool(
+        _TOOL.match(name)
+        or "harness_mem_" in name  # our compatibility profile
+        or _CURSORS_TOOL.fullmatch(name)
+        or (is_private and _READING_TOOL.fullmatch(name))
+        or _subcommands(given)
+    )
 
 
 def privacy_tags(given: Any) -> tuple[str, ...]:
     """A call is as private as what it asked to read or to write."""
+    _, given = _unwrapped("", given)
     fields = given if isinstance(given, dict) else {}
     event = fields["event"] if isinstance(fields.get("event"), dict) else fields
     tags = event.get("privacy_tags") or []
@@ -44,6 +55,14 @@ def without_forgotten_text(step: Step) -> Step:
         return step
     tool = msgspec.structs.replace(step.tool, input={"command": "yesterlog forget"})
     return msgspec.structs.replace(step, text="[not recorded]", tool=tool)
+
+
+def _unwrapped(name: str, given: Any) -> tuple[str, Any]:
+    """Cursor's transcripts hold every MCP call as one tool, with the real one in its input."""
+    if isinstance(given, dict) and {"server", "toolName"} <= given.keys():
+        server = str(given["server"]).removeprefix("user-")
+        return f"{server}:{given['toolName']}", given.get("arguments")
+    return name, given
 
 
 def _subcommands(given: Any) -> set[str]:

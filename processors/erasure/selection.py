@@ -7,56 +7,26 @@ from datetime import datetime
 from itertools import groupby
 from typing import Literal
 
-import msgspec
-
 from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.bodies.deliveries import ContextDelivered
 from yesterlog.events.bodies.maintenance import EventErased, ProjectLinked
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import SessionCompacted, Step
-from yesterlog.events.bodies.store_items import ItemWritten
 from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.ids import random_id
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Envelope, Event
+from yesterlog.processors.erasure.texts import WORDLESS, contains
 
 _TARGETS_PER_ERASURE = 1000
 _BOOKKEEPING = (EventErased.TYPE, ProjectLinked.TYPE)
 _RECAPS = (SessionCompacted.TYPE, SessionSummarized.TYPE)
 _SHORT_ID = 8
 _ID_LIKE = re.compile(rb"[0-9a-f]{%d,}" % _SHORT_ID)
-# Body fields whose values are our own words, such as "user".
-_ENUMERATIONS = frozenset({"role", "kind", "occasion", "origin"})
 
 
 def is_erasable(event: Event) -> bool:
     return event.body not in (None, b"{}") and event.envelope.type not in _BOOKKEEPING
-
-
-def contains(event: Event, text: str) -> bool:
-    """Whether any text of the body holds this one, whatever the letter case and spacing."""
-    wanted = _folded(text)
-    return any(wanted in _folded(value) for value in texts_of(event))
-
-
-def texts_of(event: Event) -> Iterator[str]:
-    """A key is a text too, unless it is a field's name. In a stored item, any key may be one."""
-    body = msgspec.json.decode(event.body or b"{}")
-    if isinstance(body, dict):
-        body = [value for name, value in body.items() if name not in _ENUMERATIONS]
-    is_item = event.envelope.type == ItemWritten.TYPE
-    pending = [body]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict):
-            yield from (key for key in value if is_item or not key.isidentifier())
-            pending += value.values()
-        elif isinstance(value, list):
-            pending += value
-        elif type(value) is int and event.envelope.type in (ItemWritten.TYPE, Step.TYPE):
-            yield str(value)
 
 
 def derived_from(log: Log, named: Collection[Envelope], after: int = 0) -> list[Envelope]:
@@ -69,7 +39,7 @@ def derived_from(log: Log, named: Collection[Envelope], after: int = 0) -> list[
         by_session[envelope.session].append(envelope)
     for event in log.read(after, raw=True):
         envelope = event.envelope
-        if envelope.id in gone or envelope.type in _BOOKKEEPING:
+        if envelope.id in gone or envelope.type in (*_BOOKKEEPING, *WORDLESS):
             continue
         for source in _sources(log, event, by_session):
             dependents[source].append(envelope)
@@ -96,27 +66,6 @@ def erasures_of_derived(log: Log, named: Collection[Envelope], now: datetime) ->
     """What a teammate's erasure of the named events must take with it in this home."""
     derived = log.by_ids((e.id for e in derived_from(log, named)), raw=True).values()
     return erasures((event.envelope for event in derived if is_erasable(event)), "forget", now)
-
-
-def raw_output(log: Log, before: datetime | None, keep_bytes: int | None) -> list[Envelope]:
-    """The tool steps older than a time, or beyond the newest `keep_bytes` of them."""
-    steps = [
-        (event.envelope, len(event.body))
-        for event in log.read(types=[Step.TYPE])
-        if event.body and event.envelope.origin != "user" and event.read(Step).role == "tool"
-    ]
-    expired, total = [], 0
-    for envelope, size in sorted(steps, key=lambda step: step[0].at, reverse=True):
-        total += size
-        if (before and envelope.at < before) or (keep_bytes is not None and total > keep_bytes):
-            expired.append(envelope)
-    return as_stored(log, expired)
-
-
-def as_stored(log: Log, envelopes: Collection[Envelope]) -> list[Envelope]:
-    """An erasure must name the project that a step was stored in, wherever it has moved since."""
-    moved = log.by_ids(log.amendments(envelope.id for envelope in envelopes), raw=True)
-    return [moved[e.id].envelope if e.id in moved else e for e in envelopes]
 
 
 def erasures(
@@ -149,7 +98,7 @@ def _sources(log: Log, event: Event, named: dict[str | None, list[Envelope]]) ->
     if envelope.type in _RECAPS:
         # A recap may draw on any earlier step of its session without citing it.
         yield from (s.id for s in steps if s.project == envelope.project and s.at <= envelope.at)
-    elif envelope.type == StepAmended.TYPE:
+    elif envelope.type in (StepAmended.TYPE, MemoryNoted.TYPE):  # or an agent's request about one
         yield from envelope.targets[:1]
     elif envelope.type == ContextDelivered.TYPE:
         yield from envelope.targets
@@ -178,7 +127,3 @@ def _quoting(log: Log, calls: list[Event], erased: list[Envelope]) -> list[Envel
         if any(id[:_SHORT_ID] in starts for id in _ID_LIKE.findall(call.body or b""))
         or any(contains(call, note) for note in notes)
     ]
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())

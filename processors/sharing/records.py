@@ -10,11 +10,12 @@ from datetime import datetime
 from typing import NamedTuple, cast, get_args
 
 from yesterlog.events import markdown
+from yesterlog.events.admission.privacy_tags import privacy_of
 from yesterlog.events.bodies.memories import MemoryNoted, Situation
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.ids import derived_id
 from yesterlog.events.markdown import MarkdownFile
-from yesterlog.events.model import PRIVACY_LEVELS, Envelope, Event, Origin
+from yesterlog.events.model import Envelope, Event, Origin
 from yesterlog.events.repository.globs import checked_glob
 from yesterlog.events.sources.markdown.kinds import kind_of
 from yesterlog.processors.relay.rules import DECISIONS, ERASED, REVERTED
@@ -147,7 +148,7 @@ def read_decision(text: str) -> DecisionFile | None:
 def _memory(document: MarkdownFile) -> MemoryFile:
     if not document.text:
         raise InvalidInput("it holds no text")
-    if {tag.lower() for tag in document.privacy_tags()} & set(PRIVACY_LEVELS[1:]):
+    if privacy_of(document.privacy_tags()) != "open":
         raise InvalidInput("it is marked as private, and private memories are not shared")
     kind = kind_of(document.string("kind", "type")) or "fact"
     tags = tuple(" ".join(tag.split()) for tag in document.strings("tags"))

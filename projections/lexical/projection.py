@@ -83,7 +83,6 @@ class Lexical:
             db.executemany(f"INSERT INTO words_{project}(rowid, terms) VALUES(?, ?)", rows)
 
     def erase(self, db: apsw.Connection, events: Sequence[Event]) -> None:
-        touched = set()
         for event in events:
             project = label_number(db, "project", event.envelope.project)
             key = (project, event.position)
@@ -91,12 +90,14 @@ class Lexical:
             if db.changes():
                 db.execute(f"DELETE FROM words_{project} WHERE rowid = ?", (event.position,))
                 db.execute("DELETE FROM tags WHERE position = ?", (event.position,))
-                touched.add(project)
-        for project in touched:
-            # Until its segments are merged, a contentless table keeps the words of deleted rows.
-            db.execute(f"INSERT INTO words_{project}(words_{project}) VALUES('optimize')")
         # Even if none was indexed: an amended step comes back at its old position.
         db.execute("UPDATE erasures SET count = count + 1")
+
+    def purge(self, db: apsw.Connection) -> None:
+        """Until its segments are merged, a contentless table keeps the words of deleted rows."""
+        tables = "SELECT name FROM pragma_table_list WHERE type = 'virtual' AND name GLOB 'words_*'"
+        for (table,) in db.execute(tables).fetchall():
+            db.execute(f"INSERT INTO {table}({table}) VALUES('optimize')")
 
     def digest(self, db: apsw.Connection) -> str:
         names: dict[Any, Any] = dict(db.execute("SELECT number, name FROM labels"))

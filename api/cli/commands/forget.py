@@ -8,13 +8,7 @@ from functools import partial
 
 from yesterlog.api.cli.options import add_project, confirm, open_memory
 from yesterlog.api.cli.terminal import UsageError, counted, one_line, say, say_json, short_id, warn
-from yesterlog.api.memory import Memory
 from yesterlog.api.operations.erasure import Forgetting
-from yesterlog.events.bodies.memories import MemoryNoted
-from yesterlog.events.bodies.sessions import Checkpoint, Step
-
-_PREVIEWED = 15
-_WORDED = (Step.TYPE, Checkpoint.TYPE, MemoryNoted.TYPE)
 
 
 def forget_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +16,10 @@ def forget_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--match", metavar="TEXT", help="the project's events that contain TEXT")
     parser.add_argument("--session", help="a session, by its whole id, with its subagents")
     add_project(parser, "the current folder's; given alone, all of it is erased")
-    parser.add_argument("--all-projects", action="store_true", help="--match in every project")
+    parser.add_argument("--all-projects", action="store_true", help="a filter in every project")
+    parser.add_argument(
+        "--include-private", action="store_true", help="preview the text of private events too"
+    )
     parser.add_argument("--dry-run", action="store_true", help="only show what would go")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
@@ -41,15 +38,16 @@ def forget_command(args: Namespace) -> int:
             session=args.session,
             project=args.project,
             all_projects=args.all_projects,
+            include_private=args.include_private,
         )
         # Ids say exactly what is meant, so a script that gives them is not asked.
         agreed = args.yes or (bool(args.ids) and not sys.stdin.isatty())
         result = forget(dry_run=args.dry_run or not agreed)
         declined = False
         if not result.erased and result.events:
-            _preview(memory, result)
+            _preview(result)
             if not args.dry_run:
-                declined = not confirm("Erase them for good?")
+                declined = not confirm(f"Erase {counted(len(result.events), 'event')} for good?")
                 result = result if declined else forget()
     if args.json:
         say_json(result)
@@ -57,7 +55,7 @@ def forget_command(args: Namespace) -> int:
         say("Nothing matches, so nothing was erased.")
     elif result.erased:
         say(f"Erased {_summary(result)}.")
-    _warn_of_what_stays(result)
+    _warn_of_what_stays(result, "text" if args.match else "session")
     if declined:
         warn("Nothing was erased. Add --yes to go ahead.")
     return 1 if declined else 0
@@ -69,9 +67,10 @@ def prune_arguments(parser: ArgumentParser) -> None:
         "--megabytes", type=_amount, help="keep this much of the newest tool output"
     )
     parser.add_argument("--dry-run", action="store_true", help="only count what would go")
+    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
 
 
-def prune_command(args: Namespace) -> None:
+def prune_command(args: Namespace) -> int:
     with open_memory() as memory:
         settings = memory.settings
         limits = (
@@ -82,14 +81,24 @@ def prune_command(args: Namespace) -> None:
         )
         if all(limit is None for limit in limits):
             raise UsageError("give --days or --megabytes, or set a limit in settings.toml")
-        result = memory.prune(days=args.days, megabytes=args.megabytes, dry_run=args.dry_run)
-    steps = counted(result.steps, "tool step")
+        prune = partial(memory.prune, days=args.days, megabytes=args.megabytes)
+        asks = sys.stdin.isatty() and not (args.yes or args.dry_run)
+        if asks and (due := prune(dry_run=True).steps):
+            warn(f"This would erase {counted(due, 'tool step')}. What was learned from them stays.")
+            if not confirm("Erase them for good?"):
+                warn("Nothing was erased.")
+                return 1
+        result = prune(dry_run=args.dry_run)
+    steps, freed = counted(result.steps, "tool step"), result.freed_bytes / 2**20
     if args.json:
         say_json(result)
-    elif result.erased:
-        say(f"Erased {steps}, freeing {result.freed_bytes / 2**20:,.1f} MB.")
-    else:
+    elif not result.erased:
         say(f"Would erase {steps}.")
+    elif result.steps and freed < 0.05:
+        say(f"Erased {steps}. New events will reuse their room.")
+    else:
+        say(f"Erased {steps}, freeing {freed:,.1f} MB.")
+    return 0
 
 
 def _amount(text: str) -> float:
@@ -105,25 +114,20 @@ def _summary(result: Forgetting) -> str:
     return counted(len(result.events), "event") + (f" ({listed})" if listed else "")
 
 
-def _preview(memory: Memory, result: Forgetting) -> None:
+def _preview(result: Forgetting) -> None:
     warn(f"This would erase {_summary(result)}:")
-    # What people wrote comes first. Other bodies are JSON, which would tell them nothing.
-    for event in sorted(result.events, key=lambda event: event.type not in _WORDED)[:_PREVIEWED]:
-        line = f"  {short_id(event.id)} {event.type}{' (derived)' * event.derived}"
-        if event.type in _WORDED:
-            line += f": {one_line(memory.show(event.id, include_private=True).text, 70)}"
-        warn(line)
-    if len(result.events) > _PREVIEWED:
-        warn(f"  and {len(result.events) - _PREVIEWED:,} more; --dry-run --json lists all")
+    for event in result.events:
+        text = one_line(event.text) or f"({event.privacy}; --include-private shows it)"
+        warn(f"  {short_id(event.id)} {event.type}{' (derived)' * event.derived}: {text}")
 
 
-def _warn_of_what_stays(result: Forgetting) -> None:
+def _warn_of_what_stays(result: Forgetting, sought: str) -> None:
     if result.sources:
         ids = " ".join(map(short_id, result.sources))
         warn(f"The steps that the memory came from stay. To erase them too: yesterlog forget {ids}")
     if result.elsewhere:
         others = counted(result.elsewhere, "event")
-        warn(f"The text is also in {others} outside this scope; --all-projects takes them too.")
+        warn(f"The {sought} is also in {others} out of scope; --all-projects takes them too.")
     if result.leftovers:
         files = ", ".join(result.leftovers)
         warn(f"The text still occurs in {files}: in other events, or in a name.")

@@ -30,6 +30,7 @@ INSTRUCTIONS = (
 
 _RESUME_BUDGETS = {"L0": 250, "L1": 1000, "full": 2300}
 _MOST_HITS = 100
+_MASKING_TAGS = frozenset({"redact", "mask"})
 _MASKED = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|\b[0-9a-fA-F]{32,}\b|\b[srp]k_\w{8,}")
 _TEXT_KEYS = ("content", "prompt", "text", "output", "result", "summary", "command")
 
@@ -228,11 +229,11 @@ def _runs(call: ToolCall) -> dict[str, int]:
 
 
 def _privacy(tags: list[str]) -> list[str]:
-    return ["private" if tag.lower() == "deleted" else tag for tag in tags]
+    return [tag for tag in tags if tag.lower() not in _MASKING_TAGS]
 
 
 def _masked(text: str, tags: list[str]) -> str:
-    asked = {"redact", "mask"} & {tag.lower() for tag in tags}
+    asked = _MASKING_TAGS & {tag.lower() for tag in tags}
     return _MASKED.sub("[REDACTED:masked]", text) if asked else text
 
 

@@ -1,19 +1,22 @@
 // Forgetting: first what would go, then what was done.
 
-import { get, post } from "./api.js";
+import { post } from "./api.js";
 import { dialog } from "./dialogs.js";
 import { h, put } from "./dom.js";
-import { counted, number, oneLine } from "./format.js";
+import { counted, oneLine } from "./format.js";
 import { badge, prose } from "./parts.js";
 import { refresh } from "./place.js";
 
-const PREVIEWED = 8;
+const PAGE = 200;
 const NAMES = {
   "memory.noted": "memory",
   "step.recorded": "step",
   "checkpoint.recorded": "checkpoint",
   "context.delivered": "delivery",
   "session.summarized": "summary",
+  "lesson.proposed": "lesson's evidence",
+  "step.amended": "amendment",
+  "code.missed": "stale names",
   "dream.examined": "dream evidence",
 };
 
@@ -42,9 +45,8 @@ export function forget(title, filter, then = refresh) {
     put(preview, h("p.muted", "Looking for all that was derived from it…"));
     try {
       const found = await post("forget", { ...wanted, dry_run: true });
-      const listing = await listed(found.events);
       if (wanted !== latest) return;
-      put(preview, listing);
+      put(preview, listed(found.events));
       if (wanted === filter && !extra.firstChild) put(extra, wider(filter, found, look));
       chosen = wanted;
       submit.disabled = !found.events.length;
@@ -55,21 +57,22 @@ export function forget(title, filter, then = refresh) {
   look(filter);
 }
 
-async function listed(events) {
+function listed(events) {
   if (!events.length) return h("p", "Nothing would be erased.");
-  const rows = await Promise.all(events.slice(0, PREVIEWED).map(row));
-  const left = events.length - rows.length;
-  return [
-    h("h3", `${counted(events.length, "event")} would go`),
-    h("ul.going", rows, left > 0 && h("li.muted", `and ${number(left)} more`)),
-  ];
+  const list = h("ul.going");
+  const more = h("button", { type: "button", onclick: extend }, "Show more");
+  function extend() {
+    const shown = list.children.length;
+    list.append(...events.slice(shown, shown + PAGE).map(row));
+    if (list.children.length === events.length) more.remove();
+  }
+  extend();
+  return [h("h3", `${counted(events.length, "event")} would go`), list, events.length > PAGE && more];
 }
 
-async function row({ id, type, derived }) {
-  const entry = await get("show", { id, include_private: true });
-  const hasWords = entry.kind !== type;
-  const text = entry.privacy === "open" ? hasWords && oneLine(entry.text) : `(${entry.privacy})`;
-  return h("li", badge(NAMES[type] ?? type), derived && badge("derived", "warn"), h("span", text));
+function row({ type, derived, text, privacy }) {
+  const words = h("span", privacy === "open" ? oneLine(text) : `(${privacy})`);
+  return h("li", badge(NAMES[type] ?? type), derived && badge("derived", "warn"), words);
 }
 
 /** An offer to erase the copies that the filter leaves behind. */

@@ -173,3 +173,16 @@ def test_memories_take_arguments_of_a_subclass(memory):
     assert [hit.id for hit in found.hits][:1] == [new]
     memory.forget(Text(new))
     assert memory.verify().ok
+
+
+@pytest.mark.parametrize(
+    ("tag", "privacy"),
+    [
+        *((tag, "private") for tag in ("privat", "confidential", "private;pii", "open, pii")),
+        *(("pii secret", "secret"), ("public", "open"), ("open", "open"), (" ", "open")),
+        *((tag, None) for tag in ("no-mem", "No Mem", "nomem", "pii;skip", "secret-block")),
+    ],
+)
+def test_a_privacy_tag_that_is_not_understood_still_protects(memory, tag, privacy):
+    ids = memory.record([step("the salary spreadsheet", privacy_tags=[tag])])
+    assert [memory.event(id).envelope.privacy for id in ids] == [privacy] * bool(privacy)

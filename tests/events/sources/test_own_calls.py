@@ -44,6 +44,14 @@ def test_a_command_of_ours_is_known_and_as_private_as_what_it_prints(command, or
         ("harness_mem_record_checkpoint", {"privacy_tags": ["sensitive"]}, "sensitive"),
         ("harness_mem_record_event", {"event": {"privacy_tags": ["mask"]}}, "private"),
         ("harness_mem_record_event", {"event": {"privacy_tags": ["no_mem"]}}, None),
+        ("MCP:search", {"query": "salary", "include_private": True}, "private"),
+        ("mcp__renamed__get", {"ids": ["1f"], "include_private": True}, "private"),
+        (
+            "CallMcpTool",
+            {"server": "user-yesterlog", "toolName": "search", "arguments": {"include_private": 1}},
+            "private",
+        ),
+        ("MCP:search", {"query": "another server's"}, "open"),
         ("mcp__github__repos", {"include_private": True}, "open"),
     ],
 )

@@ -14,8 +14,8 @@ from tests.events.sources.support import (
     use,
     write,
 )
-from yesterlog.api.daemon.session_folders import SessionFolders
 from yesterlog.api.hook.payloads import read_request
+from yesterlog.api.hook.session_folders import SessionFolders
 from yesterlog.events.bodies.sessions import Step
 from yesterlog.events.repository.layout import Layout
 
@@ -140,7 +140,7 @@ def test_a_subagent_is_in_the_project_where_its_parent_began(memory, tmp_path):
 
 
 def folders_of(memory, common, *payloads):
-    folders = SessionFolders(memory)
+    folders = SessionFolders(memory.events)
     requests = (b"hook 1 2\n" + json.dumps(common | payload).encode() for payload in payloads)
     return [folders.placed(read_request(request)).folder for request in requests]
 

@@ -51,8 +51,9 @@ def test_an_erased_word_leaves_the_file_and_the_digest(memory, home):
     assert lexical(memory).digest() != before
     memory._home.recorder.append([erasure(id)])
     generation = lexical(memory)
-    generation.db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     assert generation.digest() == before
+    generation.projection.purge(generation.db)
+    generation.database.empty_wal()
     assert not [f for f in files_containing(home, "zzq") if f.name.startswith("lexical")]
 
 

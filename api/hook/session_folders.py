@@ -1,17 +1,19 @@
 """The folder that a hook's session belongs to. A payload's own follows the shell's `cd`."""
 
+from collections.abc import Callable, Iterable
+
 import msgspec
 
 from yesterlog.api.clients.common.hooks import Hook
-from yesterlog.api.memory import Memory
 from yesterlog.events.bodies.sessions import SessionStarted
+from yesterlog.events.model import Event
 
 _MOST_SESSIONS = 1000
 
 
 class SessionFolders:
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, read_events: Callable[..., Iterable[Event]]) -> None:
+        self._read_events = read_events
         self._folders: dict[str, str] = {}
 
     def placed(self, hook: Hook) -> Hook:
@@ -30,5 +32,5 @@ class SessionFolders:
         return msgspec.structs.replace(hook, folder=folder)
 
     def _recorded(self, session: str) -> str | None:
-        starts = self._memory.events(session=session, types=[SessionStarted.TYPE])
+        starts = self._read_events(session=session, types=[SessionStarted.TYPE])
         return next((start.read(SessionStarted).cwd for start in starts if start.body), None)
