@@ -69,7 +69,7 @@ def _value_at(data: bytes, start: int) -> tuple[int, int, bool]:
     if quoted := _QUOTED.match(data, start):
         return *quoted.span(2), True
     bare = _BARE.match(data, start)
-    return start, start + len(bare[0].rstrip(b".,;)]}\\") if bare else b""), False
+    return start, start + len(bare[0].rstrip(b".,;&)]}\\") if bare else b""), False
 
 
 @cache

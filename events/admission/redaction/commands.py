@@ -39,6 +39,8 @@ _OPTIONS = {
     f"password{GAP}()": r"mysqladmin|nmcli",
     f"(?:-b|--body){_NEXT}()": r"gh secret set",
     f"(?:--value|--secret-string){_NEXT}()": r"keyvault secret set|secretsmanager",
+    f"--value{_NEXT}()[^\\n]*SecureString": r"ssm put-parameter",
+    f"https?://\\S+{GAP}{_WORD}()": r"mc alias set",
     f"login{GAP}()": r"vault|wandb",
     f"(?:add-)?authtoken{GAP}()": r"ngrok",
     f"(?:-[a-zA-Z]*[uU]|--(?:proxy-)?user){_NEXT}?{_USER}:{_IN_PAIR}": r"curl|etcdctl",
@@ -94,7 +96,8 @@ _PLACES = (
     r"""-(?:pass(?:in|out|word)?) ["']?pass:([^\s"']+)""",
     rf"(?:{_READS_A_PASSWORD})[^\n|;&<]*<<< ?()",
     r"""(?i)ConvertTo-SecureString (?:-String |-AsPlainText |-Force )*()["']""",
-    # Oracle's connection string
+    # Connection strings: ODBC's braces, and Oracle's
+    r"(?i)\b(?:pwd|password)=\{([^}\s]*[\d;!#@][^}\s]*)\};",
     r"jdbc:oracle:\w+:\w+/([^\s@]+)@",
     # .netrc, and the files of Redis, Postfix and network gear
     r"\b(?:machine \S+|default|login \S+)(?:\s|\\n)+(?:(?:login|account) \S+\s+)?password[ \t]+()",

@@ -40,7 +40,7 @@ _NOT_SECRET = re.compile(
     r"|idempotency|dedupe?|routing|storage|query|project|host|gpg|ssh|kms|lookup|content|trace)"
     r"[_.-]?key|(?:page|next|continuation|sync|cancel|eos|bos|pad|unk|sep|mask)[_-]?token"
     r"|(?:forgot|show|hide|has|is|use|require|invalid|hashed|existing)[_-]?(?:password|secret))$"
-    r"|^(?-i:PASS|(?:OLD)?PWD|NOPASSWD)$"
+    r"|^(?-i:PASS|NOPASSWD)$"
 )
 _LAST_NAME = re.compile(r"\b(\w++(?:[.-]\w++)*+)((?:\W|\b(?:str|string|default|None|or)\b)*+)$")
 _QUOTE = r"""\\?["']"""
@@ -63,6 +63,8 @@ def _fits(name: str, found: Found, *, is_literal: bool) -> bool:
     value = found.value
     if len(value) < 4 or is_stand_in(value) or _NOT_SECRET.search(name):
         return False
+    if name.endswith("PWD") and value.startswith("/"):  # the shell's folder
+        return False
     if not found.quoted and is_code(value) and (not is_literal or re.search(r"[(\[]", value)):
         return False
     if _IS_PASSWORD.search(name):
@@ -77,7 +79,8 @@ def _fits(name: str, found: Found, *, is_literal: bool) -> bool:
     # Parsers and language models have tokens too, and those are words.
     if is_literal and (name.isupper() or not re.search("(?i)token|credential", name)):
         return len(value) >= 8
-    return len(value) >= 8 and (is_random(value) or bool(re.search(r"[A-Za-z]\W?\d\d", value)))
+    is_odd = is_random(value) or re.search(r"[A-Za-z]\W?\d\d", value)
+    return len(value) >= 8 and bool(is_odd) and not is_words(value)
 
 
 def _named(found: Found) -> tuple[str, str, str]:
@@ -113,11 +116,15 @@ def _is_set(found: Found) -> bool:
     """After an option, or in a tag."""
     if found.value.startswith(("-", "<", ">", "|")) and not found.quoted:
         return False
+    if found.before.endswith("--secret ") and is_words(found.value):  # a secret's name
+        return False
     return _fits(_named(found)[1], found, is_literal=True)
 
 
 def _is_paired(found: Found) -> bool:
     """As the second of two strings, which may as well be a list of names."""
+    if re.match(r"""\\?["']:""", found.after):  # the next key of an object
+        return False
     name = _named(found)[1].rpartition(".")[2]
     return _fits(name, found, is_literal=name.isupper() and not found.value.isupper())
 

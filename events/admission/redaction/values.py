@@ -47,7 +47,7 @@ _GENERIC = (_NOUNS | _MADE_UP | _PROSE) | _words(
     " function lambda async value val input data field file stdin plain plaintext hashed encrypted"
     " my some old user username name db database api access bearer basic foo bar baz abc xyz dev"
     " local localhost admin root guest postgres mysql redis include omit same origin read write"
-    " inherit ask login flow form page reset manager policy protected"
+    " inherit bcrypt scrypt ask login flow form page reset manager policy protected"
 )
 _REFERENCE = re.compile(
     r"""\\?\$(?:[{(]|(?:env:\w+|[A-Z_][A-Z_\d]*|[a-z_]+(?:[A-Z][a-z]+)*|\d)(?:$|[\s/:.\[\\-]))
@@ -95,7 +95,7 @@ def is_code(value: str) -> bool:
     start = _CODE.match(value)
     if not start or not (is_words(start[1]) or re.fullmatch(r"[a-z]+\d", start[1])):
         return value.startswith("!!")
-    return not re.search(r"[#%^~]|\w[@$]", value) and not is_random(re.split(r"[(\[]", value)[0])
+    return not re.search(r"[#%^~]|\w[@$]", value) and not is_random(re.split(r"[(\[<]", value)[0])
 
 
 def is_stand_in(value: str) -> bool:
@@ -108,6 +108,8 @@ def is_stand_in(value: str) -> bool:
     if " " in value or "|" in value:
         is_label = value[0].isupper() and is_words(value)
         return is_label or not (_PROSE | _NOUNS | _MADE_UP).isdisjoint(words)
+    if re.match("(?i)your[_-]", value):
+        return True
     if not is_words(value):
         numbered = re.fullmatch(r"([A-Za-z_-]+)[_-](?:v?\d{1,6}|abc\d*)", value)
         return bool(numbered and {*re.split("[_-]", numbered[1].lower())} & (_MADE_UP | {"token"}))

@@ -87,6 +87,9 @@ psql 'host=db.example user=app password=§'
 jdbc:postgresql://db.example/shop?user=app&password=§&ssl=true
 Server=db.example;User Id=app;Password=§;
 Server=db.example;Uid=app;Pwd=§;Encrypt=yes
+DRIVER={ODBC};UID=sa;PWD=§
+mc alias set s3 https://s3.example bob §
+aws ssm put-parameter --name /db --value § --type SecureString
 app:§@tcp(db.example:3306)/shop
 smtp://bob@example.com:§@mail.example:587
 machine api.example login bob password §
@@ -133,6 +136,8 @@ SECRETS += [
 ]
 
 ORDINARY = [
+    "PWD=/Users/dev JWT_SECRET=your-256-bit-secret docker service create --secret db_config",
+    'private_key: Option<Vec<u8>>, privateKey: ed25519Seed, {"from":"API_KEY","version":1}',
     "API_KEY=changeme PASSWORD=%DB_PASSWORD% SECRET_KEY=env.SECRET_KEY EOS_TOKEN=50256",
     '{"password": "string", "token": "YOUR_TOKEN", "secret": "my-app-secret"}',
     '{"password": "Must be at least 8 characters", "forgotPassword": "Oublié ?"}',
