@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 from yesterlog.api.home import Home
 from yesterlog.api.operations import (
     audit,
+    authority,
     capture,
     checkouts,
     choices,
@@ -162,6 +163,11 @@ class Memory:
     conflicts = _method(dreams.conflicts)
     dismiss_conflict = _method(dreams.dismiss_conflict)
 
+    # What agents may do
+    find_within = _method(authority.find_within)
+    user_asked = _method(authority.user_asked)
+    suggest_change = _method(authority.suggest_change)
+
     # Lessons
     learn = _method(learning.learn)
     learn_plan = _method(learning.learn_plan)
@@ -237,6 +243,7 @@ class Memory:
 # These serve the daemon, the hooks and the commands, and may change. All others stay compatible.
 INTERNAL_METHODS = frozenset(
     {"capture", "extraction_status", "finish_erasures", "index", "keep_relaying"}
+    | {"find_within", "suggest_change", "user_asked"}
     | {"default_learner", "learn_plan", "learn_quoted", "learn_when_due"}
     | {"keep_sharing", "check_checkouts", "missing_for_vectors", "model_status", "warm_up"}
 )

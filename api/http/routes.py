@@ -162,7 +162,7 @@ ROUTES = {
         Route("POST", "retract", Memory.retract, takes.ById, str, "id"),
         Route("POST", "pin", Memory.pin, takes.ById, str, "id"),
         Route("POST", "unpin", Memory.unpin, takes.ById, str, "id"),
-        Route("GET", "history", Memory.history, takes.ById, History),
+        Route("GET", "history", Memory.history, takes.Show, History),
         Route("GET", "learn_backlog", Memory.learn_backlog, takes.InProject, Backlog),
         Route("POST", "learn_batch", Memory.learn_batch, takes.InProject, LearningBatch),
         Route("POST", "learn_reply", Memory.learn_reply, takes.LearnReply, Learned),

@@ -120,8 +120,11 @@ class ToolCall:
         return active[0] if len(active) == 1 else None
 
     def entry(self, id: str, *, include_private: bool = False) -> Entry:
-        """The event with this id, if the caller may use its project."""
-        self.admit(self.memory.event(id).envelope.project)
+        """The event with this id, if it is personal or of the call's project, where it has one."""
+        project = self.memory.event(id).envelope.project  # a worker refuses in its own words
+        if self.has_project:
+            project = self.memory.find_within(id, self.project).project
+        self.admit(project)
         return self.memory.show(id, include_private=include_private)
 
     def admit(self, project: str) -> None:

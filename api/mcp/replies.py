@@ -123,7 +123,7 @@ def shorten(text: str, chars: int) -> str:
 
 
 def _standing(call: ToolCall, entry: Entry) -> list[str]:
-    memory = call.memory.history(entry.id).memory
+    memory = call.memory.history(entry.id, include_private=True).memory
     branch = [f"on branch {memory.side_branch}"] if memory.side_branch else []
     if successor := memory.superseded_by or memory.merged_into:
         return [*branch, f"{memory.status}, see {successor[:10]}"]

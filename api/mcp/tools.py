@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from yesterlog.api.mcp import replies
+from yesterlog.api.mcp.authority import change
 from yesterlog.api.mcp.calls import McpTool, Profile, ToolCall, ToolReply
 from yesterlog.api.mcp.lessons import keep_lesson
 from yesterlog.api.mcp.replies import plain, quoted, scope
@@ -33,8 +34,8 @@ _HIT_CHARS = 280
 _NEIGHBOUR_CHARS = 400
 _SUMMARY_PARTS = ("goal", "outcome", "changed", "failed", "open")
 
-Id = Annotated[str, Meta(description="An id from an earlier reply")]
 Time = Annotated[str, Meta(description="ISO 8601")]
+Quotes = Annotated[list[str], Meta(description="The user's exact words", max_length=4)]
 Count = Annotated[int, Meta(ge=1, le=30)]
 Window = Annotated[int, Meta(ge=0, le=20)]
 
@@ -54,7 +55,7 @@ class SearchArguments(ToolArguments, kw_only=True):
 
 
 class TimelineArguments(ToolArguments, kw_only=True):
-    id: Id
+    id: str
     before: Window = 4
     after: Window = 4
     include_private: bool = False
@@ -75,19 +76,21 @@ class RememberArguments(ToolArguments, kw_only=True):
     text: Annotated[str, Meta(description="One statement that stands alone, with its reason")]
     kind: MemoryKind = "fact"
     sources: Annotated[list[str], Meta(description="Ids that it rests on")] = []
-    quotes: Annotated[list[str], Meta(description="The user's exact words", max_length=4)] = []
+    quotes: Quotes = []
     paths: Annotated[list[str], Meta(description="Globs of the files it is about")] = []
     personal: Annotated[bool, Meta(description="True in all of the user's projects")] = False
 
 
 class CorrectArguments(ToolArguments, kw_only=True):
-    id: Id
+    id: str
     text: Annotated[str, Meta(description="What is true now")] = ""
-    retract: Annotated[bool, Meta(description="Withdraw it, with nothing in its place")] = False
+    retract: Annotated[bool, Meta(description="Withdraw it instead")] = False
+    quotes: Quotes = []
 
 
 class PinArguments(ToolArguments, kw_only=True):
-    id: Id
+    id: str
+    quotes: Quotes = []
 
 
 class CheckpointArguments(ToolArguments, kw_only=True):
@@ -199,20 +202,13 @@ def remember(call: ToolCall, given: RememberArguments) -> ToolReply:
 def correct(call: ToolCall, given: CorrectArguments) -> ToolReply:
     if bool(given.text.strip()) == given.retract:
         raise InvalidInput("give either `text` or `retract`")
-    old = call.entry(given.id)
-    if given.retract:
-        call.memory.retract(old.id, origin="agent")
-        return plain(scope(old.project), f"Withdrew id {old.id[:10]}. Its history is kept.")
-    id = call.memory.correct(
-        old.id, given.text, origin="agent", session=call.session, agent=call.agent
+    return change(
+        call, given.id, "withdraw" if given.retract else "replace", given.quotes, given.text
     )
-    return plain(scope(old.project), f"Replaced id {old.id[:10]} with id {id[:10]}.")
 
 
 def pin(call: ToolCall, given: PinArguments) -> ToolReply:
-    entry = call.entry(given.id)
-    call.memory.pin(entry.id, origin="agent")
-    return plain(scope(entry.project), f"Pinned id {entry.id[:10]}. Only the user can unpin it.")
+    return change(call, given.id, "pin", given.quotes)
 
 
 def checkpoint(call: ToolCall, given: CheckpointArguments) -> ToolReply:
@@ -271,7 +267,7 @@ PROFILE = Profile(
         ),
         McpTool(
             "timeline",
-            "The steps before and after a hit, shortened: what led to it and what came of it.",
+            "The steps before and after a hit, shortened.",
             TimelineArguments,
             timeline,
             always_load=True,
@@ -309,14 +305,14 @@ PROFILE = Profile(
         ),
         McpTool(
             "correct",
-            "Replace or withdraw a memory that is wrong or outdated. The old one stays in history.",
+            "Replace or withdraw a memory that is wrong. A user's needs `quotes`.",
             CorrectArguments,
             correct,
             writes=True,
         ),
         McpTool(
             "pin",
-            "Put a memory first in every session and protect it. Only when the user asks.",
+            "Put a memory first in every session. Only when the user asks.",
             PinArguments,
             pin,
             writes=True,

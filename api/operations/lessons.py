@@ -4,10 +4,14 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from yesterlog.api.home import Home
 from yesterlog.api.operations.arguments import strings
 from yesterlog.events.bodies import Body
 from yesterlog.events.bodies import memories as bodies
+from yesterlog.events.bodies.lessons import Action
+from yesterlog.events.clock import from_micros
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.ids import random_id
 from yesterlog.events.json_values import IN_LIST, as_list
@@ -15,8 +19,8 @@ from yesterlog.events.model import PERSONAL, Draft
 from yesterlog.events.repository.globs import checked_glob
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.projections.ledger.queries import find_memory
-from yesterlog.projections.ledger.rules import RETRACTED
-from yesterlog.projections.ledger.view import LedgerEntry
+from yesterlog.projections.ledger.rules import PINNED, RETRACTED
+from yesterlog.projections.ledger.view import LedgerEntry, View
 
 if TYPE_CHECKING:
     from yesterlog.processors.learning.lessons.results import (
@@ -93,6 +97,7 @@ def suggestions(
 
 def accept(home: Home, ids: Iterable[str]) -> list[str]:
     """Put suggestions into effect, dismissed ones too, all or none; return their whole ids."""
+    from yesterlog.processors.dreaming.consolidation import proposals
     from yesterlog.processors.learning.lessons.review import replaced_by
 
     drafts, accepted = [], []
@@ -103,7 +108,10 @@ def accept(home: Home, ids: Iterable[str]) -> list[str]:
                 drafts.append(_decision(home, bodies.DecisionReverted(), entry, (), undone))
             elif entry.status not in ("suggested", "current"):
                 raise InvalidInput(f"the memory {entry.id} is {entry.status}, not a suggestion")
-            if entry.status != "current" or entry.state.authority != "user":
+            proposal = proposals(home.log, [entry.id]).get(entry.id)
+            if proposal and proposal.action and entry.status != "current":
+                drafts += _granted(home, view, entry, proposal.action)
+            elif entry.status != "current" or entry.state.authority != "user":
                 drafts.append(_decision(home, bodies.MemoryAccepted(), entry, [entry.id]))
                 drafts += (
                     _decision(home, bodies.MemorySuperseded(), entry, [old.id, entry.id])
@@ -127,6 +135,43 @@ def dismiss(home: Home, ids: Iterable[str]) -> list[str]:
             if entry.status in ("suggested", "current")
         )
     return [entry.id for entry in entries]
+
+
+def _granted(home: Home, view: View, request: LedgerEntry, action: Action) -> list[Draft]:
+    """What an agent asked for, done in the user's name."""
+    from yesterlog.processors.learning.lessons.review import replaced_by
+
+    event = home.log.find(request.id)
+    if action == "replace":
+        # Merged with a note of the user's, it has the authority of the rule that it replaces.
+        words = replace(event.read(bodies.MemoryNoted), suggested=False)
+        own = _decision(home, words, request, ())
+        own = replace(own, at=from_micros(request.at - 1), branch=request.branch)
+        drafts = [
+            own,
+            _decision(home, bodies.MemoryAccepted(), request, [request.id]),
+            _decision(home, bodies.MemoryMerged(), request, [own.id, request.id]),
+        ]
+        for old in replaced_by(home.log, view, request):
+            pins = _pins(view, old)
+            drafts.append(
+                _decision(home, bodies.MemorySuperseded(), old, [old.id, request.id], pins)
+            )
+            if old.state.pinned:
+                drafts.append(_decision(home, bodies.MemoryPinned(), request, [request.id]))
+        return drafts
+    old = view.survivor(find_memory(home.log, view, event.envelope.targets[0]))
+    if old.status != "current":
+        raise InvalidInput(f"the memory {old.id} is {old.status} by now; dismiss {request.id}")
+    if action == "pin":
+        done = _decision(home, bodies.MemoryPinned(), old, [old.id])
+    else:
+        done = _decision(home, bodies.MemoryRetracted(), old, [old.id], _pins(view, old))
+    return [done, _decision(home, bodies.MemoryExpired(), request, [request.id])]
+
+
+def _pins(view: View, entry: LedgerEntry) -> list[str]:
+    return [each.id for each in view.transitions.on([entry.id]) if each.type == PINNED]
 
 
 def _decision(

@@ -16,16 +16,18 @@ if TYPE_CHECKING:
     from yesterlog.processors.dreaming.history import History
 
 
-def history(home: Home, id: str) -> History:
+def history(home: Home, id: str, *, include_private: bool = False) -> History:
     """A memory's whole life. Given a step, it is that of the first memory learned from it."""
     from yesterlog.processors.dreaming.history import history
 
     envelope = home.log.find(id).envelope
+    if envelope.privacy != "open" and not include_private:
+        raise NotFound(f"{id} is {envelope.privacy}: ask for private events to see it")
     with home.projections.ledger() as view:
         found = view.select("id = ?", envelope.id) or view.select(
             "id IN (SELECT memory FROM sources WHERE source = ?) AND (? OR privacy = 'open')",
             envelope.id,
-            envelope.privacy != "open",
+            include_private,
         )
         if not found:
             raise NotFound(f"{id} is not a memory or a memory's source, but a {envelope.type}")

@@ -10,6 +10,7 @@ from yesterlog.api.home import Home
 from yesterlog.api.operations.arguments import strings
 from yesterlog.api.operations.lessons import accept
 from yesterlog.api.operations.lineage import history
+from yesterlog.events.bodies.lessons import REQUEST_TAG
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.repository import git
 from yesterlog.projections.ledger.records import MemoryRecord
@@ -58,12 +59,14 @@ def promote(
 
 
 def _lesson(home: Home, id: str) -> tuple[MemoryRecord, list[MemoryRecord]]:
-    found = history(home, id)
+    found = history(home, id, include_private=True)
     by_id = {record.id: record for record in found.lineage}
     lesson = by_id.get(found.memory.merged_into or "", found.memory)
     if lesson.status not in ("current", "suggested"):
         advice = f"; promote {lesson.superseded_by} instead" if lesson.superseded_by else ""
         raise InvalidInput(f"the memory {lesson.id} is {lesson.status}{advice}")
+    if lesson.status == "suggested" and REQUEST_TAG in lesson.tags:
+        raise InvalidInput(f"{lesson.id} is an agent's request; accept or dismiss it first")
     if lesson.privacy != "open" or not lesson.project:
         raise InvalidInput(f"the memory {lesson.id} is private or personal, and is never shared")
     return lesson, found.lineage

@@ -7,6 +7,10 @@ import msgspec
 from yesterlog.events.bodies.base import Body
 
 Relation = Literal["same", "replaces", "both"]
+Action = Literal["replace", "withdraw", "pin"]
+
+REQUEST_TAG = "agent-suggested"
+"""Of a suggestion by which an agent asks to change a memory."""
 
 
 class Quote(msgspec.Struct, frozen=True):
@@ -37,6 +41,8 @@ class LessonProposed(Body, frozen=True, kw_only=True):
     repeats: tuple[str, ...] = ()
     replaces: tuple[str, ...] = ()
     guard: ProposedGuard | None = None
+    action: Action | None = None
+    """What an agent asked for. The envelope's `targets` has the memory to withdraw or pin."""
 
 
 class BatchAnswered(Body, frozen=True, kw_only=True):

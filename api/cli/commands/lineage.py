@@ -22,12 +22,15 @@ if TYPE_CHECKING:
     from yesterlog.processors.dreaming.history import MemoryChange
     from yesterlog.projections.ledger.changes import Changes
 
-history_arguments = add_id
+
+def history_arguments(parser: argparse.ArgumentParser) -> None:
+    add_id(parser)
+    add_include_private(parser)
 
 
 def history_command(args: argparse.Namespace) -> None:
     with options.open_memory() as memory:
-        history = memory.history(args.id)
+        history = memory.history(args.id, include_private=args.include_private)
     if args.json:
         say_json(history)
         return

@@ -47,11 +47,13 @@ class ObservationTimeline(Reading, kw_only=True):
     id: str
     before: float = 5
     after: float = 5
+    project: str = ""
 
 
 class GetObservations(Reading, kw_only=True):
     ids: Annotated[list[str], Meta(max_length=100)]
     compact: bool = True
+    project: str = ""
 
 
 class ResumePack(Struct):

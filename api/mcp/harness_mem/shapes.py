@@ -44,7 +44,7 @@ class Answer(NamedTuple):
 
 def success(call: ToolCall, given: msgspec.Struct, answer: Answer, started: float) -> ToolReply:
     projects = {item["project"] for item in answer.items if "project" in item} - {""}
-    by_id = not hasattr(given, "project")
+    by_id = hasattr(given, "id") or hasattr(given, "ids") or not hasattr(given, "project")
     project = ", ".join(sorted(projects)) if by_id else call.key
     filters = {name: value for name in _FILTERS if (value := getattr(given, name, None))}
     private = getattr(given, "include_private", False)
@@ -202,7 +202,8 @@ def _observation(call: ToolCall, entry: Entry, compact: bool) -> Fields:
     content = entry.text if entry.kind == "checkpoint" else whole
     content = content[:_COMPACT_CHARS] if compact else content
     given = [tag.removeprefix(EVENT_TAG) for tag in entry.tags if tag.startswith(EVENT_TAG)]
-    memory = call.memory.history(entry.id).memory if entry.kind == "memory" else None
+    is_memory = entry.kind == "memory"
+    memory = call.memory.history(entry.id, include_private=True).memory if is_memory else None
     retired = memory.valid_until if memory else None
     return {
         "id": observation_id(entry.id),

@@ -11,7 +11,7 @@ import { here, link, showsPrivate } from "./place.js";
 const TITLE_CHARS = 240;
 
 export async function memoryPage() {
-  const history = await get("history", { id: here().id });
+  const history = await get("history", { id: here().id, include_private: true });
   const { memory, sources, changes, deliveries } = history;
   const back = h("a.back", { href: link("memories") }, "Memories");
   if (memory.status === "erased") return [back, header("Forgotten", "This memory was erased.")];

@@ -6,6 +6,7 @@ from functools import cache
 
 import msgspec
 
+from yesterlog.events.bodies.lessons import REQUEST_TAG
 from yesterlog.events.log.store import Log
 from yesterlog.processors.dreaming.consolidation import LIVE
 from yesterlog.processors.learning.resemblance import topic_terms
@@ -23,6 +24,7 @@ class KnownLessons:
     def __init__(self, log: Log, view: View, projects: Collection[str]) -> None:
         entries = sorted(view.of_projects(projects), key=lambda entry: entry.order)
         shown = [e for e in entries if e.text and e.privacy == "open" and e.origin != "tool"]
+        shown = [e for e in shown if e.status == "current" or REQUEST_TAG not in (e.tags or "")]
         self.live = [e for e in shown if e.status in LIVE and (e.suggested or e.kind != "fix")]
         retractions = log.by_ids(each.id for each in view.transitions.of_type(RETRACTED, projects))
         refused = {

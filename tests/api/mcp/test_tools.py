@@ -144,9 +144,8 @@ def test_an_agent_can_pin_but_not_overrule_the_user(tool, memory):
     rule = memory.remember("Never push to main.", project="shop")
     withdrawn = memory.retract(memory.remember("Skip the review.", project="shop"))
     tool("pin", id=rule)
-    assert "## Pinned" in tool("resume")
-    with pytest.raises(InvalidInput, match="only a user"):
-        tool("correct", id=rule, text="Push to main.")
+    assert "pinned" in tool("resume")
+    assert "Not changed" in tool("correct", id=rule, text="Push to main.")
     with pytest.raises(InvalidInput, match="only a user"):
         tool("pin", id=withdrawn)
 
@@ -195,8 +194,8 @@ def test_a_project_that_is_off_stays_off(tool, memory, history):
         ("search", {"query": "cart"}),
         ("remember", {"text": "Something."}),
         ("checkpoint", {"text": "Something."}),
-        ("get", {"ids": history[:1], "project": "other"}),
-        ("timeline", {"id": history[0], "project": "other"}),
+        ("get", {"ids": history[:1]}),
+        ("timeline", {"id": history[0], "caller": {"project": None}}),
     ]:
         with pytest.raises(InvalidInput, match="switched memory off"):
             tool(name, **arguments)
@@ -206,9 +205,9 @@ def test_a_project_that_is_off_stays_off(tool, memory, history):
 def test_the_gate_hears_of_every_project_and_of_writing(tool, memory, history):
     asked = []
     caller = {"gate": lambda *question: asked.append(question) or memory, "project": "other"}
-    tool("timeline", caller, id=history[0])
+    tool("timeline", caller | {"project": None}, id=history[0])
     tool("remember", caller, text="Be brief.", personal=True)
-    assert asked == [("other", False), ("shop", False), ("other", True), ("", True)]
+    assert asked == [(None, False), ("shop", False), ("other", True), ("", True)]
 
 
 def test_the_callers_trace_is_continued(tool, memory):
