@@ -104,9 +104,9 @@ class Learn(Victim):
             yield learned.memories
 
     def check(self, memory):
-        learned = len(memory.memories(project="shop"))
         waiting = memory.learn_backlog(project="shop").batches
-        assert (learned, waiting) in ((0, 1), (2, 0)), "a reply commits with its checkpoint"
+        learned = len(memory.memories(project="shop"))
+        assert (learned, waiting) in ((0, 1), (2, 0)), "a reply is asked for again or in effect"
 
 
 class Repair(Victim):

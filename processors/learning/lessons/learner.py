@@ -65,6 +65,7 @@ class Learner:
         return sorted({min(self._keys(project)) for (project,) in rows})
 
     def backlog(self, project: str, reach: Reach = "all") -> Backlog:
+        self._finish_interrupted(project)  # with nothing unread, no batch would be asked for
         unread, _ = self._turns(project, reach)
         batches = selection.in_batches(unread, self._checkpoint(project).most_bytes)
         tokens = len(unread) * BYTES_A_TURN // BYTES_A_TOKEN + 1000 * bool(unread)
@@ -75,11 +76,9 @@ class Learner:
         self, project: str, reach: Reach = "all", most_bytes: int = BATCH_BYTES
     ) -> LearningBatch:
         """The same one until it is answered, whatever is recorded meanwhile."""
+        self._finish_interrupted(project)
         checkpoint = self._checkpoint(project)
         batch = checkpoint.waiting
-        if batch and (answered := self._log.by_ids([batch.id]).get(batch.id)):
-            self._conclude(answered)  # a crash came between the reply and its run
-            batch = None
         size = min(most_bytes, checkpoint.most_bytes)
         if batch is None or len(batch.turns) > max(size // BYTES_A_TURN, 1):
             unread, read = self._turns(project, reach)
@@ -191,6 +190,12 @@ class Learner:
         run = self._conclude(stored) if stored else None
         with self._projections.ledger() as view:
             return _learned(view, body.lessons, reasons, run)
+
+    def _finish_interrupted(self, project: str) -> None:
+        """After a crash between a reply and its run, its lessons are stored but not in effect."""
+        batch = self._checkpoint(project).waiting
+        if batch and (answered := self._log.by_ids([batch.id]).get(batch.id)):
+            self._conclude(answered)
 
     def _conclude(self, answered: Event) -> str | None:
         """Append the run that consolidates a stored reply, once; its id, if it decided anything."""
