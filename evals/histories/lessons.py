@@ -92,8 +92,8 @@ def score(history: History, model: Oracle, every: int) -> dict[str, object]:
     in_effect = {name for name, m in lessons.items() if m.status == "current"}
     by_rules = {name for name in live if "model-extracted" not in lessons[name].tags}
     clear = [set(found) for label, found in zip(labels, matches, strict=True) if label.clear]
-    shown = {turn.at for turn in turns if turn.id in seen.shown}
-    teaching = {at for label in labels for _, at in label.turns}
+    teaching = {turn for label in labels for turn in label.turns}
+    shown = {turn for turn in teaching if _step_of(*turn, turns) in seen.shown}
     figures: dict[str, object] = {
         "clear lessons found": (sum(bool(found & live) for found in clear), len(clear)),
         "by the rules alone": (sum(bool(found & by_rules) for found in clear), len(clear)),
@@ -101,7 +101,7 @@ def score(history: History, model: Oracle, every: int) -> dict[str, object]:
         "in effect, repeats": (_repeats(verdict["repeats"], in_effect), len(in_effect)),
         "with suggestions, repeats": (_repeats(verdict["repeats"], live), len(live)),
         "reversed": len(in_effect & set(verdict["reversed"])),
-        "teaching turns shown": (len(teaching & shown), len(teaching)),
+        "teaching turns shown": (len(shown), len(teaching)),
         "tokens a turn": round(seen.prompt_bytes / 4 / len(turns)),
         "dropped": seen.dropped,
     }
@@ -126,6 +126,12 @@ def main(argv: list[str]) -> int:
             print(error, file=sys.stderr)
             status = 1
     return status
+
+
+def _step_of(session: str, at: datetime, turns: Sequence[Entry]) -> str | None:
+    """A label has its row's time, while an answer's step has that of its question."""
+    before = [t for t in turns if t.at == at or (t.at < at and t.session == session)]
+    return before[-1].id if before and (before[-1].at == at or before[-1].question) else None
 
 
 def _is_judged(memory: MemoryRecord) -> bool:
