@@ -27,7 +27,7 @@ _ASKS = frozenset({"--help", "-h", "--version", "--list", "--collect-only", "--d
 _SELECTS = frozenset({"-k", "-t", "-run", "--grep", "--testNamePattern", "--test", "--reporter"})
 _ONE_OFF = re.compile(
     r"""-(?:only|skip)-testing.*|--reporter=.*|--tb=.*|--nocapture|--verbose|--quiet|-quiet|-[vqxs]+
-    |--lf|[^-].*(?:::.*|\.(?:py|[cm]?[jt]sx?|go|rs|rb|md|swift))["']?""",
+    |--lf|[^-].*\.(?:py|[cm]?[jt]sx?|go|rs|rb|md|swift)["']?""",
     re.VERBOSE,
 )
 _WHOLE = frozenset({"run", ".", "./...", "test", "tests", "test/", "tests/", "discover"})
@@ -51,7 +51,7 @@ def lasting_form(call: Call, purpose: Purpose) -> str:
         is_value = before.startswith("-") and "=" not in before and before in kept[-1:]
         is_value = is_value and before not in ("--", "--lib", "--run")
         is_filter = purpose == "test" and not (is_value or word[0] == "-" or word in _WHOLE)
-        selects = purpose == "test" and (word in _SELECTS or before in _SELECTS)
+        selects = purpose == "test" and (word in _SELECTS or before in _SELECTS or "::" in word)
         if word in task or not (selects or is_filter or _ONE_OFF.fullmatch(word)):
             kept.append(word)
     text = " ".join((call.launcher, *kept)).strip().removesuffix(" --")
