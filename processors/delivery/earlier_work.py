@@ -1,10 +1,9 @@
-"""What sessions did, as items: work that was left unfinished, and approaches that were undone."""
+"""The state of the work, as items: summaries, checkpoints, and what was left unfinished."""
 
-import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import filterfalse, islice
+from itertools import islice
 
 import msgspec
 
@@ -23,15 +22,12 @@ from yesterlog.processors.learning.episodes.episode import Episode, episodes
 from yesterlog.processors.learning.session_summaries import best_summary
 from yesterlog.processors.learning.summaries import Summary, draft_summary
 from yesterlog.processors.live_projections import LiveProjections
-from yesterlog.projections.code.changes import Changes, small_diff
-from yesterlog.projections.code.undone import undone_in
 from yesterlog.projections.episodic.entries import entry_of
 from yesterlog.projections.episodic.steps import SessionStep, session_steps
 from yesterlog.projections.ledger.branches import NO_BRANCH
 from yesterlog.projections.ledger.transitions import END
 
 _STILL_OPEN = timedelta(days=14)
-_STILL_TEMPTING = timedelta(days=90)
 _SESSIONS_SEARCHED = 5
 _MOST_CHECKPOINTS = 3
 _UNFINISHED = "unfinished work on this branch"
@@ -57,14 +53,18 @@ class EarlierWork:
     ) -> list[Item]:
         """Of the latest session on the branch in which something was asked or done."""
         now = until or self._recorder.clock()
-        for session, position in self._latest_sessions(scope, other_than, branch, until):
+        for session, position, was_asked_for in self._latest_sessions(
+            scope, other_than, branch, until
+        ):
             summary, last = self._summed_up(session, scope, until, position, self._last_change())
             if summary is None or not (summary.goal or summary.changed or summary.failed):
                 continue
             if finished_too:
                 parts = ("goal", "outcome", "open", "failed", "changed")
                 return items.summary_items(summary, "the last session", parts)
-            return _unfinished(summary, last) if last and now - last.last_at < _STILL_OPEN else []
+            if was_asked_for:  # a program's run is not the user's to take up
+                is_recent = last and now - last.last_at < _STILL_OPEN
+                return _unfinished(summary, last) if last and is_recent else []
         return []
 
     def so_far(
@@ -100,37 +100,6 @@ class EarlierWork:
         found = islice(filter(belongs, events), 1 if during is None else _MOST_CHECKPOINTS)
         return [items.entry_item(entry_of(event), "checkpoints") for event in found]
 
-    def undone(
-        self,
-        scope: frozenset[str],
-        paths: Collection[str],
-        session: str | None,
-        until: datetime | None,
-    ) -> Iterator[Item]:
-        """For each file, the last change that another session made and took back."""
-        # Not caught up: earlier sessions are there already, and a hook must not wait.
-        code = (
-            self._projections.store("code").live()
-            if until is None
-            else self._projections.get("code")
-        )
-        changes = Changes(code.db, scope, until=until)
-        since = (until or self._recorder.clock()) - _STILL_TEMPTING
-        for path in filterfalse(os.path.isabs, paths):
-            for tried, undone_by in undone_in(changes, path)[:1]:
-                if undone_by.call.session == session or undone_by.call.at < since:
-                    continue
-                event = self._log.by_ids([tried.call.id]).get(tried.call.id)
-                if event and (diff := small_diff(event, tried.path, lines=6)):
-                    yield Item(
-                        id=tried.call.id,
-                        text="\n".join([path, *diff]),
-                        at=tried.call.at,
-                        origin="agent",
-                        kind="undone change",
-                        reason="tried in this file, and taken back",
-                    )
-
     def without_withdrawn(self, found: Sequence[Item]) -> list[Item]:
         """A memory that was retracted, replaced or forgotten must not return as its message."""
         ids = {id for item in found for id in (item.id, *item.sources)}
@@ -161,18 +130,18 @@ class EarlierWork:
         other_than: str | None,
         branch: str | None,
         until: datetime | None,
-    ) -> Iterator[tuple[str, int]]:
-        """Those whose last step was on the branch, each with the position of that step."""
+    ) -> Iterator[tuple[str, int, bool]]:
+        """Those whose last step was on the branch, with its position, and whether a user spoke."""
         db, end = self._projections.get("episodic").db, to_micros(until) if until else END
         recent = db.execute(
-            f"SELECT session, project FROM totals WHERE project {IN_LIST} AND first_at < ?2"
-            " AND session IS NOT ?3 AND prompts + tool_calls AND NOT private"
+            f"SELECT session, project, prompts FROM totals WHERE project {IN_LIST}"
+            " AND first_at < ?2 AND session IS NOT ?3 AND prompts + tool_calls AND NOT private"
             " ORDER BY min(last_at, ?2) DESC LIMIT 100",
             (as_list(scope), end, other_than),
         )
         last_steps = [
-            (*row, session)
-            for session, project in list(recent)
+            (*row, session, prompts)
+            for session, project, prompts in list(recent)
             for row in db.execute(
                 "SELECT at, position, branch, parent FROM entries WHERE session = ? AND project = ?"
                 " AND at < ? AND kind IN ('user', 'assistant', 'tool') ORDER BY at DESC LIMIT 1",
@@ -180,8 +149,10 @@ class EarlierWork:
             )
         ]
         here = (
-            (session, position)
-            for _, position, its_branch, parent, session in sorted(last_steps, reverse=True)
+            (session, position, bool(prompts))
+            for _, position, its_branch, parent, session, prompts in sorted(
+                last_steps, reverse=True
+            )
             if parent is None and (branch in NO_BRANCH or its_branch in (*NO_BRANCH, branch))
         )
         return islice(here, _SESSIONS_SEARCHED)

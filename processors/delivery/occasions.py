@@ -17,9 +17,11 @@ from yesterlog.processors.delivery.earlier_work import EarlierWork
 from yesterlog.processors.delivery.eligibility import eligible
 from yesterlog.processors.delivery.knowledge import Knowledge
 from yesterlog.processors.delivery.library import Library
+from yesterlog.processors.delivery.undone import undone_elsewhere, undone_items
 from yesterlog.processors.learning.fixes.choice import known_fixes
 from yesterlog.processors.learning.repeats import Requests
 from yesterlog.processors.live_projections import LiveProjections
+from yesterlog.projections.code.changes import Changes
 from yesterlog.projections.code.parsing import command_of
 from yesterlog.projections.commands.errors import errors_of
 from yesterlog.projections.commands.working import project_commands
@@ -106,9 +108,13 @@ class Occasions:
         paths = list(islice(paths, _MOST_FILES))
         chosen = self._news(to, self._library(to).about_files(paths), "for this file")
         scope, until = self._projects.scope(to.project), self._knowledge.until
-        if undone := list(self._work.undone(scope, paths, to.parent_session or to.session, until)):
+        # Not caught up: earlier sessions are there already, and a hook must not wait.
+        changes = Changes(self._projections.store("code").live().db, scope, until=until)
+        now, session = until or self._recorder.clock(), to.parent_session or to.session
+        if undone := undone_elsewhere(changes, paths, session, now):
             told = self._told(to)
-            chosen += [item for item in undone if item.id not in told][:1]
+            news = (each for each in undone if each.tried.call.id not in told)
+            chosen += islice(undone_items(self._recorder.log, news, scope, now), 1)
         return self._context("file", to, chosen, " ".join(paths))
 
     def command(self, to: Recipient, command: str) -> Context:

@@ -102,11 +102,14 @@ def test_a_file_brings_what_another_session_undid_there(memory):
         return step("ok", role="tool", tool={"name": "Edit", "input": given, "files": ["cart.py"]})
 
     plain, cached = "total = compute_total(cart)", "total = redis_cache.get(cart.id)"
-    memory.record([edit(plain, cached), edit(cached, plain)])
+    why = "The cache fails because carts change between requests."
+    imports = "import os", "import os, sys"
+    memory.record([edit(plain, cached), reply(why), edit(cached, plain)])
+    memory.record([edit(*imports), edit(*imports[::-1])])
     memory.catch_up()
     read = Tool("Read", files=("cart.py",))
     assert after(memory, read, session="s1") == []
-    assert after(memory, read) == [f"cart.py\n-{plain}\n+{cached}"]
+    assert after(memory, read) == [f"cart.py\n-{plain}\n+{cached}\nWhy: {why}"]
     memory.forget(match="redis_cache", **SHOP)
     assert files_containing(memory.home, "redis_cache") == []
 
