@@ -236,6 +236,7 @@ class Forget(InProject, frozen=True, kw_only=True):
     session: Name | None = None
     all_projects: bool = False
     dry_run: bool = False
+    include_private: bool = False
 
 
 class RepairHome(Arguments, frozen=True, kw_only=True):

@@ -26,8 +26,11 @@ def expired_output(
 ) -> list[tuple[Envelope, int]]:
     """The tool steps older than a time, or beyond the newest `keep_bytes`, each with its size."""
     db = log.database.connection
-    with suppress(apsw.ReadOnlyError):
-        db.execute(_INDEX)
+    try:
+        with suppress(apsw.ReadOnlyError):
+            db.execute(_INDEX)
+    except apsw.SQLError as error:
+        raise apsw.CorruptError("a step is not JSON") from error
     old: dict[int, int] = {}
     if before:
         query = f"{_SELECT} AND {_DAY} <= julianday(?)"

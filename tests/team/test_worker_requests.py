@@ -219,6 +219,15 @@ def test_another_projects_token_is_refused_although_they_share_a_home(fleet, pro
     assert not on_topic(fleet.connection, "Planted")
 
 
+def test_an_agent_only_suggests_a_change_to_a_members_rule(fleet, project, token):
+    worker = fleet.other(project)
+    id = worker.post("remember", token, text="Prices are in cents").json["id"]
+    ((text, failed),) = call_tools(worker, token, ("correct", {"id": id, "text": "Use euros"}))
+    assert not failed and memories(worker, token, project) == ["Prices are in cents"]
+    assert worker.post("accept", token, ids=[text.split()[-1].strip("`.")]).status == 200
+    assert memories(worker, token, project) == ["Use euros"]
+
+
 def test_a_token_for_reading_cannot_write(fleet, project, token):
     reader = accepted_token(fleet, project, write=False)
     worker = fleet.other(project)
