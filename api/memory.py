@@ -21,6 +21,7 @@ from yesterlog.api.operations import (
     events,
     export,
     extraction,
+    guards,
     habits,
     imports,
     items,
@@ -193,7 +194,17 @@ class Memory:
     context_after_compaction = _method(delivery.context_after_compaction)
     warm_up = _method(delivery.warm_up)
     record_delivery = _method(audit.record_delivery)
+    track_records = _method(audit.track_records)
     audit = _method(audit.audit)
+
+    # Guards
+    guard = _method(guards.guard)
+    unguard = _method(guards.unguard)
+    proposed_guard = _method(guards.proposed_guard)
+    refusal_of = _method(guards.refusal_of)
+    record_refusal = _method(guards.record_refusal)
+    mark_guards = _method(guards.mark_guards)
+    guards = _method(guards.guards)
 
     # The key-value store
     write_items = _method(items.write_items)
@@ -245,5 +256,6 @@ INTERNAL_METHODS = frozenset(
     {"capture", "extraction_status", "finish_erasures", "index", "keep_relaying"}
     | {"find_within", "suggest_change", "user_asked"}
     | {"default_learner", "learn_plan", "learn_quoted", "learn_when_due"}
+    | {"mark_guards", "record_refusal", "refusal_of"}
     | {"keep_sharing", "check_checkouts", "missing_for_vectors", "model_status", "warm_up"}
 )

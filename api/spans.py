@@ -28,6 +28,9 @@ SPAN_NAMES = {
     "accept": "update_memory",
     "dismiss": "delete_memory",
     "promote": "promote",
+    "guard": "set_guard",
+    "unguard": "lift_guard",
+    "record_refusal": "refuse_call",
     "dream": "dream",
     "replay": "replay",
 }
@@ -55,6 +58,8 @@ def in_span(method: str, log: Log, first_argument: object, call: Callable[[], R]
             _describe_recall(active, span, log, str(first_argument), result)
         elif method == "why":
             _describe_why(active, span, log, result)
+        elif method == "record_refusal":
+            span.set_attribute("yesterlog.event.id", str(result))
         elif method == "dream":
             _count_decisions(active, [result])
         elif method.startswith("learn"):

@@ -29,10 +29,12 @@ from yesterlog.processors.delivery.backtest.replay import (
     Backtest,
     BacktestDelivery,
     BacktestItem,
+    BacktestRefusal,
     Repeat,
 )
 from yesterlog.processors.delivery.context import Context, Item
 from yesterlog.processors.delivery.deliveries import Delivery
+from yesterlog.processors.delivery.guards import Guard
 from yesterlog.processors.dreaming.history import (
     History,
     MemoryChange,
@@ -67,6 +69,7 @@ from yesterlog.projections.commands.working import ProjectCommand
 from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.ledger.changes import Changes
 from yesterlog.projections.ledger.records import Conflict, MemoryRecord
+from yesterlog.projections.ledger.track_records import TrackRecord
 from yesterlog.projections.recall.results import Explanation, Facets, Hit, Recall
 from yesterlog.projections.store import DeadLetter
 
@@ -77,6 +80,7 @@ __all__ = [
     "Backtest",
     "BacktestDelivery",
     "BacktestItem",
+    "BacktestRefusal",
     "Break",
     "Changes",
     "Choices",
@@ -105,6 +109,7 @@ __all__ = [
     "Facets",
     "Forgetting",
     "Forgotten",
+    "Guard",
     "History",
     "Hit",
     "ImportResult",
@@ -151,6 +156,7 @@ __all__ = [
     "TeamStatus",
     "Tool",
     "Topic",
+    "TrackRecord",
     "Trajectory",
     "Verification",
     "Why",

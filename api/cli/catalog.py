@@ -26,6 +26,7 @@ GROUPS = {
         "retract": ("memories", "withdraw a memory, keeping its history"),
         "pin": ("memories", "protect a memory, and put it first in every session"),
         "unpin": ("memories", "let dreaming decide about a memory again"),
+        "guard": ("guard", "refuse the commands or writes that break a rule"),
         "history": ("lineage", "show a memory's sources, changes and deliveries"),
         "diff": ("lineage", "show how memories changed between two times"),
         "restore": ("lineage", "bring a project's memories back to an earlier time"),

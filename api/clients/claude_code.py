@@ -44,7 +44,7 @@ class ClaudeCode(Client):
     answers = ("claude", "-p")
     hooks = ClaudeCodeHooks()
     history_patterns = ("**/*.jsonl", "*/memory/*.md")
-    loads = ("CLAUDE*.md", "MEMORY.md", ".claude/rules/*")
+    loads = ("CLAUDE*.md", "MEMORY.md", ".claude/rules/*", ".claude/CLAUDE.md")
 
     @property
     def folder(self) -> Path:

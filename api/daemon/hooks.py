@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from yesterlog.api.clients.common.hooks import Hook
@@ -39,6 +40,7 @@ class Hooks:
         self._searches = WorkQueue(threads=2, waiting=16)
         # One thread, so that calls made at the same time are not both told one lesson.
         self._calls = WorkQueue(threads=1, waiting=64)
+        self._guards = WorkQueue(threads=1, waiting=64)
         self._pending: dict[str, list[str]] = {}
         """The context pack that each agent has yet to get, once for each attempt that is left."""
 
@@ -56,12 +58,15 @@ class Hooks:
             raise  # unacknowledged, so that the sender puts it on disk if it can
         try:
             send(b"+")
-            if occasion := self._occasion(hook):
+            if hook.event == "PreToolUse":
+                with self._problems.watching("checking a guard"), suppress(Busy):
+                    self._guards.submit(lambda: self._check(hook, send)).result()
+            elif occasion := self._occasion(hook):
                 queue = self._calls if occasion == "call" else self._searches
                 with self._problems.watching("delivering context"), suppress(Busy):
                     queue.submit(lambda: self._deliver(hook, occasion, send)).result()
-                    if occasion == "start":
-                        self._calls.submit(lambda: self._places.layout(hook))  # for its first call
+                    if occasion != "call":
+                        self._guards.submit(lambda: self._prepare_for_calls(hook))
         finally:
             self._follower.wake()
 
@@ -92,6 +97,31 @@ class Hooks:
             return "prompt"
         return "call" if hook.is_about_a_call else None
 
+    def _prepare_for_calls(self, hook: Hook) -> None:
+        self._places.layout(hook)
+        self._memory.mark_guards()  # a guard comes back with a memory that is revived
+
+    def _check(self, hook: Hook, send: Send) -> None:
+        """Whatever goes wrong or takes too long here lets the call through."""
+        memory, project, layout = (
+            self._memory,
+            self._places.project(hook),
+            self._places.layout(hook),
+        )
+        if _is_late(hook) or not memory.is_on(project) or not (call := call_of(hook, layout)):
+            return
+        refusal = memory.refusal_of(
+            call[0],
+            project=project,
+            session=hook.own_session,
+            parent_session=hook.parent_session,
+            place=lambda path: layout.relative(path, hook.text("cwd") or None),
+        )
+        if refusal is None:
+            memory.mark_guards()  # the last one may have ended with its memory
+        elif not _is_late(hook) and send(hook.refusal(refusal.text)):
+            memory.record_refusal(refusal, agent=hook.client)
+
     def _deliver(self, hook: Hook, occasion: str, send: Send) -> None:
         """A pack that misses the deadline stays pending, and goes with the session's next hook."""
         if _is_late(hook):
@@ -114,6 +144,7 @@ class Hooks:
             "session": hook.own_session,
             "client": hook.client,
             "branch": self._places.branch(hook),
+            "folder": Path(hook.folder),
         }
         if occasion == "call":
             return self._after_call(hook, to)

@@ -20,6 +20,7 @@ from yesterlog.events.repository.links import ProjectLink
 from yesterlog.processors.delivery.backtest.replay import Backtest
 from yesterlog.processors.delivery.context import Context
 from yesterlog.processors.delivery.deliveries import Delivery
+from yesterlog.processors.delivery.guards import Guard
 from yesterlog.processors.dreaming.history import History
 from yesterlog.processors.dreaming.runs import DreamRun
 from yesterlog.processors.learning.episodes.episode import Episode
@@ -35,6 +36,7 @@ from yesterlog.processors.why.answers import Why
 from yesterlog.projections.commands.working import ProjectCommand
 from yesterlog.projections.episodic.entries import Entry, Session
 from yesterlog.projections.ledger.records import Conflict, MemoryRecord
+from yesterlog.projections.ledger.track_records import TrackRecord
 from yesterlog.projections.recall.results import Facets, Recall
 
 
@@ -152,6 +154,15 @@ ROUTES = {
         Route("GET", "session_page", Memory.session_page, takes.GetSessionPage, SessionPage),
         Route("GET", "resume", Memory.resume, takes.Resume, Context),
         Route("GET", "backtest", Memory.backtest, takes.InProject, Backtest),
+        Route("GET", "guards", Memory.guards, takes.InProject, list[Guard], "guards"),
+        Route(
+            "GET",
+            "track_records",
+            Memory.track_records,
+            takes.InProject,
+            list[TrackRecord],
+            "track_records",
+        ),
         Route("GET", "audit", Memory.audit, takes.Audit, list[Delivery], "deliveries"),
         Route("POST", "remember", Memory.remember, takes.Remember, str, "id"),
         Route(

@@ -97,6 +97,8 @@ class YesterlogMiddleware(AgentMiddleware[State, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
     ) -> ToolResult:
+        if refusal := self._refusal(request):
+            return refusal
         try:
             result = handler(request)
         except Exception as error:
@@ -106,6 +108,8 @@ class YesterlogMiddleware(AgentMiddleware[State, Any]):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
     ) -> ToolResult:
+        if refusal := await asyncio.to_thread(self._refusal, request):
+            return refusal
         try:
             result = await handler(request)
         except Exception as error:
@@ -146,6 +150,17 @@ class YesterlogMiddleware(AgentMiddleware[State, Any]):
                     self._record(_session(request.state), "assistant", message.text, message.id)
         return response
 
+    def _refusal(self, request: ToolCallRequest) -> ToolMessage | None:
+        call, session = request.tool_call, _session(request.state)
+        tool = _in_the_project(Tool(call["name"], call["args"], files=_files(call["args"])))
+        with _only_logging_failures():
+            refusal = self._memory.refusal_of(tool, project=self._project, session=session)
+            if refusal and self._is_on():
+                self._memory.record_refusal(refusal, agent=self._agent)
+                named = {"tool_call_id": call["id"], "name": call["name"]}
+                return ToolMessage(refusal.text, status="error", **named)
+        return None
+
     def _after_error(self, request: ToolCallRequest, error: Exception) -> ToolResult:
         if isinstance(error, GraphBubbleUp):  # an interrupt is no failure
             raise error
@@ -168,9 +183,7 @@ class YesterlogMiddleware(AgentMiddleware[State, Any]):
                 "name": call["name"],
                 "input": call["args"],
                 "exit_code": code if isinstance(code, int) else None,
-                "files": [
-                    path for path in [call["args"].get("file_path")] if isinstance(path, str)
-                ],
+                "files": list(_files(call["args"])),
                 "failed": message.status == "error" or (isinstance(code, int) and code != 0),
             }
             # Some models number their calls from 0 in each reply.
@@ -187,8 +200,7 @@ class YesterlogMiddleware(AgentMiddleware[State, Any]):
         fix = tool.failed and memory.context_for_failure(output, project=project, session=session)
         if fix and fix.text:
             return fix
-        # Deep Agents name a project's files from the root of their own file system.
-        placed = replace(tool, files=tuple(path.lstrip("/") for path in tool.files))
+        placed = _in_the_project(tool)
         return memory.context_after_call(placed, output, project=project, session=session)
 
     def _record(
@@ -214,6 +226,15 @@ def _only_logging_failures() -> Iterator[None]:
         yield
     except (YesterlogError, OSError) as error:
         _logger.warning("The agent goes on without its memory: %s", error)
+
+
+def _files(arguments: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(path for path in [arguments.get("file_path")] if isinstance(path, str))
+
+
+def _in_the_project(tool: Tool) -> Tool:
+    """Deep Agents name a project's files from the root of their own file system."""
+    return replace(tool, files=tuple(path.lstrip("/") for path in tool.files))
 
 
 def _session(state: Any) -> str:

@@ -12,6 +12,7 @@ LOG = "daemon/log"
 FAILED = "daemon/failed"
 FOLLOWING = "daemon/following.json"
 SPOOL = "daemon/waiting"
+GUARDED = "daemon/guarded"
 TOKEN = "daemon/token"
 PORT = "daemon/port"
 

@@ -2,11 +2,15 @@
 
 from yesterlog.api.home import Home
 from yesterlog.events.bodies.deliveries import ContextDelivered, Delivered
+from yesterlog.events.bodies.guards import CallRefused
 from yesterlog.events.errors import NotFound
 from yesterlog.events.ids import random_id
-from yesterlog.events.model import Draft
+from yesterlog.events.model import PERSONAL, Draft
+from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.delivery.context import Context
 from yesterlog.processors.delivery.deliveries import Delivery, read_delivery
+from yesterlog.projections.ledger import track_records as tracking
+from yesterlog.projections.ledger.track_records import TrackRecord
 
 
 def record_delivery(home: Home, context: Context, *, agent: str | None = None) -> str | None:
@@ -34,9 +38,16 @@ def record_delivery(home: Home, context: Context, *, agent: str | None = None) -
 
 
 def audit(home: Home, session: str, *, include_private: bool = False) -> list[Delivery]:
-    """Exactly what the session was told, in order, with scores and reasons."""
+    """Exactly what the session was told, in order, with scores and reasons; refusals too."""
     session = home.recorder.admission.clean_text(session)
     if next(home.log.read(session=session), None) is None:
         raise NotFound(f"no session has the id {session!r}")
-    events = home.log.read(session=session, types=[ContextDelivered.TYPE])
+    events = home.log.read(session=session, types=[ContextDelivered.TYPE, CallRefused.TYPE])
     return [read_delivery(e) for e in events if include_private or e.envelope.privacy == "open"]
+
+
+def track_records(home: Home, *, project: ProjectRef = None) -> list[TrackRecord]:
+    """For each memory that was delivered: how often, and whether the user had to say it again."""
+    scope = home.projects.scope(project) | {PERSONAL}
+    with home.projections.ledger() as view:
+        return tracking.track_records(home.log, view, tracking.delivered_memories(view, scope))

@@ -11,12 +11,18 @@ from yesterlog.api.home import Home
 from yesterlog.api.operations.arguments import strings
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.log.chain import Break
+from yesterlog.events.model import PERSONAL
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors import projector
 from yesterlog.processors.learning.extraction import ExtractionStatus
 from yesterlog.processors.live_projections import VECTOR
 from yesterlog.processors.llm.model import ModelStatus
 from yesterlog.processors.progress import Progress, no_progress
+from yesterlog.projections.ledger.track_records import (
+    TrackRecord,
+    delivered_memories,
+    track_records,
+)
 from yesterlog.projections.store import DeadLetter, Generation
 
 _MOST_WORKERS = 4
@@ -48,6 +54,8 @@ class Status(msgspec.Struct, frozen=True):
     model: ModelStatus | None
     problems: list[str]
     """What has stopped working, each in one line with its cause."""
+    track_records: list[TrackRecord] = []
+    """Of the memories that were delivered."""
 
 
 class Verification(msgspec.Struct, frozen=True):
@@ -92,12 +100,16 @@ def embed(
 def status(home: Home, project: ProjectRef = None, *, digests: bool = True) -> Status:
     """Catch up all but the vectors, and report. Digests read each projection whole."""
     projects = home.log.projects()
-    if project is not None:
-        scope = home.projects.scope(project)
+    scope = None if project is None else home.projects.scope(project)
+    if scope is not None:
         projects = {key: count for key, count in projects.items() if key in scope}
     live = home.projections.current(home.projections.names())
     head, model = home.log.head(), home.consultation.status()
+    with home.projections.ledger() as view:
+        delivered = delivered_memories(view, scope and scope | {PERSONAL})
+        records = track_records(home.log, view, delivered)
     return Status(
+        track_records=records,
         home=str(home.path),
         events=sum(projects.values()),
         head=_hash_at(home, head),

@@ -132,6 +132,7 @@ def correct(
             advice = f"; correct {heir.id} instead" if heir.status == "current" else ""
             raise InvalidInput(f"the memory {old.id} is {old.status}{advice}")
         _require_authority(origin, old)
+        _require_unguarded(home, view, origin, old)
         (record,) = records(view, [old])
         at = max(home.clock(), from_micros(old.at + 1))
         body = _note(home, text, record.kind, record.tags, None)
@@ -166,6 +167,7 @@ def retract(home: Home, id: str, *, origin: Origin = "user") -> str:
     with home.projections.changing_ledger() as view:
         entry = view.survivor(find_memory(home.log, view, id))
         _require_authority(origin, entry)
+        _require_unguarded(home, view, origin, entry)
         if entry.status in ("current", "suggested"):
             pins = _pins(view, entry)
             home.recorder.append([_act(home, bodies.MemoryRetracted(), entry, origin, pins)])
@@ -259,6 +261,14 @@ def _require_authority(origin: Origin, entry: LedgerEntry) -> None:
         raise InvalidInput(f"the memory {entry.id} is pinned, so only a user can change it")
     if origin == "tool" and entry.state.authority != "tool":
         raise InvalidInput(f"tool output cannot overrule the memory {entry.id}")
+
+
+def _require_unguarded(home: Home, view: View, origin: Origin, entry: LedgerEntry) -> None:
+    """Or an agent that was refused could lift the guard by withdrawing its rule."""
+    from yesterlog.processors.delivery.guards import in_force
+
+    if origin != "user" and any(guard.memory == entry.id for guard in in_force(home.log, view)):
+        raise InvalidInput(f"the memory {entry.id} has a guard, so only a user can change it")
 
 
 def _require_one_of(name: str, value: str, allowed: tuple[str, ...]) -> None:

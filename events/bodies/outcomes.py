@@ -15,6 +15,7 @@ _REFUSED = re.compile(
     | Permission\ (?:to\ use|for\ this)\b[\s\S]{0,2000}?\ (?:been|was)\ denied
     | Claude\ requested\ permissions | This\ (?:Bash\ )?command\ [^\n]{0,200}requires?\ approval
     | (?:Hook\ )?PreToolUse:\S+\ (?:denied|hook) | BLOCKED\b | Command\ blocked\ by
+    | [^\n]{0,200}?Blocked\ by\ a\ Yesterlog\ guard
     | [^\n]{0,2000}?rejected\ by\ (?:the\ )?user
     | [^\n]{0,2000}?This\ action\ was\ rejected\ due\ to
     )""",

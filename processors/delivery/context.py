@@ -6,9 +6,11 @@ import msgspec
 
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.repository.projects import ProjectRef
+from yesterlog.processors.delivery.loaded_rules import Loads
 
 BUDGETS = {"start": 1500, "subagent": 1000, "compaction": 2000, "prompt": 600, "call": 600}
 """The most tokens of each occasion, unless a caller says otherwise."""
+_NOTHING = Loads()
 
 
 class Item(msgspec.Struct, frozen=True, kw_only=True):
@@ -53,8 +55,7 @@ class Recipient(msgspec.Struct, frozen=True):
     budget: int
     branch: str | None = None
     parent_session: str | None = None
-    loads: tuple[str, ...] = ()
-    """Globs of the rules files that its client reads by itself."""
+    loads: Loads = _NOTHING
     has_tools: bool = False
     """It is a client's agent, which can be asked to keep a lesson."""
 

@@ -5,6 +5,7 @@ from datetime import datetime
 import msgspec
 
 from yesterlog.events.bodies.deliveries import ContextDelivered, Delivered
+from yesterlog.events.bodies.guards import CallRefused
 from yesterlog.events.bodies.sessions import SessionCompacted
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
@@ -16,7 +17,7 @@ class Delivery(msgspec.Struct, frozen=True, kw_only=True):
     project: str
     agent: str | None
     occasion: str
-    """`erased` if something that it quoted has been forgotten since."""
+    """`refusal` for a guard's, and `erased` once something that it quoted is forgotten."""
     query: str | None = None
     text: str = ""
     items: tuple[Delivered, ...] = ()
@@ -36,8 +37,7 @@ def in_context(log: Log, session: str | None) -> list[Delivery]:
 
 
 def read_delivery(event: Event) -> Delivery:
-    envelope = event.envelope
-    body = event.read(ContextDelivered) if event.body else ContextDelivered("erased", "")
+    envelope, body = event.envelope, _body(event)
     return Delivery(
         id=envelope.id,
         at=envelope.at,
@@ -45,3 +45,13 @@ def read_delivery(event: Event) -> Delivery:
         agent=envelope.agent,
         **msgspec.structs.asdict(body),
     )
+
+
+def _body(event: Event) -> ContextDelivered:
+    if event.body is None:
+        return ContextDelivered("erased", "")
+    if event.envelope.type == CallRefused.TYPE:
+        refusal = event.read(CallRefused)
+        rules = tuple(Delivered(id, reason="guarded") for id in event.envelope.targets)
+        return ContextDelivered("refusal", refusal.text, refusal.query, rules)
+    return event.read(ContextDelivered)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from yesterlog.processors.delivery import items, stale
 from yesterlog.processors.delivery.context import Item, Recipient
+from yesterlog.processors.delivery.loaded_rules import LoadedRules
 from yesterlog.projections.ledger.branches import BranchView
 from yesterlog.projections.ledger.queries import rivals_in
 from yesterlog.projections.ledger.stale import stale_names
@@ -21,11 +22,15 @@ def eligible(
     entries, branches = view.by_ids(item.id for item in found), BranchView(view)
     gone = {} if is_past else stale_names(view, entries.values(), to.branch)
     rivals = {} if is_past else rivals_in(view, entries.values())
+    loaded = to.loads.read()
     for item in found:
         if (entry := entries.get(item.id)) is None:
             yield item
             continue
-        is_loaded = any(_is_from(member, to.loads) for member in view.members(entry))
+        is_loaded = any(
+            _is_from(member, to.loads.globs) or _is_in(member, loaded, is_past=is_past)
+            for member in view.members(entry)
+        )
         is_right = item.id not in gone and _counts(branches, entry, to.branch, now)
         if not is_loaded and (is_right or entry.state.pinned):
             labels = items.labels(branches.side_branch(entry), rivals.get(item.id, ()))
@@ -36,6 +41,13 @@ def eligible(
 def _is_from(entry: LedgerEntry, files: Sequence[str]) -> bool:
     """A rule that was imported has its file's name as its `ref`."""
     return entry.causes == "[]" and any(fnmatch(entry.ref or "", glob) for glob in files)
+
+
+def _is_in(entry: LedgerEntry, loaded: LoadedRules, *, is_past: bool) -> bool:
+    """In the past, a lesson had not been written into a file yet."""
+    if not (loaded.wordings or loaded.marks) or (is_past and not entry.ref):
+        return False
+    return loaded.was_promoted(entry.id) or loaded.says(entry.text or "")
 
 
 def _counts(branches: BranchView, entry: LedgerEntry, branch: str | None, now: datetime) -> bool:

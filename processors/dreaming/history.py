@@ -16,6 +16,7 @@ from yesterlog.processors.dreaming.decide import Finding
 from yesterlog.projections.ledger.projection import DELIVERED
 from yesterlog.projections.ledger.records import MemoryRecord, records
 from yesterlog.projections.ledger.rules import MERGED, SUPERSEDED
+from yesterlog.projections.ledger.track_records import TrackRecord, track_records
 from yesterlog.projections.ledger.view import LedgerEntry, View
 
 
@@ -62,6 +63,8 @@ class History(msgspec.Struct, frozen=True, kw_only=True):
     sources: list[MemorySource]
     changes: list[MemoryChange]
     deliveries: list[MemoryDelivery]
+    track_record: TrackRecord | None = None
+    """Whether telling it helped. None if it was erased."""
 
 
 class _Sayable(msgspec.Struct):
@@ -80,6 +83,7 @@ def history(log: Log, view: View, entry: LedgerEntry) -> History:
         sources=[_source(e, entry, quotes) for e in _by_time(log.by_ids(cited).values())],
         changes=_changes(log, view, ids, view.transitions.keys(entry.project)),
         deliveries=_deliveries(log, view, ids),
+        track_record=track_records(log, view, [view.survivor(entry)])[0] if entry.text else None,
     )
 
 

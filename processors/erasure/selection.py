@@ -9,6 +9,7 @@ from typing import Literal
 
 from yesterlog.events.bodies.amendments import StepAmended
 from yesterlog.events.bodies.deliveries import ContextDelivered
+from yesterlog.events.bodies.guards import CallRefused
 from yesterlog.events.bodies.maintenance import EventErased, ProjectLinked
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import SessionCompacted, Step
@@ -16,6 +17,7 @@ from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.ids import random_id
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Draft, Envelope, Event
+from yesterlog.processors.delivery.deliveries import read_delivery
 from yesterlog.processors.erasure.texts import WORDLESS, contains
 
 _TARGETS_PER_ERASURE = 1000
@@ -100,10 +102,10 @@ def _sources(log: Log, event: Event, named: dict[str | None, list[Envelope]]) ->
         yield from (s.id for s in steps if s.project == envelope.project and s.at <= envelope.at)
     elif envelope.type in (StepAmended.TYPE, MemoryNoted.TYPE):  # or an agent's request about one
         yield from envelope.targets[:1]
-    elif envelope.type == ContextDelivered.TYPE:
+    elif envelope.type in (ContextDelivered.TYPE, CallRefused.TYPE):
         yield from envelope.targets
         # A prompt is searched for before its step is in the log, so only the text links them.
-        if event.body and (query := event.read(ContextDelivered).query):
+        if event.body and (query := read_delivery(event).query):
             asked = log.by_ids(step.id for step in steps).values()
             yield from (step.envelope.id for step in asked if contains(step, query[:200]))
 

@@ -50,7 +50,9 @@ class RulesBatch(Batch):
         # of its neighbours.
         name = f"rule:{rule.key}"
         seen = {*self._seen.get(name, ()), *(self._log.state(name) or b"").decode().split()}
-        earlier = seen | set(map(rule.id_under, self._contexts[rule.project, rule.body.ref]))
+        earlier = seen | set(
+            map(rule.id_under, self._contexts[rule.project, _file_name(rule.body)])
+        )
         stored = self._log.by_ids({rule.id, rule.former_id, *(earlier - rule.in_file)})
         gone = (
             id
@@ -79,5 +81,12 @@ class RulesBatch(Batch):
             if memory.body and not envelope.causes and may_matter:
                 note = memory.read(MemoryNoted)
                 found = _CONTEXT.search(note.text)
-                contexts[envelope.project, note.ref].add(found[1] or found[2] if found else "")
+                contexts[envelope.project, _file_name(note)].add(
+                    found[1] or found[2] if found else ""
+                )
         return contexts
+
+
+def _file_name(note: MemoryNoted) -> str:
+    """Without the folder, which the rules that an earlier release stored do not have."""
+    return (note.ref or "").rpartition("/")[2]

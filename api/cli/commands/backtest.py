@@ -33,6 +33,11 @@ def backtest_command(args: Namespace) -> None:
             return
         for delivery in _worth_showing(result)[-args.last :]:
             _say_delivery(memory, delivery, args.full)
+        for refusal in result.refusals[-args.last :]:
+            when = (local_time(refusal.at), "dim"), (short_id(refusal.session), "cyan")
+            say(*when, ("refused", "bold"), one_line(refusal.subject, 100))
+            say(" ", (short_id(refusal.memory), "yellow"), one_line(refusal.rule, 140))
+            say()
         _say_totals(result)
         if memory.learn_backlog(project=args.project).turns:
             say("`yesterlog learn` finds the lessons in this history; then run this again.")
@@ -81,6 +86,8 @@ def _say_totals(result: Backtest) -> None:
     if result.repeats:
         met = f"{sum(repeat.met for repeat in result.repeats):,} of {len(result.repeats):,}"
         say(f"  Instructions that you repeated, and the agent would have been told first: {met}")
+    if result.refusals:
+        say(f"  Calls that your guards would have stopped: {len(result.refusals):,}")
     say(f"  Tokens for the median session: {result.median_tokens:,}")
     for note in result.notes:
         say((note, "dim"))

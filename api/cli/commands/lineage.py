@@ -17,6 +17,7 @@ from yesterlog.api.cli.terminal import (
     short_id,
     warn,
 )
+from yesterlog.api.cli.track_records import say_track_record
 
 if TYPE_CHECKING:
     from yesterlog.processors.dreaming.history import MemoryChange
@@ -51,6 +52,8 @@ def history_command(args: argparse.Namespace) -> None:
     for told in history.deliveries:
         to = f"{short_id(told.memory)} to {told.agent or 'an agent'}"
         say(" ", (local_time(told.at), "dim"), to, f"in {told.session}" if told.session else "")
+    if (track := history.track_record) and (track.delivered or track.refused):
+        say_track_record(track)
 
 
 def diff_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from yesterlog.api.cli.options import add_project, open_memory, progress_bars
 from yesterlog.api.cli.terminal import counted, say, say_json, say_table, short_id, warn
+from yesterlog.api.cli.track_records import say_track_records
 from yesterlog.api.ipc import client
 from yesterlog.api.memory import Memory
 from yesterlog.api.operations.maintenance import ProjectionStatus
@@ -39,6 +40,7 @@ def status_command(args: Namespace) -> int:
             paused = "; the rest waits for tomorrow" if model.paused else ""
             spent = f"has used {model.spent:,} of today's {model.cap:,} tokens{paused}."
             say(f"\nThe model {model.name}", spent, f"Waiting: {counted(model.lag, 'event')}.")
+        say_track_records(status.track_records)
     for problem in status.problems:
         warn(problem)
     return 1 if status.problems else 0

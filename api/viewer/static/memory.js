@@ -34,12 +34,41 @@ export async function memoryPage() {
     memory.conflicts
       .slice(0, 3)
       .map((id) => notice(id, `It may contradict the memory ${shortId(id)}.`)),
+    history.track_record && trackRecord(history.track_record),
     section("Lineage", lineagePicture(history)),
     listed("Changes", changes, (one) => changeRow(one, texts)),
     listed("Learned from", sources, sourceRow),
     listed("Delivered", deliveries.toReversed(), (one) => deliveryRow(one, texts)),
     h("p.muted", "Id ", h("code", memory.id)),
   ];
+}
+
+function trackRecord({ id, delivered, said_again: again, refused, failing }) {
+  if (!delivered && !refused) return false;
+  const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+  const command = (name) => h("code", `yesterlog ${name} ${shortId(id)}`);
+  return section(
+    "Did it help?",
+    h(
+      "div",
+      h(
+        "p",
+        `Delivered ${counted(delivered, "time")}. `,
+        `You said it again afterwards in ${counted(again.length, "session")}.`,
+        refused > 0 && ` Its guard refused ${counted(refused, "call")}.`,
+      ),
+      failing &&
+        h(
+          "p",
+          badge("keeps failing", "warn"),
+          " Correct its wording, or try ",
+          command("promote"),
+          " or ",
+          command("guard"),
+          ".",
+        ),
+    ),
+  );
 }
 
 function wording(id, texts) {

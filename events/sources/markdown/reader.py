@@ -103,11 +103,13 @@ class MarkdownReader(FileReader):
         at, tags, name = self._time(document), document.strings("tags"), self._path.name
         kind, title = kind_of(document.string("kind", "type")), document.string("name", "title")
         place, paths, drafts = self._place(), rule_folders.globs(document, self._path), []
+        client = rule_folders.holding(self._path)
+        ref = self._path.relative_to(client.parent).as_posix() if client else name
         for number, rule in enumerate(rules):
             headings = [name for name in rule.headings if not _is_title(name)]
             context = " > ".join(filter(None, [place, *(headings or [title or ""])]))
             said = in_context(rule.text, context)
-            note = MemoryNoted(said, kind or guess_kind(context, rule.text), tags, name, paths)
+            note = MemoryNoted(said, kind or guess_kind(context, rule.text), tags, ref, paths)
             draft = self._draft(document, note, project, origin, at, seq=number)
             key = note_id(project, f"{place}{name} {rule.text}", is_local=self._is_local)
             drafts.append(

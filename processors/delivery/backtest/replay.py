@@ -10,16 +10,18 @@ import msgspec
 
 from yesterlog.events.bodies.deliveries import Delivered
 from yesterlog.events.bodies.memories import MemoryNoted
-from yesterlog.events.bodies.sessions import SessionCompacted, Step
+from yesterlog.events.bodies.sessions import SessionCompacted, Step, Tool
 from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.clock import to_micros
 from yesterlog.events.log.store import Log
-from yesterlog.events.model import Event
+from yesterlog.events.model import Envelope, Event
 from yesterlog.processors.delivery.backtest.failures import Failures
 from yesterlog.processors.delivery.backtest.past import Past
 from yesterlog.processors.delivery.calls import is_failure
 from yesterlog.processors.delivery.context import BUDGETS, Context, Item, Recipient
 from yesterlog.processors.delivery.deliveries import Delivery
+from yesterlog.processors.delivery.guards import Guard, breach_by
+from yesterlog.processors.delivery.loaded_rules import Loads
 from yesterlog.processors.delivery.occasions import Occasions
 from yesterlog.processors.delivery.render import BYTES_PER_TOKEN
 from yesterlog.processors.learning.fixes.choice import choose_fixes
@@ -51,6 +53,18 @@ class BacktestDelivery(msgspec.Struct, frozen=True, kw_only=True):
     items: tuple[BacktestItem, ...]
 
 
+class BacktestRefusal(msgspec.Struct, frozen=True, kw_only=True):
+    """A call that one of today's guards would have stopped."""
+
+    session: str
+    step: str
+    at: datetime
+    memory: str
+    rule: str
+    subject: str
+    """The command, or the file that was written."""
+
+
 class Repeat(msgspec.Struct, frozen=True, kw_only=True):
     """The user said again what had been learned."""
 
@@ -77,6 +91,7 @@ class Backtest(msgspec.Struct, frozen=True, kw_only=True):
     recurring_failures_met: int
     """Those of them for which the agent had a fix."""
     notes: list[str]
+    refusals: list[BacktestRefusal] = []
 
 
 class Backtester:
@@ -86,10 +101,13 @@ class Backtester:
         occasions: Occasions,
         past: Past,
         project: str,
-        loads: Callable[[str | None], tuple[str, ...]],
+        loads: Callable[[str | None], Loads],
+        guards: Sequence[Guard],
     ) -> None:
         self._log, self._occasions, self._past = log, occasions, past
         self._project, self._loads = project, loads
+        self._guards = guards
+        self._refusals: list[BacktestRefusal] = []
         self._counts: Counter[str] = Counter()
         self._repeats: list[Repeat] = []
         self._failures = Failures()
@@ -123,6 +141,7 @@ class Backtester:
             repeats=self._repeats,
             recurring_failures=len(recurring),
             recurring_failures_met=sum(failure.step in self._had_a_fix for failure in recurring),
+            refusals=sorted(self._refusals, key=lambda refusal: refusal.at),
             notes=[_WORDING] * has_lessons,
         )
 
@@ -175,12 +194,26 @@ class Backtester:
                 self._counts["prompt"] += 1
                 yield envelope.id, occasions.prompt(to("prompt"), step.text)
         elif step.tool and envelope.origin == "tool" and step.tool.outcome != "refused":
+            self._note_breach(envelope, step.tool)
             failed = is_failure(step.tool, step.text)
             self._counts["failure"] += failed
             yield envelope.id, occasions.after_call(to("call"), step.tool, step.text)
             errors = self._failures.note(envelope, step.tool, step.text, failed=failed)
             if errors and choose_fixes(self._fixes_told[envelope.session], errors):
                 self._had_a_fix.add(envelope.id)
+
+    def _note_breach(self, step: Envelope, tool: Tool) -> None:
+        if self._guards and (breach := breach_by(tool, self._guards)):
+            self._refusals.append(
+                BacktestRefusal(
+                    session=step.session or "",
+                    step=step.id,
+                    at=step.at,
+                    memory=breach.guard.memory,
+                    rule=breach.guard.text,
+                    subject=breach.subject,
+                )
+            )
 
     def _note_repeats(self, turn: Event) -> None:
         envelope, now = turn.envelope, to_micros(turn.envelope.at)
