@@ -53,7 +53,7 @@ GROUPS = {
         "forget": ("forget", "erase events, and all that was derived from them, for good"),
         "secrets": (
             "secrets",
-            "find, and erase, secrets that were stored before the rules knew them",
+            "find and erase secrets that older rules let through",
         ),
         "prune": ("forget", "erase old raw tool output, to give disk space back"),
         "export": ("export", "write the log in a form that import reads"),

@@ -35,7 +35,7 @@ _NOTICE = re.compile(
     re.VERBOSE,
 )
 # After a notification, the client says where the rest of it is.
-_POINTERS = re.compile(r"(?:[^\n:]{1,80}: (?:/|[A-Z]:\\)[^\n]*+\s*+)++")
+_POINTERS = re.compile(r"(?:[^\n:]{1,80}: (?:/|[A-Z]:\\|\S+\.output\b)[^\n]*+\s*+)++")
 _PLAN = re.compile(r"Implement the following plan:\s*\n#|PLEASE IMPLEMENT THIS PLAN:")
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 _ROLE = re.compile(r"(?:#[^\n]*\s+)?(?:You are (?:an?|the|\w+ing)|Your (?:task|job|role) is)\b")

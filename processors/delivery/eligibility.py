@@ -51,7 +51,6 @@ def _is_in(entry: LedgerEntry, loaded: LoadedRules, *, is_past: bool) -> bool:
 
 
 def _counts(branches: BranchView, entry: LedgerEntry, branch: str | None, now: datetime) -> bool:
-    seen = branches.seen(entry.project)
-    # Its own error has come up here, so only a branch that is still open speaks against a fix.
-    is_deleted = bool(seen.at) and entry.branch not in seen.open
-    return branches.counts_for(entry, branch, now) or (entry.kind == "fix" and is_deleted)
+    # Its own error has come up here, so only a branch that is seen to be open speaks against a fix.
+    is_fix = entry.kind == "fix" and entry.branch not in branches.seen(entry.project).open
+    return is_fix or branches.counts_for(entry, branch, now)

@@ -1,5 +1,6 @@
 """The memories that may be delivered, and which of them a moment calls for. Pure."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -7,12 +8,15 @@ from itertools import islice
 from yesterlog.events.repository import globs
 from yesterlog.processors.delivery import situations
 from yesterlog.processors.delivery.items import RULE_KINDS
-from yesterlog.processors.delivery.relevance import Similarities, Topics
+from yesterlog.processors.delivery.relevance import Similarities, Topics, subject_terms
 from yesterlog.projections.ledger.records import MemoryRecord
 
-# A rule of a situation that keeps coming up is needed before any sign of it shows.
-_SESSIONS_OF_A_HABIT = 3
+# A routine that the user had to ask for again is needed before any sign of its situation shows,
+# since the first sign is often the user asking once more.
+_SESSIONS_OF_A_HABIT = 2
 _MOST_HABITS = 10
+_ROUTINES = ("convention", "preference")
+_ASKS = re.compile(r"^\W*(?:what|which|why|how|where|when|who)\b|[?？]", re.IGNORECASE)
 
 
 class Library:
@@ -58,8 +62,7 @@ class Library:
         """Those that are clearly about the prompt, each with a score."""
         found = self._topics.about(prompt, similarities)
         scored = ((self._lessons[index], score) for index, score in found)
-        # One with phrases of its own has said when it applies.
-        return (pair for pair in scored if not (pair[0].situation and pair[0].situation.phrases))
+        return (pair for pair in scored if _may_add_to(prompt, pair[0]))
 
     @cached_property
     def _topics(self) -> Topics:
@@ -79,8 +82,16 @@ def _always_applies(memory: MemoryRecord, origin: str) -> bool:
 
 
 def _is_habit(memory: MemoryRecord) -> bool:
-    is_routine = memory.kind in ("convention", "preference") and not memory.paths
+    is_routine = memory.kind in _ROUTINES and not memory.paths
     return is_routine and len(memory.sessions) >= _SESSIONS_OF_A_HABIT
+
+
+def _may_add_to(prompt: str, memory: MemoryRecord) -> bool:
+    """A memory with phrases has said when it applies, and a prompt that restates one needs none."""
+    said = subject_terms(prompt)
+    is_order = memory.kind in _ROUTINES and len(said) > 2 and not _ASKS.search(prompt)
+    is_restated = is_order and 4 * len(said & subject_terms(memory.text)) >= 3 * len(said)
+    return not (is_restated or (memory.situation and memory.situation.phrases))
 
 
 def _is_found_fix(memory: MemoryRecord) -> bool:

@@ -34,6 +34,7 @@ _MOST_AT_A_MOMENT = 4
 _MOST_ABOUT_A_PROMPT = 2
 _MOST_FIXES = 2
 _MOST_FILES = 20
+_EARLIER_REQUESTS = 20
 _MOST_NOTES_UNASKED = 5
 
 
@@ -64,7 +65,8 @@ class Occasions:
         ]
         notes = library.notes()
         if not asked:
-            notes = [m for m in notes if m.kind in items.RULE_KINDS][:_MOST_NOTES_UNASKED]
+            kept_on_purpose = (m for m in notes if m.id in m.sources)  # and not extracted
+            notes = [m for m in kept_on_purpose if m.kind in items.RULE_KINDS][:_MOST_NOTES_UNASKED]
         rules = self._eligible(to, _in_a_pack(library.standing()))
         # Not all of the budget, so that a long rules file leaves room for the state of the work.
         first = render.pack(rules, to.budget * 2 // 3)[1]
@@ -212,6 +214,8 @@ class Occasions:
         """At most one a session, and only for a client's agent, which has the tool."""
         if not to.has_tools or reminders.was_reminded(self._knowledge.told(to.session)):
             return None
+        if line := reminders.of_a_correction(prompt):
+            return line
         scope, db = self._projects.scope(to.project), self._projections.get("episodic").db
         earlier = self._requests.repeated_by(
             prompt, db, scope, to.session, as_of=self._knowledge.until
@@ -221,10 +225,12 @@ class Occasions:
                 f"SELECT memory FROM sources WHERE source {IN_LIST}",
                 (as_list(request.turn.id for request in earlier),),
             )
-            is_new = not view.by_ids(id for (id,) in taught)
-        return reminders.of_a_correction(prompt) or (
-            reminders.of_a_repeat(earlier) if is_new else None
-        )
+            is_learned = bool(view.by_ids(id for (id,) in taught))
+        # An agent that was asked before, and kept nothing, took it for a mere task.
+        others = {request.turn.session for request in earlier[-_EARLIER_REQUESTS:]}
+        if is_learned or any(reminders.was_reminded(self._knowledge.told(s)) for s in others):
+            return None
+        return reminders.of_a_repeat(earlier)
 
     def _library(self, to: Recipient) -> Library:
         return self._knowledge.library(self._projects.scope(to.project))

@@ -10,6 +10,7 @@ from yesterlog.projections.commands.script import calls_of
 
 # What follows this much is mostly pasted, and names all sorts of things.
 _CHARS_TYPED = 400
+_PASTE_BEGINS = re.compile(r"```|(?<=[:：])\\?\s*\n(?!\s*(?:[-*]|\d[.)]) )|\n\s*[$>❯] ")
 _SHORT = 6
 _WORD = re.compile(r"[A-Za-z0-9]+|\w")
 # Every kind of work begins with these, whatever a model thought.
@@ -23,8 +24,9 @@ class Prompt:
     """What a prompt asks for."""
 
     def __init__(self, prompt: str) -> None:
-        self._words = _words(prompt[:_CHARS_TYPED])
-        self._topics = subject_terms(prompt[:_CHARS_TYPED])
+        typed = _PASTE_BEGINS.split(prompt[:_CHARS_TYPED], maxsplit=1)[0]
+        self._words = _words(typed)
+        self._topics = subject_terms(typed)
 
     def begins(self, situation: Situation, lesson: str) -> bool:
         """One word alone does only in a short prompt, or with more of the lesson's subject."""

@@ -17,7 +17,7 @@ class Failure(NamedTuple):
     session: str | None
     at: datetime
     kinds: frozenset[Kind]
-    tasks: frozenset[str]
+    calls: frozenset[tuple[str, ...]]
 
 
 class Failures:
@@ -33,14 +33,14 @@ class Failures:
         session, script = step.parent_session or step.session, command_of(tool)
         if not script or not (failed or (tool.ok and self._open[session])):
             return []
-        tasks = frozenset(call.task for call in calls_of(script) if not call.only_prints)
+        calls = frozenset(call.words for call in calls_of(script) if not call.only_prints)
         if failed:
             errors = errors_of(script, output, failed=exit_status_failed(tool))
-            failure = Failure(step.id, session, step.at, frozenset(e.kind for e in errors), tasks)
+            failure = Failure(step.id, session, step.at, frozenset(e.kind for e in errors), calls)
             self._all.append(failure)
             self._open[session].append(failure)
             return errors
-        for failure in [f for f in self._open[session] if f.tasks and f.tasks <= tasks]:
+        for failure in [f for f in self._open[session] if f.calls and f.calls <= calls]:
             self._open[session].remove(failure)
             for kind in failure.kinds:
                 self._got_past[kind].setdefault(session, step.at)

@@ -163,7 +163,6 @@ class Backtester:
                 if context.text:
                     told.append(_as_told(context, event.envelope.at))
                     yield self._delivery(context, step, event.envelope.at)
-        del self._past.contexts[session]
 
     def _moments(self, event: Event, *, is_first: bool) -> Iterator[tuple[str | None, Context]]:
         envelope, occasions = event.envelope, self._occasions

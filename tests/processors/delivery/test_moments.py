@@ -171,7 +171,7 @@ def test_a_correction_or_a_third_request_asks_once_to_keep_the_lesson(memory):
     assert asked("I told you to use pnpm.", "a")
     assert not asked("I told you to use tabs.", "a")
     request = "file that as an issue in the tracker repository"
-    assert [asked(request, session) for session in "bcd"] == [False, False, True]
+    assert [asked(request, session) for session in "bcde"] == [False, False, True, False]
 
 
 def test_a_library_follows_changes_between_hooks(memory):
