@@ -24,6 +24,7 @@ from yesterlog.api.ipc import client, control
 
 _RULE = "We pin httpx to 0.27 because the proxy breaks on newer versions."
 _ERROR = "ModuleNotFoundError: No module named 'cart_totals'"
+_LESSON = "Amounts in the cart are whole cents."
 _WORDS = 2000
 _COLD_ROUNDS = 10
 _CROWD = 20
@@ -156,28 +157,52 @@ def _claude(folder: Path, event: str, session: str, **fields: Any) -> dict[str, 
 def _cases(folder: Path) -> list[Case]:
     transcript, claude = folder.parent / _TRANSCRIPT, partial(_claude, folder)
 
-    def captured(n: int) -> dict[str, Any]:
+    def captured(n: int, call: dict[str, Any]) -> dict[str, Any]:
         message = {"role": "assistant", "content": f"Reading file number {n}."}
         row = {"type": "assistant", "uuid": f"u{n}", "sessionId": "live", "cwd": str(folder)}
         with transcript.open("a") as file:
             file.write(json.dumps(row | {"timestamp": time.time(), "message": message}) + "\n")
-        return claude(
-            "PostToolUse", "live", tool_name="Bash", tool_response={"stdout": "ok " * 700}
-        )
+        return claude("PostToolUse", "live", **call)
+
+    def read(path: str) -> dict[str, Any]:
+        content = {"file": {"content": "total = 0\n" * 200}}
+        given = {"file_path": str(folder / path)}
+        return {"tool_name": "Read", "tool_input": given, "tool_response": content}
+
+    def shell(command: str, **result: Any) -> dict[str, Any]:
+        return {"tool_name": "Bash", "tool_input": {"command": command}, **result}
 
     def from_cursor(n: int) -> dict[str, Any]:
         located = {"conversation_id": "cursor", "workspace_roots": [str(folder)]}
         call = {"tool_name": "Shell", "tool_use_id": f"t{n}", "tool_output": "ok " * 700}
         return {"hook_event_name": "postToolUse", **located, **call}
 
+    passed = shell("make", tool_response={"stdout": "ok " * 700})
+    failed = shell("pytest", error=f"Exit code 1\n{_ERROR}")
     question = "Can we upgrade httpx to a newer version?"
     return [
-        Case("Capture, with a transcript", 1.5, captured),
+        Case("Capture, with a transcript", 1.5, lambda n: captured(n, passed)),
+        Case("A file with nothing to say", 1.5, lambda n: captured(-1 - n, read(f"src/f{n}.py"))),
+        Case(
+            "Before a call, no guard set",
+            1.5,
+            lambda n: claude("PreToolUse", "live", **shell("make")),
+        ),
         Case("Capture, from the payload (Cursor)", 1.5, from_cursor),
         Case("Session start", 4, lambda n: claude("SessionStart", f"s{n}"), "<yesterlog-memory>"),
         Case("Prompt", 4, lambda n: claude("UserPromptSubmit", f"p{n}", prompt=question), _RULE),
+        Case("Known error", 4, lambda n: claude("PostToolUseFailure", f"f{n}", **failed), "pip"),
         Case(
-            "Known error", 4, lambda n: claude("PostToolUseFailure", f"f{n}", error=_ERROR), "pip"
+            "A file's lesson",
+            4,
+            lambda n: claude("PostToolUse", f"r{n}", **read("cart.py")),
+            _LESSON,
+        ),
+        Case(
+            "Subagent start",
+            4,
+            lambda n: claude("SubagentStart", "live", agent_id=f"a{n}"),
+            "<yesterlog-memory>",
         ),
         Case("yesterlog recall", 6, None, _RULE, ("recall", question)),
     ]
@@ -203,6 +228,9 @@ def _fill(home: Path, folder: Path, steps: int, memories: int) -> None:
         memory.record(map(step, range(steps)), project=project)
         for _ in range(memories):
             memory.remember(text(10), project=project)
+        for n in range(memories // 10):
+            memory.remember(text(10), project=project, paths=[f"lib/{words[n]}/*.py"])
+        memory.remember(_LESSON, project=project, paths=["cart.py"])
         memory.remember(_RULE, project=project)
         fix = f"`pytest` failed with: {_ERROR}\nIt passed after: `pip install -e .`"
         memory.remember(fix, project=project, kind="fix")

@@ -19,6 +19,8 @@ class Move(NamedTuple):
     input: object = None
     tokens: int = 100
     """The usage that it reports. A high one makes a client compact."""
+    namespace: str | None = None
+    """Of a function that Codex offers outside its code tool."""
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -84,6 +86,9 @@ def _responses(move):
     if move.tool:
         item = {"type": "custom_tool_call", "id": _id("ctc"), "call_id": _id("call")}
         item |= {"name": move.tool, "input": move.input}
+    if move.namespace:
+        item |= {"type": "function_call", "namespace": move.namespace}
+        item["arguments"] = json.dumps(item.pop("input"))
     usage = {"input_tokens": move.tokens, "output_tokens": 1, "total_tokens": move.tokens + 1}
     response = {"id": _id("resp")}
     yield {"type": "response.created", "response": response}

@@ -95,7 +95,8 @@ def test_a_known_error_brings_its_fix(client, project):
         shell("pip install quokka-tools", "Successfully installed quokka-tools", 0),
         shell("pytest", "3 passed", 0),
     )
-    before, after = client.ask(project, "Hello.", client.shell(f'echo "{error}"; exit 1')).requests
+    (project / "check.sh").write_text(f'echo "{error}"; exit 1')
+    before, after = client.ask(project, "Hello.", client.shell("sh check.sh")).requests
     assert quoted(after).count("quokka-tools") > quoted(before).count("quokka-tools")
 
 

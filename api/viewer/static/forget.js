@@ -13,6 +13,8 @@ const NAMES = {
   "step.recorded": "step",
   "checkpoint.recorded": "checkpoint",
   "context.delivered": "delivery",
+  "guard.set": "guard",
+  "call.refused": "refusal",
   "session.summarized": "summary",
   "lesson.proposed": "lesson's evidence",
   "step.amended": "amendment",
