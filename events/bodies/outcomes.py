@@ -9,7 +9,7 @@ Status = Literal["refused", "unfinished"]
 NO_RESULT = "[no result was recorded]"
 
 _REFUSED = re.compile(
-    r"""(?:Error:\ |<tool_use_error>)?(?:
+    r"""(?:Error:\ |<tool_use_error>|\n?Script\ error:\n)?(?:
       The\ user\ (?:doesn.t\ want\ to|rejected\ permission|dismissed\ this|has\ specified\ a\ rule)
     | User\ (?:rejected|declined|denied)
     | Permission\ (?:to\ use|for\ this)\b[\s\S]{0,2000}?\ (?:been|was)\ denied

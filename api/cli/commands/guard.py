@@ -2,9 +2,11 @@
 
 import shlex
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 
 from yesterlog.api.cli.options import add_project, open_memory
 from yesterlog.api.cli.terminal import UsageError, one_line, say, say_json, short_id, warn
+from yesterlog.api.ipc import control
 from yesterlog.api.memory import Memory
 from yesterlog.processors.delivery.guards import Guard
 
@@ -38,6 +40,8 @@ def guard_command(args: Namespace) -> None:
 
 def _set(args: Namespace, memory: Memory) -> None:
     guard = memory.guard(args.id, command=args.pattern, path=args.path)
+    with suppress(OSError, control.DaemonUnavailable):  # starting takes longer than a call may wait
+        control.ensure_running(str(memory.home))
     if args.json:
         say_json(guard)
         return

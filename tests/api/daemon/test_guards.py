@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests.daemons import claude, cursor, hook
+from tests.daemons import claude, cursor, eventually, hook
 from yesterlog.api import InvalidInput, Memory
-from yesterlog.api.ipc import files
+from yesterlog.api.ipc import control, files
 from yesterlog.events.bodies.memories import MemoryMerged, MemorySuperseded
 from yesterlog.events.model import Draft
 
@@ -101,15 +101,18 @@ def test_a_bad_pattern_is_refused(memory, pattern):
         memory.guard(memory.remember(RULE), command=pattern)
 
 
-def test_without_a_guard_the_hook_asks_no_daemon(cli, home, shop, on_demand):
+def test_the_real_hook_refuses_and_without_a_guard_asks_no_daemon(cli, home, shop, on_demand):
     id = cli.json("remember", RULE)["id"]
     cli.json("guard", id, "--command", FORCE)
     cli.json("guard", id, "--path", "vendor/")
     (guard,) = cli.json("guard")["guards"]
     assert (guard["command"], guard["path"]) == (FORCE, "vendor/")
+    assert files.lock_holder(home)
+    assert RULE in eventually(lambda: reason(hook(before(shop))))
     cli.json("guard", id, "--off")
+    control.stop(home)
     assert hook(before(shop)) is None
-    assert not (home / files.START_LOCK).exists()
+    assert files.lock_holder(home) is None
 
 
 def test_the_backtest_shows_what_it_would_have_stopped(memory, cli, rule):

@@ -120,6 +120,14 @@ def test_a_prompt_and_a_known_error_bring_context_that_is_not_recorded(agent, as
     assert [delivery.occasion for delivery in memory.audit("t1")] == ["start", "prompt", "failure"]
 
 
+def test_a_guard_stops_a_call(agent, ask, memory):
+    memory.guard(memory.remember("Never crash the shell.", project="shop"), command="^crash")
+    model = scripted(("run", {"command": "crash"}), "Done.")
+    ask(agent(model, [shell()]), "Go.")
+    assert "Never crash the shell." in model.requests[-1][-1]
+    assert memory.audit("t1")[-1].occasion == "refusal"
+
+
 def test_a_tool_that_raises_is_recorded_and_still_raises(agent, ask, memory):
     with pytest.raises(RuntimeError, match="shell is gone"):
         ask(agent(scripted(("run", {"command": "crash"})), [shell()]), "Go.")
