@@ -155,3 +155,13 @@ def test_a_failing_language_model_and_its_missing_key(wired, doctor, home):
             memory.record([step("We pin httpx because the proxy breaks on newer ones.")])
             memory.consult_model()
     assert "fault language model: The language model scripted is failing" in doctor()
+
+
+def test_settings_without_the_newer_hooks_work_and_are_offered_them(cli, doctor, scratch_user):
+    cli.json("setup", "--platform", "claude")
+    path = scratch_user / ".claude/settings.json"
+    settings = json.loads(path.read_text())
+    del settings["hooks"]["PreToolUse"], settings["hooks"]["SubagentStart"]
+    path.write_text(json.dumps(settings))
+    report = doctor("--platform", "claude")
+    assert "fault" not in report and "would add PreToolUse and SubagentStart" in report
