@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -16,6 +18,8 @@ from yesterlog.events.errors import YesterlogError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
+
+_SERVERS = frozenset({"serve", "worker", "mcp"})
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,7 +52,10 @@ def build_parser(only: str | None = None) -> argparse.ArgumentParser:
 
 
 def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = sys.argv[1:]
+        if _SERVERS.isdisjoint(argv[:1]):
+            _collect_garbage_seldom()
     match argv:
         case []:
             warn(_overview())
@@ -69,6 +76,12 @@ def main(argv: list[str] | None = None) -> int:
             warn(f"yesterlog: {_not_a_command(name)} `yesterlog --help` lists the commands.")
             return 2
     return _run(_parse(argv))
+
+
+def _collect_garbage_seldom() -> None:
+    """A command's objects mostly live as long as it does, so searching them is wasted time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _overview() -> str:

@@ -1,5 +1,7 @@
 """Searching steps and memories."""
 
+import dataclasses
+import re
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
     from yesterlog.projections.recall.scope import Scope
 
 Names = str | Iterable[str] | None
+
+_LONGEST_IDENTIFIER = 200
+# A name with a joint, a hump or a digit, such as a symbol, a path, an error code or a hash.
+_CODE = re.compile(r"\w[_./:]+\w|[a-z][A-Z]|[A-Za-z]-?\d|\d[A-Za-z]", re.ASCII)
 
 
 def recall(
@@ -55,6 +61,7 @@ def recall(
     """
     from yesterlog.projections.recall.ranker import default_ranker
     from yesterlog.projections.recall.router import Router
+    from yesterlog.projections.vector.search import Vectors
 
     require_count("k", k)
     if budget is not None:
@@ -76,8 +83,12 @@ def recall(
     )
     with _recall_scope(home, project, all_projects, filters, now) as scope:
         k = min(k, len(scope.corpus) or 1)
-        router = Router(scope, default_ranker(), k, by == "session", budget, explain)
-        result = router.recall(_text(query))
+        text, options = _text(query), (default_ranker(), k, by == "session", budget, explain)
+        if _words_suffice(scope, text):
+            by_words = dataclasses.replace(scope, vectors=Vectors("none", home.projections.folder))
+            if (result := Router(by_words, *options).recall(text)).hits:
+                return result
+        result = Router(scope, *options).recall(text)
         return msgspec.structs.replace(result, notes=_vector_notes(home, scope))
 
 
@@ -131,6 +142,20 @@ def _recall_scope(
     require_aware("now", now)
     projects = None if all_projects else checked_scope(home, project) | {PERSONAL}
     return home.projections.recall_scope(projects, filters, now or in_local_zone(home.clock()))
+
+
+def _words_suffice(scope: "Scope", query: str) -> bool:
+    """A period, or an identifier that the history holds, does not wait for the model to load."""
+    from yesterlog.projections.lexical.postings import frequency
+    from yesterlog.projections.lexical.terms import words
+    from yesterlog.projections.recall.plan import make_plan
+
+    if len(query) > _LONGEST_IDENTIFIER or not scope.vectors.enabled:
+        return False
+    kind = make_plan(query, scope.now).kind
+    if kind == "identifier" and _CODE.search(query):
+        return all(frequency(scope.db, scope.corpus, terms[0]) for _, terms in words(query))
+    return kind == "time"
 
 
 def _vector_notes(home: Home, scope: "Scope") -> list[str]:

@@ -1,15 +1,14 @@
 """The only way into the log: repair, drop what is private, redact, then cap."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
 
 from yesterlog.events.admission.privacy_tags import privacy_of
-from yesterlog.events.admission.redaction import redact_field
 from yesterlog.events.clock import require_aware
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.json_values import encode_json
@@ -66,8 +65,15 @@ class Admission:
         if "<" in text:
             text = drop_private_spans(text)
         if self._redacts:
-            text = redact_field(name, text)
+            text = self._redact_field(name, text)
         return cap(_cut_blobs(text), MAX_TEXT_BYTES) if len(text) > _BLOB_CHARS else text
+
+    @cached_property
+    def _redact_field(self) -> Callable[[str, str], str]:
+        """Its rules are slow to import, and a command that only reads needs none."""
+        from yesterlog.events.admission.redaction import redact_field
+
+        return redact_field
 
     def _clean_label(self, label: str) -> str:
         if len(label) > MAX_LABEL_CHARS:

@@ -1,8 +1,8 @@
 """A local ONNX sentence-embedding model, from Hugging Face or from a folder."""
 
 import hashlib
-import logging
 import os
+import re
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ _MODEL_FILES = (
 _TOKENIZER_FILE = "tokenizer.json"
 # The ranking's weights were fitted to these very files.
 _REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
+_HUB_NAME = re.compile(r"([\w.-]{1,96}/)?[\w.-]{1,96}", re.ASCII)
 _SECONDS_FOR_THE_HUB = 10
 
 
@@ -79,15 +80,20 @@ def _locate(source: str, download: bool) -> tuple[Path, Path]:
     folder = Path(os.path.expanduser(source))
     if not folder.is_absolute() and not source.startswith("."):
         return _from_hub(source, download)
+    if files := _files_in(folder):
+        return files
+    raise ModelMissing(f"the embedding model's folder {source} lacks model.onnx or tokenizer.json")
+
+
+def _files_in(folder: Path) -> tuple[Path, Path] | None:
     model = next((folder / name for name in _MODEL_FILES if (folder / name).is_file()), None)
-    if model is None or not (folder / _TOKENIZER_FILE).is_file():
-        raise ModelMissing(
-            f"the embedding model's folder {source} lacks model.onnx or tokenizer.json"
-        )
-    return model, folder / _TOKENIZER_FILE
+    tokenizer = folder / _TOKENIZER_FILE
+    return (model, tokenizer) if model and tokenizer.is_file() else None
 
 
 def _from_hub(name: str, download: bool) -> tuple[Path, Path]:
+    if not _HUB_NAME.fullmatch(name):
+        raise ModelMissing(f"the embedder {name!r} is neither a model's name nor a path")
     # A home whose vectors came from the main branch keeps that model, and so its vectors.
     if files := _cached(name, _REVISIONS.get(name)) or _cached(name, "main"):
         return files
@@ -97,19 +103,19 @@ def _from_hub(name: str, download: bool) -> tuple[Path, Path]:
 
 
 def _cached(name: str, revision: str | None) -> tuple[Path, Path] | None:
-    from huggingface_hub import try_to_load_from_cache
+    """Follows the cache's documented layout: the hub's client is slower to import than a search."""
+    from huggingface_hub.constants import HF_HUB_CACHE
 
-    files = (*_MODEL_FILES, _TOKENIZER_FILE)
-    try:
-        cached = [try_to_load_from_cache(name, file, revision=revision) for file in files]
-    except ValueError as error:
-        raise ModelMissing(f"the embedder {name!r} is neither a model's name nor a path") from error
-    *models, tokenizer = (Path(path) if isinstance(path, str) else None for path in cached)
-    model = next(filter(None, models), None)
-    return (model, tokenizer) if model and tokenizer else None
+    folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}")
+    revision = revision or "main"
+    if (branch := folder / "refs" / revision).is_file():
+        revision = branch.read_text().strip()
+    return _files_in(folder / "snapshots" / revision)
 
 
 def _download(name: str, revision: str | None) -> tuple[Path, Path]:
+    import logging
+
     from huggingface_hub import hf_hub_download, model_info
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -12,7 +12,7 @@ WORD = "plum" + "tree"
 def test_what_an_older_home_kept_is_listed_without_its_text_and_then_erased(tmp_path, monkeypatch):
     home = tmp_path / "old"
     with monkeypatch.context() as patch, Memory.open(home) as memory:
-        patch.setattr("yesterlog.events.admission.admit.redact_field", lambda _, text: text)
+        patch.setattr("yesterlog.events.admission.redaction.redact", lambda text: text)
         texts = [f"mongosh -u app -p {WORD}", "mysql -p[REDACTED:password] shop"]
         ids = memory.record([{"role": "user", "text": text} for text in texts], project="shop")
 
