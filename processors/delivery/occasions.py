@@ -148,7 +148,7 @@ class Occasions:
                 return context
         if command and (context := self.command(to, command)).text:
             return context
-        return self.files(to, tool.files)
+        return self.files(to, tool.files) if tool.files else self._context("file", to, [])
 
     def compaction(self, to: Recipient) -> Context:
         scope, until = self._projects.scope(to.project), self._knowledge.until

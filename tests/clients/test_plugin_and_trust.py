@@ -25,7 +25,7 @@ def test_the_plugin_and_its_marketplace_are_valid(newcomer):
 
 def test_doctor_follows_the_trust_that_only_the_user_grants(newcomer):
     newcomer.yesterlog("setup", "--platform", "codex")
-    assert faults(newcomer, "codex") == ["Codex silently skips 7 of our 7 hooks."]
+    assert faults(newcomer, "codex") == ["Codex silently skips 9 of our 9 hooks."]
 
     newcomer.clients["codex"].trust_hooks()
     newcomer.yesterlog("setup", "--platform", "codex")
@@ -33,7 +33,7 @@ def test_doctor_follows_the_trust_that_only_the_user_grants(newcomer):
 
     hooks = newcomer.folder / ".codex" / "hooks.json"
     hooks.write_text(hooks.read_text().replace('"timeout": 5', '"timeout": 6', 1))
-    assert faults(newcomer, "codex") == ["Codex silently skips 1 of our 7 hooks."]
+    assert faults(newcomer, "codex") == ["Codex silently skips 1 of our 9 hooks."]
 
 
 @pytest.mark.parametrize("name", INSTALL)
