@@ -27,9 +27,12 @@ test-slow: install
 test-clients: install .cache/clients/.installed
 	$(BIN)/python -m tests.clients -q
 
+# Pi needs Node 22.19.
 .cache/clients/.installed: tests/clients/package.json
 	mkdir -p $(@D) && cp $< $(@D)
-	cd $(@D) && npm install --no-package-lock --no-audit --no-fund
+	node -e 'process.exit(+(parseFloat(process.versions.node) < 22.19))' || test -d $(@D)/node || \
+		micromamba create --quiet --yes --prefix $(CURDIR)/$(@D)/node --channel conda-forge nodejs=22
+	cd $(@D) && npm install --loglevel error --no-package-lock --no-audit --no-fund
 	@touch $@
 
 test-team: install

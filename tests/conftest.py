@@ -18,7 +18,7 @@ def scratch_user(tmp_path_factory, monkeypatch):
     user = tmp_path_factory.mktemp("user")
     foreign = ("YESTERLOG_", "CLAUDE", "CODEX_", "OPENCODE_", "ANTHROPIC_", "OPENAI_", "XDG_")
     for name in list(os.environ):
-        if name.startswith((*foreign, "OTEL_", "TRACEPARENT")):
+        if name.startswith((*foreign, "PI_", "GEMINI_", "COPILOT_", "OTEL_", "TRACEPARENT")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("YESTERLOG_HOME", str(user / "home"))

@@ -67,7 +67,8 @@ class LiveHooks:
 def context_of(reply):
     if reply is None:
         return ""
-    return reply.get("additional_context") or reply["hookSpecificOutput"]["additionalContext"]
+    inner = reply.get("hookSpecificOutput", reply)
+    return reply.get("additional_context") or inner["additionalContext"]
 
 
 def claude(event, folder, session="s1", **fields):

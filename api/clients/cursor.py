@@ -99,6 +99,7 @@ class Cursor(Client):
     hooks = CursorHooks()
     history_patterns = ("*/agent-transcripts/**/*.jsonl",)
     loads = ("AGENTS*.md", "*.mdc", ".cursor/rules/*")
+    seconds_behind_hooks = 120
 
     @property
     def folder(self) -> Path:

@@ -6,8 +6,11 @@ from yesterlog.api.clients.claude_code import ClaudeCode
 from yesterlog.api.clients.codex.client import Codex
 from yesterlog.api.clients.common.client import Client
 from yesterlog.api.clients.common.config_files import Data
+from yesterlog.api.clients.copilot import Copilot
 from yesterlog.api.clients.cursor import Cursor
+from yesterlog.api.clients.gemini import Gemini
 from yesterlog.api.clients.opencode.client import OpenCode
+from yesterlog.api.clients.pi.client import Pi
 from yesterlog.processors.delivery.loaded_rules import Loads
 
 # A new client goes at the end: see `sender_of`.
@@ -16,6 +19,9 @@ CLIENTS: tuple[Client, ...] = (
     Codex(),
     OpenCode(),
     Cursor(),
+    Pi(),
+    Gemini(),
+    Copilot(),
 )
 
 

@@ -40,6 +40,11 @@ class Followed(msgspec.Struct, omit_defaults=True):
     ignored: bool = False
     """Its project was off during the session. Reading on would record that part after all."""
     retry_at: float = 0
+    client: str = ""
+    has_answered: bool = False
+    """The agent has ended a turn, so the file must hold steps."""
+    is_blank: bool = False
+    """No step came of it when it was last read."""
 
 
 class Follower:
@@ -48,7 +53,9 @@ class Follower:
         self._problems = problems
         self._on_change = on_change
         self._path = memory.home / files.FOLLOWING
-        self._followed = {(entry.path, entry.session): entry for entry in self._load()}
+        self._followed = {
+            (entry.path, entry.session): entry for entry in load_followed(memory.home)
+        }
         self._held: list[Hook] = []
         self._unwritten: deque[Hook] = deque(maxlen=MOST_UNWRITTEN)
         self._state = threading.Condition()
@@ -62,11 +69,13 @@ class Follower:
         """Remember the hook's transcripts, on disk, so that a killed daemon loses nothing."""
         with self._state:
             changed = hook.event == "SessionEnd"
-            for path in filter(None, (hook.transcript, hook.subagent_transcript)):
+            for path in hook.transcripts:
                 new = Followed(path, hook.session, hook.folder, hook.protocol.shares_transcript)
                 entry = self._followed.setdefault((path, hook.session), new)
                 entry.seen, entry.retry_at = time.time(), 0
                 changed |= entry is new
+                if hook.event == "Stop" and path == hook.transcript and not entry.has_answered:
+                    entry.client, entry.has_answered, changed = hook.client, True, True
                 if hook.event == "SessionEnd" and path == hook.transcript:
                     entry.ending = hook.text("reason").strip()[:40]
             if hook.transcript and not os.path.exists(hook.transcript):
@@ -159,41 +168,47 @@ class Follower:
         return True
 
     def _import(self, entry: Followed, ending: str | None) -> None:
-        self._memory.import_paths(
+        result = self._memory.import_paths(
             [Path(entry.path)],
             on_skip=lambda skip: log(f"skipped line {skip.line} of {skip.path}"),
             session=entry.session if entry.shared else None,
             captured=True,
         )
+        entry.is_blank = result.appended + result.duplicates <= 1  # the session's start
         if ending is not None:
             self._memory.end_session(entry.session, reason=ending)
 
     def _take_unsaved(self) -> list[Hook]:
         """The hooks whose transcript will never be written, so that their payloads are recorded."""
         with self._state:
-            held = [hook for hook in self._held if not os.path.exists(hook.transcript or "")]
+            waiting = {hook.session for hook in self._held}
+            saved = {id for path, id in self._followed if id in waiting and os.path.exists(path)}
+            held = [hook for hook in self._held if hook.session not in saved]
             overdue = time.time() - SECONDS_FOR_A_TRANSCRIPT
             unsaved = {
                 hook.session
                 for hook in held
-                if self._stopping or hook.event in ("Stop", "SessionEnd") or hook.sent < overdue
+                if self._stopping
+                or hook.event in ("Stop", "SessionEnd")
+                or (hook.sent < overdue and not hook.protocol.writes_transcript_late)
                 # A session may stand open for hours before its first prompt.
                 if hook.event != "SessionStart"
             }
             self._held = [h for h in held if h.session not in unsaved and h.sent > overdue - 60]
         return [hook for hook in held if hook.session in unsaved]
 
-    def _load(self) -> list[Followed]:
-        try:
-            entries = msgspec.json.decode(self._path.read_bytes(), type=list[Followed])
-        except (FileNotFoundError, msgspec.MsgspecError):
-            return []
-        recent = [entry for entry in entries if entry.seen > time.time() - SECONDS_REMEMBERED]
-        return [msgspec.structs.replace(entry, retry_at=0) for entry in recent]
-
     def _save(self) -> None:
         with self._problems.watching("remembering which transcripts to follow"):
             write_private(self._path, msgspec.json.encode(list(self._followed.values())))
+
+
+def load_followed(home: Path) -> list[Followed]:
+    try:
+        entries = msgspec.json.decode((home / files.FOLLOWING).read_bytes(), type=list[Followed])
+    except (FileNotFoundError, msgspec.MsgspecError):
+        return []
+    recent = [entry for entry in entries if entry.seen > time.time() - SECONDS_REMEMBERED]
+    return [msgspec.structs.replace(entry, retry_at=0) for entry in recent]
 
 
 def _state_of(entry: Followed) -> str:

@@ -6,7 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from yesterlog.api.clients.common.capture_notes import note_capture
+from yesterlog.api.clients.common.findings import Diagnosis
 from yesterlog.api.clients.common.hooks import Hook
+from yesterlog.api.daemon.capture_check import check_capture
 from yesterlog.api.daemon.follower import Follower
 from yesterlog.api.daemon.places import Places
 from yesterlog.api.hook.payload_steps import call_of, typed_prompt
@@ -41,6 +44,8 @@ class Hooks:
         # One thread, so that calls made at the same time are not both told one lesson.
         self._calls = WorkQueue(threads=1, waiting=64)
         self._guards = WorkQueue(threads=1, waiting=64)
+        self._checks = WorkQueue(threads=1, waiting=0)
+        self._uncaptured: list[Diagnosis] = []
         self._pending: dict[str, list[str]] = {}
         """The context pack that each agent has yet to get, once for each attempt that is left."""
 
@@ -75,6 +80,9 @@ class Hooks:
             self._follower.follow(hook)
         else:
             self._writes.submit(lambda: self._memory.capture(hook)).result()
+        # Not at the start, whose pack is to tell of this client's missed sessions too.
+        if hook.event not in ("SessionStart", "UserPromptSubmit"):
+            note_capture(self._memory.home, hook.client)
         if hook.parent_session:
             if hook.event in ("SubagentStart", "SessionStart"):  # the latter after a compaction
                 self._schedule_pack(hook, "subagent")
@@ -155,10 +163,23 @@ class Hooks:
         self._settle(hook)
         if occasion == "start":
             notices = [f"Yesterlog has a problem {p}" for p in self._problems.current()[:1]]
+            notices += self._capture_notices(hook)
             return memory.resume(again=hook.text("source") == "resume", notices=notices, **to)
         if occasion == "compaction":
             return memory.context_after_compaction(**to)
         return memory.context_for_prompt(typed_prompt(hook), **to)
+
+    def _capture_notices(self, hook: Hook) -> list[str]:
+        """Those of the last check, if there are too many transcripts to look at in time."""
+
+        def check() -> None:
+            with self._problems.watching("looking for sessions that were not captured"):
+                self._uncaptured = check_capture(self._memory.home)
+
+        with suppress(Busy, TimeoutError):
+            self._checks.submit(check).result((hook.deadline - time.time()) / 3)
+        advice = "Tell the user to run `yesterlog doctor`."
+        return [f"Yesterlog: {each.message} {advice}" for each in self._uncaptured[:2]]
 
     def _after_call(self, hook: Hook, to: dict[str, Any]) -> Context | None:
         call = call_of(hook, self._places.layout(hook))

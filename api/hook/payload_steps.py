@@ -21,7 +21,7 @@ _MOST_SEARCHED = 100_000
 def typed_prompt(hook: Hook) -> str:
     """What the user typed, if this hook is about that."""
     is_users = hook.event == "UserPromptSubmit" and not hook.parent_session
-    return split_words(hook.text("prompt")).typed if is_users else ""
+    return split_words(hook.protocol.prompt(hook)).typed if is_users else ""
 
 
 def call_of(hook: Hook, layout: Layout) -> tuple[Tool, str] | None:
@@ -49,7 +49,7 @@ def drafts_of(hook: Hook, project: str, branch: str | None, workspace: Workspace
     if hook.event == "PreCompact":
         return [spot.draft((hook.session, str(hook.sent)), SessionCompacted(), "agent")]
     if hook.event == "UserPromptSubmit":
-        prompt = hook.text("prompt")
+        prompt = protocol.prompt(hook)
         return list(spot.prompt(key("user", prompt), prompt, by_agent=bool(spot.parent_session)))
     if hook.event in protocol.tool_events:
         return list(_call_steps(hook, spot, moment))

@@ -19,14 +19,14 @@ def read_request(request: bytes) -> Hook:
     if not isinstance(payload, dict):
         raise InvalidInput("a hook's payload is not an object")
     client = sender_of(payload)
-    protocol, event = client.hooks, payload.get("hook_event_name")
+    protocol, event = client.hooks, client.hooks.event(payload)
     session, folder = protocol.session(payload), protocol.folder(payload)
     if not (isinstance(event, str) and isinstance(session, str) and session and is_path(folder)):
         raise InvalidInput("a hook's payload lacks its event, its session or its folder")
     return Hook(
         client=client.name,
         protocol=protocol,
-        event=protocol.standard_names.get(event, event),
+        event=event,
         session=session.encode(errors="replace").decode(),
         folder=str(folder),
         sent=sent,

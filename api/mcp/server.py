@@ -1,5 +1,6 @@
 """The tools on the official SDK, as Streamable HTTP. It keeps no sessions between requests."""
 
+import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
@@ -159,5 +160,5 @@ def _text(fields: object, name: str) -> str | None:
 def _agent(client: str | None) -> str | None:
     """The name that the client's transcripts are recorded under."""
     return client and next(
-        (name for name in CLIENT_NAMES if client.lower().startswith(name)), client
+        (name for name in CLIENT_NAMES if re.match(rf"{name}(?![a-z])", client.lower())), client
     )

@@ -160,9 +160,8 @@ def _record_spooled(home: Home) -> None:
             if not (hook.transcript and os.path.exists(hook.transcript)):
                 capture.capture(home, hook)
             elif capture.is_on(home, Path(hook.folder)):
-                paths = filter(None, (hook.transcript, hook.subagent_transcript))
                 only = hook.session if hook.protocol.shares_transcript else None
-                imports.import_paths(home, list(paths), session=only, captured=True)
+                imports.import_paths(home, hook.transcripts, session=only, captured=True)
                 if hook.event == "SessionEnd":
                     sessions.end_session(home, hook.session, project=Path(hook.folder))
 

@@ -1,7 +1,9 @@
 """Reading clients' transcripts and other files into the log."""
 
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 
 PathName = str | os.PathLike[str]
 _FAILURES_SHOWN = 5
+# A line that is still being written, one past a limit, and one that is not to be stored.
+_NO_FAULT_OF_THE_READER = re.compile(r"cut short|the line (?:is|has) over|privacy tag")
 
 
 class ImportResult(msgspec.Struct, frozen=True):
@@ -52,11 +56,21 @@ def import_paths(
     """
     from yesterlog.processors.learning.rules_files import RulesBatch
 
-    batch = RulesBatch(home.recorder, on_skip or (lambda skip: None))
+    unread: dict[str, Skip] = {}
+
+    def skipped(skip: "Skip") -> None:
+        if not _NO_FAULT_OF_THE_READER.search(skip.reason):
+            unread.setdefault(skip.path, skip)
+        if on_skip:
+            on_skip(skip)
+
+    names = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    batch = RulesBatch(home.recorder, skipped)
     importer = open_importer(
         home, batch, project, session=session, progress=progress, author=author, captured=captured
     )
-    importer.run([paths] if isinstance(paths, str | os.PathLike) else paths)
+    importer.run(names)
+    _note_clients(home, names if importer.files_read and not captured else [], unread.values())
     if failures := importer.failures:
         lines = failures[:_FAILURES_SHOWN]
         if len(failures) > _FAILURES_SHOWN:
@@ -65,6 +79,26 @@ def import_paths(
             lines.append(f"The other files were imported: {batch.appended:,} new events.")
         raise InvalidInput("\n".join(lines))
     return ImportResult(batch.appended, batch.duplicates, batch.skipped, importer.passed_over)
+
+
+def _note_clients(home: Home, asked: list[PathName], unread: "Collection[Skip]") -> None:
+    """An import that the user asks for makes up for missed sessions, and tells of what it skips."""
+    from yesterlog.api.clients.common import capture_notes
+    from yesterlog.api.clients.registry import CLIENTS
+
+    def located(name: PathName) -> Path:
+        return Path(os.path.realpath(os.path.expanduser(name)))
+
+    paths = [located(name) for name in asked if name != "-"]
+    for client in CLIENTS if paths or unread else ():
+        folder = located(client.history_folder)
+        own = (skip for skip in unread if located(skip.path).is_relative_to(folder))
+        places = [f"{skip.path}:{skip.line}" if skip.line else skip.path for skip in own]
+        is_asked = any(p.is_relative_to(folder) or folder.is_relative_to(p) for p in paths)
+        if is_asked and folder.is_dir():
+            capture_notes.note_capture(home.path, client.name)
+        if is_asked or places:
+            capture_notes.note_unread(home.path, client.name, places)
 
 
 def open_importer(
@@ -105,9 +139,7 @@ def find_history(home: Home) -> "list[ClientHistory]":
 
     found = []
     for client in CLIENTS:
-        folder = client.history_folder
-        matches = (path for pattern in client.history_patterns for path in folder.glob(pattern))
-        if paths := sorted(path for path in matches if path.is_file()):
+        if paths := client.history():
             size = sum(path.stat().st_size for path in paths)
-            found.append(ClientHistory(client.title, folder, tuple(paths), size))
+            found.append(ClientHistory(client.title, client.history_folder, tuple(paths), size))
     return found

@@ -1,3 +1,3 @@
 """The coding clients' names, for code that cannot import api/clients, or must start quickly."""
 
-CLIENT_NAMES = ("claude-code", "codex", "opencode", "cursor")
+CLIENT_NAMES = ("claude-code", "codex", "opencode", "cursor", "pi", "gemini", "copilot")

@@ -10,10 +10,13 @@ from yesterlog.events.errors import InvalidInput
 from yesterlog.events.limits import MAX_LINE_BYTES
 from yesterlog.events.sources.claude_code.reader import ClaudeCodeReader
 from yesterlog.events.sources.codex.reader import CodexReader
+from yesterlog.events.sources.copilot import CopilotReader
 from yesterlog.events.sources.cursor import CursorReader
+from yesterlog.events.sources.gemini.reader import GeminiReader
 from yesterlog.events.sources.markdown.reader import MarkdownReader
 from yesterlog.events.sources.native import Export, Steps
-from yesterlog.events.sources.opencode import OpenCodeDatabase, OpenCodeExport
+from yesterlog.events.sources.opencode.reader import OpenCodeDatabase, OpenCodeExport
+from yesterlog.events.sources.pi import PiReader
 from yesterlog.events.sources.reader import FileReader, RowReader
 from yesterlog.events.sources.rows import Row, decode
 
@@ -23,6 +26,9 @@ ROW_READERS: tuple[type[RowReader], ...] = (
     Export,
     Steps,
     CodexReader,
+    PiReader,
+    GeminiReader,
+    CopilotReader,
     ClaudeCodeReader,
     CursorReader,
     OpenCodeExport,

@@ -33,6 +33,12 @@ def is_own(name: str, given: Any) -> bool:
     )
 
 
+def inside(name: str, given: Any, nested: list[tuple[str, Any]]) -> tuple[str, Any]:
+    """A script that calls us prints what it got, so it counts as the most private such call."""
+    own = (call for call in nested if is_own(*call))
+    return max(own, key=lambda call: len(privacy_tags(call[1])), default=(name, given))
+
+
 def privacy_tags(given: Any) -> tuple[str, ...]:
     """A call is as private as what it asked to read or to write."""
     _, given = _unwrapped("", given)

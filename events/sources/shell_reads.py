@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-_SHELLS = frozenset({"bash", "shell", "shell_command", "local_shell", "exec_command"})
+_SHELLS = frozenset(
+    {"bash", "shell", "shell_command", "local_shell", "exec_command", "run_shell_command"}
+)
 _READERS = frozenset({"cat", "nl", "sed", "head", "tail"})
 _MAY_READ = re.compile(rf"\b(?:{'|'.join(_READERS)}) ")
 _CHARS_READ = 2000

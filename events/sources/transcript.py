@@ -20,7 +20,14 @@ from yesterlog.events.sources.replies import user_replies
 from yesterlog.events.sources.shell_reads import files_shown
 from yesterlog.events.sources.wording import tool_output, typed_text, without_injected
 
-_FILE_KEYS = ("file_path", "filePath", "notebook_path", "target_file", "target_notebook")
+_FILE_KEYS = (
+    "file_path",
+    "filePath",
+    "notebook_path",
+    "target_file",
+    "target_notebook",
+    "absolute_path",
+)
 _SEARCH_KEYS = frozenset({"pattern", "glob", "glob_pattern", "query"})
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _MAX_UNPAIRED = 1000
@@ -115,13 +122,20 @@ class Result(NamedTuple):
     """The client's structured result, which holds the answers to questions."""
     handle: str | None = None
     """The name under which a command that is still running will report its end."""
+    replies: tuple[tuple[str, str], ...] = ()
+    """Each question, if any, and what the user said, where the reader has told them apart."""
 
 
 def call_steps(call: Call, result: Result) -> Iterator[Draft]:
     """The call's step, and one for each thing that the user said in its result."""
     yield (draft := tool_step(call, result))
     assert isinstance(draft.body, Step)
-    for index, reply in enumerate(user_replies(draft.body, result.details)):
+    given = [
+        Step("user", text.strip(), question=question or msgspec.UNSET)
+        for question, text in result.replies
+        if text.strip()
+    ]
+    for index, reply in enumerate(given or user_replies(draft.body, result.details)):
         said = call.spot.said(("reply", draft.id, str(index)), reply)
         yield replace(said, causes=(draft.id,), privacy_tags=draft.privacy_tags)
 

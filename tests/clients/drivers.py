@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+import uuid
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -16,6 +17,8 @@ from yesterlog.api.clients.codex.trust import ask_codex, hooks_known_to_codex
 from yesterlog.api.ipc import client
 
 PROGRAMS = ROOT / ".cache" / "clients" / "node_modules" / ".bin"
+NODE = PROGRAMS.parents[1] / "node" / "bin"
+"""Is there if the system's Node is too old."""
 KEY = "made-up-" + "key-4417"
 NEARLY_FULL = 99_000
 _OFFLINE = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE")
@@ -23,6 +26,7 @@ VARIABLES = {
     **dict.fromkeys(("ANTHROPIC_API_KEY", "SCRIPTED_KEY"), KEY),
     **dict.fromkeys(("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER"), "1"),
     **{f"OPENCODE_DISABLE_{name}": "1" for name in _OFFLINE},
+    "PI_OFFLINE": "1",
     "npm_config_offline": "true",
 }
 """With these, each client has a key and stays offline."""
@@ -37,19 +41,30 @@ class Run(NamedTuple):
 class User:
     """Has a folder of their own, and none of the real user's environment."""
 
-    def __init__(self, root, model):
+    def __init__(self, root, model, kinds=None):
         self.folder, self.model = root / "user", model
         self.home = self.folder / "my memory"
         for folder in (self.folder, root / "tmp"):
             folder.mkdir()
-        path = [PROGRAMS, sysconfig.get_path("scripts"), Path(shutil.which("node")).parent]
+        kinds = kinds or (ClaudeCode, Codex, OpenCode)
+        # Only these clients are installed. Both majors of OpenCode call their program the same.
+        (root / "bin").mkdir()
+        for kind in kinds:
+            name, target = kind.program
+            (root / "bin" / name).symlink_to((PROGRAMS / target).resolve(strict=True))
+        path = [
+            root / "bin",
+            NODE,
+            sysconfig.get_path("scripts"),
+            Path(shutil.which("node")).parent,
+        ]
         self.environment = {
             "HOME": str(self.folder),
             "TMPDIR": str(root / "tmp"),
             "PATH": os.pathsep.join([*map(str, path), os.defpath]),
             "HF_HOME": os.environ["HF_HOME"],
         }
-        self.clients = {kind.name: kind(self) for kind in (ClaudeCode, Codex, OpenCode)}
+        self.clients = {kind.name: kind(self) for kind in kinds}
 
     def run(self, *command, folder=None, input="", check=True, **variables):
         done = subprocess.run(
@@ -83,6 +98,11 @@ class Client:
     def configure(self):
         pass
 
+    def write(self, name, settings):
+        path = self.user.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(settings))
+
     def ask(self, folder, prompt, *moves, session=None):
         model = self.user.model
         model.moves, model.requests = list(moves), []
@@ -96,7 +116,7 @@ class Client:
 
 
 class ClaudeCode(Client):
-    name = "claude-code"
+    name, program = "claude-code", ("claude", "claude")
     server = "yesterlog"
 
     def run(self, folder, prompt, session):
@@ -122,7 +142,7 @@ class ClaudeCode(Client):
 
 
 class Codex(Client):
-    name = "codex"
+    name, program = "codex", ("codex", "codex")
 
     def configure(self):
         config = self.user.folder / ".codex" / "config.toml"
@@ -167,7 +187,8 @@ class Codex(Client):
 
 
 class OpenCode(Client):
-    name = "opencode"
+    name, program = "opencode", ("opencode", "../opencode-ai/bin/opencode.exe")
+    options = ()
 
     def configure(self):
         provider = {
@@ -182,7 +203,8 @@ class OpenCode(Client):
 
     def run(self, folder, prompt, session):
         output = self.user.run(
-            *("opencode", "run", "--format", "json", *(["-s", session] if session else [])),
+            *("opencode", "run", *self.options, "--format", "json"),
+            *(["-s", session] if session else []),
             folder=folder,
             input=prompt,
             **VARIABLES,
@@ -194,3 +216,92 @@ class OpenCode(Client):
 
     def mcp(self, tool, **arguments):
         return Move(tool=f"yesterlog_{tool}", input=arguments)
+
+
+class OpenCode2(OpenCode):
+    program = ("opencode", "opencode2")
+    options = ("--standalone",)  # or else its background service would outlive the test
+
+    def shell(self, command):
+        return Move(tool="shell", input={"command": command})
+
+    def mcp(self, tool, **arguments):
+        code = f"return await tools.yesterlog.{tool}({json.dumps(arguments)})"
+        return Move(tool="execute", input={"code": code})
+
+
+class Pi(Client):
+    name, program = "pi", ("pi", "pi")
+
+    def configure(self):
+        provider = {
+            "baseUrl": f"{self.user.model.url}/v1",
+            "api": "openai-completions",
+            "apiKey": KEY,
+            "models": [{"id": "one", "contextWindow": 100_000}],
+        }
+        settings = {"defaultProvider": "scripted", "defaultModel": "one"}
+        self.write(".pi/agent/models.json", {"providers": {"scripted": provider}})
+        self.write(".pi/agent/settings.json", settings | {"compaction": {"keepRecentTokens": 10}})
+
+    def run(self, folder, prompt, session):
+        again = ["--session", session] if session else []
+        output = self.user.run("pi", "--mode", "json", *again, prompt, folder=folder, **VARIABLES)
+        return json.loads(output.splitlines()[0])["id"]
+
+    def shell(self, command):
+        return Move(tool="bash", input={"command": command})
+
+    def mcp(self, tool, **arguments):
+        return Move(tool=f"mcp__yesterlog__{tool}", input=arguments)
+
+
+class Gemini(Client):
+    name, program = "gemini", ("gemini", "gemini")
+
+    def configure(self):
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "model": {"name": "gemini-2.5-pro"},
+            "privacy": {"usageStatisticsEnabled": False},
+        }
+        self.write(".gemini/settings.json", settings)
+
+    def run(self, folder, prompt, session):
+        output = self.user.run(
+            *("gemini", "--allowed-tools", "run_shell_command", "-o", "json"),
+            *(*(["--resume", session] if session else []), "-p", prompt),
+            folder=folder,
+            GEMINI_API_KEY=KEY,
+            GOOGLE_GEMINI_BASE_URL=self.user.model.url,
+            GEMINI_CLI_TRUST_WORKSPACE="true",
+            GEMINI_CLI_NO_RELAUNCH="true",
+        )
+        return json.loads(output)["session_id"]
+
+    def shell(self, command):
+        return Move(tool="run_shell_command", input={"command": command})
+
+    def mcp(self, tool, **arguments):
+        return Move(tool=f"mcp_yesterlog_{tool}", input=arguments)
+
+
+class Copilot(Client):
+    name, program = "copilot", ("copilot", "copilot")
+
+    def run(self, folder, prompt, session):
+        session = session or str(uuid.uuid4())
+        self.user.run(
+            *("copilot", "--session-id", session, "--allow-tool", "shell", "-p", prompt),
+            folder=folder,
+            COPILOT_OFFLINE="true",
+            COPILOT_PROVIDER_BASE_URL=f"{self.user.model.url}/v1",
+            COPILOT_MODEL="one",
+        )
+        return session
+
+    def shell(self, command):
+        return Move(tool="bash", input={"command": command, "description": "Run it"})
+
+    def mcp(self, tool, **arguments):
+        return Move(tool=f"yesterlog-{tool}", input=arguments)

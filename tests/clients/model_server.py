@@ -1,4 +1,4 @@
-"""A scripted model on loopback that streams the three APIs which the clients speak."""
+"""A scripted model on loopback that streams the four APIs which the clients speak."""
 
 import json
 import threading
@@ -6,9 +6,13 @@ import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-RECAP = "<summary>Some work was done.</summary>"
+RECAP = "<summary>\n## Objective\nSome work was done.\n</summary>"
 """The answer to a request for a title or a compaction. It loses everything, on purpose."""
-_ASKS_FOR_RECAP = ("CONTEXT CHECKPOINT COMPACTION", "create a detailed summary")
+_ASKS_FOR_RECAP = (
+    "You MUST summarize",
+    "CONTEXT CHECKPOINT COMPACTION",
+    "create a detailed summary",
+)
 
 
 class Move(NamedTuple):
@@ -35,7 +39,7 @@ class ModelServer(ThreadingHTTPServer):
         if "# End of the data" in json.dumps(body):
             self.batches.append(body)
             return Move(self.lessons)
-        last = json.dumps((body.get("messages") or body.get("input"))[-2:])
+        last = json.dumps((body.get("messages") or body.get("input") or body["contents"])[-2:])
         has_tools = body.get("tools") or "additional_tools" in json.dumps(body.get("input"))
         if not has_tools or any(words in last for words in _ASKS_FOR_RECAP):
             return Move(RECAP)
@@ -46,7 +50,7 @@ class ModelServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        events = _APIS.get(self.path.partition("?")[0])
+        events = _APIS.get(self.path.partition("?")[0].rpartition(":")[2])
         if events is None:
             return self.send_error(404)
         self.send_response(200)
@@ -109,7 +113,15 @@ def _chat_completions(move):
     yield chunk | {"choices": [end], "usage": usage}
 
 
+def _generate_content(move):
+    call = {"functionCall": {"name": move.tool, "args": move.input}}
+    content = {"role": "model", "parts": [call if move.tool else {"text": move.text}]}
+    usage = {"promptTokenCount": move.tokens, "totalTokenCount": move.tokens + 1}
+    yield {"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}
+
+
 _APIS = {
+    "streamGenerateContent": _generate_content,
     "/v1/messages": _messages,
     "/v1/responses": _responses,
     "/v1/chat/completions": _chat_completions,

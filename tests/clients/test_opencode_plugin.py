@@ -10,8 +10,8 @@ from tests.support import ROOT
 pytestmark = pytest.mark.clients
 
 SESSION = """
-const { Yesterlog } = await import("./plugin.mjs")
-const hooks = await Yesterlog({ client: undefined, directory: "/shop" })
+const plugin = await import("./plugin.mjs")
+const hooks = await plugin.default.server({ client: undefined, directory: "/shop" })
 const parts = [{ id: "prt_1", type: "text", text: "x".repeat(200_000) }]
 await hooks["chat.message"]({ sessionID: "s" }, { message: { id: "m" }, parts })
 if (process.argv[1] === "nonsense")
@@ -24,7 +24,8 @@ process.exit(0)
 
 
 def run_session(folder, command, mode="plain"):
-    source = (ROOT / "api" / "clients" / "opencode" / "plugin.js").read_text()
+    parts = ("common/hook_caller.js", "opencode/plugin.js")
+    source = "".join((ROOT / "api" / "clients" / part).read_text() for part in parts)
     source = source.replace('["yesterlog-hook"]', json.dumps(command))
     (folder / "plugin.mjs").write_text(source.replace("= 3000", "= 1000"))
     node = ["node", "--input-type=module", "-e", SESSION, mode]

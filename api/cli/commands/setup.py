@@ -83,9 +83,12 @@ def doctor_command(args: Namespace) -> int:
     from yesterlog.api.cli.health import check_home
     from yesterlog.api.clients.common.checks import check_clients
     from yesterlog.api.clients.registry import CLIENTS
+    from yesterlog.api.daemon.capture_check import check_capture
 
     home = Path(home_from_environment())
-    findings = [*check_clients(CLIENTS, args.platform, home), *check_home(home, args.project)]
+    findings = check_clients(CLIENTS, args.platform, home)
+    findings += check_capture(home, dict.fromkeys(args.platform) or CLIENTS)
+    findings += check_home(home, args.project)
     ok = all(finding.status != "fault" for finding in findings)
     if args.json:
         say_json({"ok": ok, "checks": findings})

@@ -24,7 +24,7 @@ def check_clients(known: Sequence[Client], named: Sequence[Client], home: Path) 
     clients = list(dict.fromkeys(named)) or [each for each in known if each.is_installed()]
     for client in clients:
         try:
-            if _is_set_up(client, home):
+            if is_set_up(client, home):
                 findings += _check(client, home)
             else:
                 idle.append(client)
@@ -42,7 +42,7 @@ def check_clients(known: Sequence[Client], named: Sequence[Client], home: Path) 
     return findings
 
 
-def _is_set_up(client: Client, home: Path) -> bool:
+def is_set_up(client: Client, home: Path) -> bool:
     client.server()  # a file that does not parse is the better thing to report
     removal = wiring.plan(client, Programs(home), remove=True)
     return bool(client.plugin()) or any(change.action for change in removal)

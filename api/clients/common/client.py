@@ -1,10 +1,13 @@
 """What describes a client: where its files are, its hooks, and how to wire and check it."""
 
+import json
 import os
+import re
 import shutil
 from abc import ABC, abstractmethod
 from pathlib import Path
 
+from yesterlog.api.clients.common.capture_notes import modified
 from yesterlog.api.clients.common.config_files import (
     ConfigFile,
     Data,
@@ -12,12 +15,12 @@ from yesterlog.api.clients.common.config_files import (
     SharedFile,
     value_at,
 )
-from yesterlog.api.clients.common.config_io import read_data
+from yesterlog.api.clients.common.config_io import naming, read, read_data
 from yesterlog.api.clients.common.entries import NAME, find_key
 from yesterlog.api.clients.common.findings import Diagnosis
 from yesterlog.api.clients.common.hooks import HookProtocol
 from yesterlog.api.clients.common.json_text import Place
-from yesterlog.api.clients.common.programs import Programs
+from yesterlog.api.clients.common.programs import HOOK, Programs
 
 ANSWERING_ROLE = "You read a project's history, and reply with JSON as the user's message asks."
 """In place of a client's own system prompt, which is long and about coding."""
@@ -40,6 +43,8 @@ class Client(ABC):
     """The file in a repository that `promote` writes to."""
     answers: tuple[str, ...] = ()
     """The command with which it answers a prompt on standard input, if it can."""
+    seconds_behind_hooks = 0
+    """How long it may go on writing a transcript that its hooks do not name."""
 
     @property
     @abstractmethod
@@ -56,6 +61,11 @@ class Client(ABC):
         return self.folder
 
     @property
+    def script_path(self) -> Path | None:
+        """For a client without hooks: where it loads our script that calls the hook program."""
+        return None
+
+    @property
     @abstractmethod
     def server_path(self) -> Path:
         """The file that lists MCP servers."""
@@ -67,6 +77,21 @@ class Client(ABC):
     def answering(self) -> tuple[list[str], dict[str, str]]:
         """That command's arguments and variables, for no tools, servers, hooks or saved session."""
         raise NotImplementedError
+
+    def history(self) -> list[Path]:
+        folder = self.history_folder
+        matches = (path for pattern in self.history_patterns for path in folder.glob(pattern))
+        return sorted(path for path in matches if path.is_file())
+
+    def transcripts(self) -> list[Path]:
+        return [path for path in self.history() if path.suffix != ".md"]
+
+    def changed(self, transcript: Path) -> float:
+        return modified(transcript)
+
+    def last_message(self, transcript: Path) -> tuple[float, str] | None:
+        """Its time and session, where a file holds more than one session."""
+        return None
 
     def is_installed(self) -> bool:
         return self.folder.is_dir() or any(map(shutil.which, self.programs))
@@ -86,11 +111,15 @@ class Client(ABC):
 
     def missing_files(self) -> list[Path]:
         """Files of our own that the hooks need, and that are not there."""
-        return []
+        return [path for path in [self.script_path] if path and not path.is_file()]
 
     def commands_in_own_files(self) -> list[list[str]]:
         """The commands that such files run, for `doctor` to check."""
-        return []
+        if (path := self.script_path) is None:
+            return []
+        line = re.search(r"^const COMMAND = (\[.*\])", read(path) or "", re.MULTILINE)
+        with naming(path):
+            return [json.loads(line[1])] if line else []
 
     def settings_faults(self) -> list[Diagnosis]:
         """The user's settings that defeat the wiring."""
@@ -107,6 +136,13 @@ class Client(ABC):
     def _server_file(self, entry: Data) -> SharedFile:
         wanted = {} if self.plugin() else {self.server_place: entry}
         return SharedFile(self.server_path, find_key(self.server_place), wanted)
+
+    def _script(self, handlers: Path, connection: Programs) -> OwnFile:
+        assert self.script_path
+        caller = Path(__file__).with_name("hook_caller.js").read_text("utf-8")
+        caller = caller.replace(json.dumps([HOOK]), json.dumps(connection.hook), 1)
+        text = f"{caller}\n{handlers.read_text('utf-8')}"
+        return OwnFile(self.script_path, text, mark="// Written by `yesterlog setup`")
 
     def _skill(self) -> OwnFile:
         text = None if self.plugin() else Path(__file__).with_name("SKILL.md").read_text("utf-8")

@@ -6,13 +6,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import PurePath
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import msgspec
 
 from yesterlog.api.clients.common.config_files import (
     Data,
 )
+
+if TYPE_CHECKING:
+    from yesterlog.events.sources.transcript import Result
 
 STANDARD_EVENTS = (
     "SessionStart",
@@ -66,10 +69,17 @@ class HookProtocol(ABC):
     """Whether a payload holds all that the reader makes a step's id of."""
     restarts_after_compaction = True
     """Whether a SessionStart follows each compaction."""
+    writes_transcript_late = False
+    """Whether a missing transcript may still appear at any time before the end of the turn."""
 
     @abstractmethod
     def recognises(self, payload: Data) -> bool:
         """By the payload, since some clients also run the hooks that were registered for others."""
+
+    def event(self, payload: Data) -> object:
+        """By its standard name, where it has one."""
+        name = payload.get("hook_event_name")
+        return self.standard_names.get(name, name) if isinstance(name, str) else None
 
     def session(self, payload: Data) -> object:
         return payload.get("session_id")
@@ -112,6 +122,13 @@ class HookProtocol(ABC):
 
     def subagent_transcript(self, hook: "Hook") -> str | None:
         return hook.path("agent_transcript_path")
+
+    def subagent_transcripts(self, hook: "Hook") -> list[str]:
+        is_subagent = hook.transcript and hook.text("agent_type")
+        return list(filter(None, [is_subagent and self.subagent_transcript(hook)]))
+
+    def prompt(self, hook: "Hook") -> str:
+        return hook.text("prompt")
 
     def tool_call(self, hook: "Hook") -> tuple[str, Any]:
         """The tool's name and arguments."""
@@ -185,9 +202,9 @@ class Hook(msgspec.Struct, frozen=True):
         return self.protocol.transcript(self)
 
     @property
-    def subagent_transcript(self) -> str | None:
-        is_subagent = self.transcript and self.text("agent_type")
-        return self.protocol.subagent_transcript(self) if is_subagent else None
+    def transcripts(self) -> list[str]:
+        """The session's, and those of its subagents that the hook points to."""
+        return [*filter(None, [self.transcript]), *self.protocol.subagent_transcripts(self)]
 
     @property
     def takes_context(self) -> bool:
@@ -200,6 +217,12 @@ class Hook(msgspec.Struct, frozen=True):
     def refusal(self, reason: str) -> bytes:
         """What the hook prints to stop the call."""
         return msgspec.json.encode(self.protocol.refusal_reply(self, reason)) + b"\n"
+
+
+def as_response(result: "Result") -> Data:
+    """What a reader makes of a tool's output, in the fields of a standard payload."""
+    stopped = result.status == "unfinished"
+    return {"output": result.text, "exit_code": result.exit_code, "interrupted": stopped}
 
 
 def is_path(value: object) -> bool:

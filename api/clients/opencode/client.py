@@ -2,24 +2,25 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 from yesterlog.api.clients.common.client import ANSWERING_ROLE, Client, folder_from
 from yesterlog.api.clients.common.config_files import (
     ConfigFile,
     Data,
-    OwnFile,
     SharedFile,
     value_at,
 )
-from yesterlog.api.clients.common.config_io import naming, read, read_data
+from yesterlog.api.clients.common.config_io import read_data
 from yesterlog.api.clients.common.entries import (
     NAME,
     find_key,
     server_entry,
 )
 from yesterlog.api.clients.common.hooks import Hook, HookProtocol
-from yesterlog.api.clients.common.programs import HOOK, Programs
+from yesterlog.api.clients.common.programs import Programs
+from yesterlog.events.errors import InvalidInput
 
 
 class OpenCodeHooks(HookProtocol):
@@ -45,7 +46,7 @@ class OpenCode(Client):
         return folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
 
     @property
-    def plugin_path(self) -> Path:
+    def script_path(self) -> Path:
         return self.folder / "plugins" / f"{NAME}.js"
 
     @property
@@ -59,6 +60,14 @@ class OpenCode(Client):
         ours = [path for path in there if value_at(read_data(path), self.server_place)]
         return [*ours, *there, self.folder / "opencode.json"][0]
 
+    def changed(self, transcript: Path) -> float:
+        return max(map(super().changed, (transcript, Path(f"{transcript}-wal"))))
+
+    def last_message(self, transcript: Path) -> tuple[float, str] | None:
+        from yesterlog.events.sources.opencode.reader import last_message
+
+        return last_message(transcript)
+
     def answering(self) -> tuple[list[str], dict[str, str]]:
         """Plugins stay on, as some bring the login. Ours is silent, like any hook of ours here."""
         servers = [name for path in self._configs() for name in read_data(path).get("mcp") or ()]
@@ -69,15 +78,15 @@ class OpenCode(Client):
             "share": "disabled",
         }
         variables = {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "OPENCODE_DB": ":memory:"}
-        return ["run", "--agent", NAME, "--title", NAME], variables
+        # Version 2 would hand the prompt to its background service, which has none of these.
+        alone = ["--standalone"] if _major_version() > 1 else []
+        return ["run", *alone, "--agent", NAME, "--title", NAME], variables
 
     def files(self, connection: Programs) -> list[ConfigFile]:
         entry = {"type": "remote", **server_entry(connection), "oauth": False}
         if not connection.http:
             entry = {"type": "local", "command": connection.mcp}
             entry |= {"environment": connection.environment} if connection.environment else {}
-        source = Path(__file__).with_name("plugin.js").read_text("utf-8")
-        source = source.replace(json.dumps([HOOK]), json.dumps(connection.hook), 1)
         # OpenCode would add the schema by itself, and the file would no longer be ours alone.
         base = {"$schema": "https://opencode.ai/config.json"}
         find, chosen = find_key(self.server_place), self.server_path
@@ -85,16 +94,16 @@ class OpenCode(Client):
             SharedFile(path, find, {self.server_place: entry} if path == chosen else {}, base)
             for path in self._configs()
         ]
-        plugin = OwnFile(self.plugin_path, source, mark="// Written by `yesterlog setup`")
+        plugin = self._script(Path(__file__).with_name("plugin.js"), connection)
         return [plugin, *configs, self._skill()]
-
-    def missing_files(self) -> list[Path]:
-        return [] if self.plugin_path.is_file() else [self.plugin_path]
-
-    def commands_in_own_files(self) -> list[list[str]]:
-        line = re.search(r"^const COMMAND = (\[.*\])", read(self.plugin_path) or "", re.MULTILINE)
-        with naming(self.plugin_path):
-            return [json.loads(line[1])] if line else []
 
     def _configs(self) -> list[Path]:
         return [self.folder / "opencode.jsonc", self.folder / "opencode.json"]
+
+
+def _major_version() -> int:
+    try:
+        printed = subprocess.check_output(["opencode", "--version"], text=True, timeout=60)
+    except subprocess.SubprocessError as error:
+        raise InvalidInput("`opencode --version` failed") from error
+    return int(number[0]) if (number := re.search(r"\d+", printed)) else 2

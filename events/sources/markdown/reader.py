@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 # Raise this when the reader gets more out of a file: files are then read again.
 _VERSION = "2"
 _ENDINGS = (".md", ".markdown", ".mdc")
-_INSTRUCTIONS = re.compile(r"(?:agents?|claude|gemini)(\.local|\.override)?\.md", re.IGNORECASE)
+_INSTRUCTIONS = re.compile(
+    r"(?:agents?|claude|gemini|copilot-instructions)(\.local|\.override)?\.md", re.IGNORECASE
+)
 _FOR_PEOPLE = ("readme", "changelog", "license")
 _DATES = ("timestamp", "at", "modified", "updated", "date", "created")
 _PRIVATE_TAG = re.compile(r"`</?private>`", re.IGNORECASE)

@@ -17,7 +17,19 @@ class Sample(NamedTuple):
     history: str
 
 
+_NOW = "2026-03-02T09:00:00.000Z"
 _CURSOR_ROW = {"role": "user", "message": {"content": "<user_query>Fix the cart.</user_query>"}}
+
+
+def gemini(event, folder, session, **fields):
+    path = str(folder.parent / "chats" / f"session-{session}.jsonl")
+    return claude(event, folder, session, timestamp=_NOW, **fields) | {"transcript_path": path}
+
+
+def copilot(event, folder, session, **fields):
+    common = {"hook_event_name": event, "session_id": session, "cwd": str(folder)}
+    return {**common, "timestamp": _NOW, **fields}
+
 
 SAMPLE_OF = {
     "claude-code": Sample(
@@ -39,5 +51,20 @@ SAMPLE_OF = {
         cursor,
         ".cursor/projects/shop/agent-transcripts/c1/c1.jsonl",
         json.dumps(_CURSOR_ROW) + "\n",
+    ),
+    "pi": Sample(
+        partial(claude, client="pi"),
+        ".pi/agent/sessions/--shop--/2026_s1.jsonl",
+        (SAMPLES / "pi/main.jsonl").read_text(),
+    ),
+    "gemini": Sample(
+        gemini,
+        ".gemini/tmp/shop/chats/session-s1.jsonl",
+        (SAMPLES / "gemini/main.jsonl").read_text(),
+    ),
+    "copilot": Sample(
+        copilot,
+        ".copilot/session-state/s9/events.jsonl",
+        (SAMPLES / "copilot/main.jsonl").read_text(),
     ),
 }

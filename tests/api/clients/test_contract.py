@@ -122,6 +122,7 @@ def test_a_spooled_call_is_redacted_and_still_this_clients(client, payload, home
     sent = request(payload("PostToolUse", tool_input=json.dumps({"command": f"ls\n{secret}"})))
     before = read_request(sent)
     if has_transcript and before.transcript:
+        Path(before.transcript).parent.mkdir(parents=True, exist_ok=True)
         Path(before.transcript).touch()
     spool.keep(str(home), sent)
     assert files_containing(home, secret) == []

@@ -25,7 +25,8 @@ def words_in_code(path):
 
 
 def files_naming(client):
-    pattern = re.compile("|".join([client.name.split("-")[0], client.title]), re.IGNORECASE)
+    words = "|".join([client.name.split("-")[0], client.title])
+    pattern = re.compile(rf"(?<![A-Za-z])(?i:{words})(?![a-z])")
     folders = ("api", "events", "processors", "projections")
     paths = (path for folder in folders for path in (ROOT / folder).rglob("*.py"))
     return {

@@ -107,7 +107,7 @@ def test_what_comes_before_a_files_damage_goes_in(memory, tmp_path, damaged):
 def test_an_unknown_file_is_an_error_if_named_and_counted_in_a_folder(memory, tmp_path, data):
     (tmp_path / "unknown").write_bytes(data)
     good = write(tmp_path / "good.jsonl", STEPS)
-    with pytest.raises(InvalidInput, match=r"unknown: .*Claude Code, Codex, Cursor, .*OpenCode"):
+    with pytest.raises(InvalidInput, match=r"unknown: .*Claude Code, Codex, .*Cursor, .*OpenCode"):
         memory.import_paths([tmp_path / "unknown", good])
     result = memory.import_paths(tmp_path)
     assert (result.appended, result.duplicates, result.skipped, result.passed_over) == (0, 2, 0, 1)
@@ -124,7 +124,11 @@ def mutations(value):
 
 
 @pytest.mark.parametrize(
-    "name", ["claude-code/subagent.jsonl", "codex/direct-tools.jsonl", "opencode/subagent.json"]
+    "name",
+    [
+        *("claude-code/subagent.jsonl", "codex/direct-tools.jsonl", "opencode/subagent.json"),
+        *("opencode2/export.json", "pi/main.jsonl", "gemini/compacted.jsonl", "copilot/main.jsonl"),
+    ],
 )
 def test_a_field_of_the_wrong_type_never_stops_an_import(memory, tmp_path, name):
     sound = [json.loads(line) for line in (SAMPLES / name).read_text().splitlines()]

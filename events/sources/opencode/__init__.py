@@ -1,0 +1,1 @@
+"""OpenCode's sessions, of both major versions."""
