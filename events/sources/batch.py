@@ -14,6 +14,7 @@ from yesterlog.events.sources.rows import START, Place
 
 _MAX_BYTES = 4 * 2**20
 _MAX_ITEMS = 2000
+_ANCHOR_BYTES = 2**16
 
 
 class Skip(msgspec.Struct, frozen=True):
@@ -36,6 +37,14 @@ class ImportCheckpoint(msgspec.Struct, frozen=True):
     events: int = 0
     """How many events came from the text before `place`."""
     memo: str = ""
+    anchors: tuple[Place, Place] = (START, START)
+    """Two earlier places. The end of the text can be checked from the first."""
+    file: tuple[int, int] = (0, 0)
+    """Its inode and size."""
+
+    def anchors_for(self, place: Place) -> tuple[Place, Place]:
+        newer = self.anchors[1]
+        return (newer, place) if place.offset - newer.offset > _ANCHOR_BYTES else self.anchors
 
 
 class Batch:

@@ -1,5 +1,6 @@
 """Reads files into the log, each from where the last import left off."""
 
+import math
 import ntpath
 import os
 import sys
@@ -125,11 +126,12 @@ class Importer:
         checkpoint = self.batch.checkpoint(name)
         if not checkpoint.place.offset or self._author:
             return False
+        trusting = self._captured and _has_only_grown(file, checkpoint)
         if kind.FROM_CLIENT and _needs_earlier_rows(
-            file, kind(source, checkpoint.memo), checkpoint
+            file, kind(source, checkpoint.memo), checkpoint, trusting
         ):
             return False
-        with _rows_after(file, checkpoint) as (rest, raw):
+        with _rows_after(file, checkpoint, trusting) as (rest, raw):
             if rest is not None:
                 self.batch.duplicates += checkpoint.events
                 self._read_rows(file, name, kind(source, checkpoint.memo), rest, checkpoint, raw)
@@ -144,11 +146,14 @@ class Importer:
         start: ImportCheckpoint,
         raw: IO[bytes],
     ) -> None:
-        batch, events, row = self.batch, start.events, None
+        batch, events, row, last = self.batch, start.events, None, start
+        state = (os.fstat(raw.fileno()).st_ino, file.size)
 
         def mark(place: rows.Place | None) -> None:
+            nonlocal last
             if name and place and reader.settled:
-                batch.set_checkpoint(name, ImportCheckpoint(place, events, reader.memo))
+                last = ImportCheckpoint(place, events, reader.memo, last.anchors_for(place), state)
+                batch.set_checkpoint(name, last)
 
         for row in rest:
             items, problem = _read_row(reader, row)
@@ -240,22 +245,43 @@ class Importer:
         return self._projects.claim(Path(folder), remote=remote)
 
 
+def _has_only_grown(file: File, checkpoint: ImportCheckpoint) -> bool:
+    """Whether it looks appended to. At each tenth of growth, looks are not enough."""
+    inode, size = checkpoint.file
+    return (
+        0 < size < file.size
+        and inode == os.stat(file.path or file.label).st_ino
+        and int(math.log(size, 1.1)) == int(math.log(file.size, 1.1))
+    )
+
+
 @contextmanager
 def _rows_after(
-    file: File, checkpoint: ImportCheckpoint
+    file: File, checkpoint: ImportCheckpoint, trusting: bool
 ) -> Iterator[tuple[Iterator[rows.Row] | None, IO[bytes]]]:
-    """The rows are None if the file has changed before the checkpoint."""
+    """The rows are None if the file has changed before the checkpoint.
+
+    `trusting` checks only the end of that text, which any change of length would have moved.
+    """
+    place, anchor = checkpoint.place, checkpoint.anchors[0]
     with _open(file) as raw:
+        if trusting:
+            raw.seek(anchor.offset)
+            if rows.skip_to(raw, place, anchor):  # never, if it is compressed or not UTF-8
+                yield rows.lines(raw, place), raw
+                return
+            raw.seek(0)
         _, text = open_text(raw)
-        unchanged = rows.skip_to(text, checkpoint.place)
-        yield rows.lines(text, checkpoint.place) if unchanged else None, raw
+        yield rows.lines(text, place) if rows.skip_to(text, place) else None, raw
 
 
-def _needs_earlier_rows(file: File, reader: RowReader, checkpoint: ImportCheckpoint) -> bool:
+def _needs_earlier_rows(
+    file: File, reader: RowReader, checkpoint: ImportCheckpoint, trusting: bool
+) -> bool:
     """A trial run over the new rows: a late result needs its call from further back."""
     if file.size == checkpoint.place.offset:
         return False
-    with _rows_after(file, checkpoint) as (rest, _):
+    with _rows_after(file, checkpoint, trusting) as (rest, _):
         for row in rest or ():
             _read_row(reader, row)
     return reader.has_loose_ends

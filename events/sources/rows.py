@@ -63,9 +63,9 @@ def split_rows(head: bytes, text: IO[bytes]) -> Iterator[Row]:
     return _Values(text).rows() if _LAID_OUT.match(head) else lines(text, START)
 
 
-def skip_to(text: IO[bytes], place: Place) -> bool:
-    """Move to the place, and say whether the text before it is still what it was."""
-    left, checksum = place.offset, 0
+def skip_to(text: IO[bytes], place: Place, start: Place = START) -> bool:
+    """Move on from `start` to the place, and say whether the text between is what it was."""
+    left, checksum = place.offset - start.offset, start.checksum
     try:
         while left and (chunk := text.read(min(left, CHUNK_BYTES))):
             left, checksum = left - len(chunk), zlib.crc32(chunk, checksum)

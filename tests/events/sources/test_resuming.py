@@ -1,3 +1,4 @@
+import io
 import random
 
 import pytest
@@ -18,7 +19,7 @@ from tests.events.sources.support import (
 )
 from tests.support import step
 from yesterlog.api import Memory
-from yesterlog.events.sources import batch
+from yesterlog.events.sources import batch, importer
 from yesterlog.events.sources.claude_code.reader import ClaudeCodeReader
 from yesterlog.events.sources.transcript import NO_RESULT
 
@@ -97,3 +98,57 @@ def test_an_interrupted_import_loses_and_repeats_nothing(memory, tmp_path, monke
     result = memory.import_paths(path)
     assert (result.appended, result.duplicates) == (7, 3)
     assert texts(memory) == list("0123456789")
+
+
+def long_session(count):
+    return [claude(n, "user", f"step {n} " + "word " * 4000) for n in range(count)]
+
+
+def append(path, *rows):
+    with path.open("a") as file:
+        file.write(lines(rows))
+
+
+def test_a_hook_reads_no_more_of_a_long_transcript(memory, tmp_path, monkeypatch):
+    read = []
+
+    class Counted(io.FileIO):
+        def readinto(self, buffer):
+            read.append(super().readinto(buffer))
+            return read[-1]
+
+    monkeypatch.setattr(importer, "_open", lambda file: io.BufferedReader(Counted(file.path)))
+
+    def bytes_for_ten_hooks(count):
+        path = write(tmp_path / f"{count}.jsonl", long_session(count))
+        memory.import_paths(path, captured=True)
+        read.clear()
+        for number in range(count, count + 10):
+            append(path, claude(number, "user", "more", uuid=f"new-{number}"))
+            assert memory.import_paths(path, captured=True).appended == 1
+        return sum(read)
+
+    assert bytes_for_ten_hooks(300) < 2 * bytes_for_ten_hooks(30)
+
+
+@pytest.mark.parametrize(
+    ("change", "then"),
+    [
+        ("longer", "hook"),
+        ("same", "no growth"),
+        ("same", "new file"),
+        ("same", "import"),
+        ("same", "much growth"),
+    ],
+)
+def test_a_change_early_in_a_followed_transcript_is_noticed(memory, tmp_path, change, then):
+    rows = long_session(30)
+    path = write(tmp_path / "s.jsonl", rows)
+    memory.import_paths(path, captured=True)
+    text = rows[5]["message"]["content"].replace("step", "edit" if change == "same" else "edited")
+    rows[5] = claude(5, "user", text, uuid="new-5")
+    if then != "no growth":
+        rows.append(claude(30, "user", "more " * (20_000 if then == "much growth" else 1)))
+    write(tmp_path / "new.jsonl", rows).replace(path) if then == "new file" else write(path, rows)
+    memory.import_paths(path, captured=then != "import")
+    assert text.strip() in texts(memory)
