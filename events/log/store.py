@@ -155,6 +155,11 @@ class Log:
             found[event.envelope.targets[0]].append(event)
         return dict(found)
 
+    def ids(self, types: Collection[str], projects: Collection[str]) -> list[str]:
+        """Those of the events of these types that were stored in these projects."""
+        query = f"SELECT id FROM events WHERE type {IN_LIST} AND +project {IN_LIST}"
+        return [id for (id,) in self._rows(query, as_list(types), as_list(projects))]
+
     def by_ids(self, ids: Iterable[str], *, raw: bool = False) -> dict[str, Event]:
         """Those of the events that the log holds."""
         found = self._events(f"{_SELECT} WHERE id {IN_LIST}", as_list(ids))

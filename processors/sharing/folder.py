@@ -3,7 +3,9 @@
 import os
 import re
 import stat
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +16,11 @@ from yesterlog.processors.sharing import records
 from yesterlog.processors.sharing.records import DecisionFile, MemoryFile, Written
 
 _ID_LINE = re.compile(rb"^id: '?([\w.:-]+)", re.MULTILINE)
+# Some file systems keep times in steps of two seconds, so an edit that soon might not show.
+_TIME_STEP_NS = 2 * 10**9
+
+Known = dict[str, str | DecisionFile]
+"""By a file's stamp: the id of its intact memory, or its decision. Neither is recorded text."""
 
 
 @dataclass
@@ -25,6 +32,10 @@ class Contents:
     problems: dict[str, str] = field(default_factory=dict)
     broken: dict[str, list[str]] = field(default_factory=dict)
     """The ids that can still be made out in a file with a problem."""
+    settled: dict[str, str] = field(default_factory=dict)
+    """The memory in each file that was not read, as it is still what a home wrote."""
+    stamps: dict[str, str] = field(default_factory=dict)
+    """Of the files in which any further change would change the stamp."""
 
 
 class Folder:
@@ -37,12 +48,20 @@ class Folder:
 
     def fingerprint(self) -> int:
         """Changes when any file does."""
-        statuses = ((name, os.lstat(self.path / name)) for name in self._names())
-        return hash(tuple((name, s.st_size, s.st_ctime_ns) for name, s in statuses))
+        return hash(tuple((name, _stamp(status)) for name, status in self._files()))
 
-    def read(self) -> Contents:
-        contents = Contents()
-        for name in self._names():
+    def read(self, known: Known) -> Contents:
+        contents, now = Contents(), time.time_ns()
+        for name, status in self._files():
+            stamp = _stamp(status)
+            if status.st_mtime_ns <= now - _TIME_STEP_NS:
+                contents.stamps[name] = stamp
+            if held := known.get(stamp):
+                if isinstance(held, str):
+                    contents.settled[name] = held
+                else:
+                    contents.decisions[name] = held
+                continue
             data = b""
             try:
                 data = self._bytes(name)
@@ -55,31 +74,40 @@ class Folder:
                 contents.broken[name] = [id.decode() for id in _ID_LINE.findall(data)]
         return contents
 
-    def add(self, file: Written) -> bool:
-        """Create the file, whole or not at all. One that exists is never changed."""
+    def add(self, file: Written) -> str | None:
+        """Create the file, whole or not at all, and give its stamp. One that exists is left."""
         path = self.path / file.name
         if os.path.lexists(path):
-            return False
+            return None
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f".{random_id()}.partial")
         try:
             with partial.open("xb") as stream:
                 stream.write(file.content.encode())
+            earlier = time.time_ns() - _TIME_STEP_NS
+            with suppress(OSError):  # it is then read once more
+                os.utime(partial, ns=(earlier, earlier))
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-        return True
+        status = path.lstat()
+        return _stamp(status) if status.st_mtime_ns <= earlier else ""
 
     def remove(self, name: str) -> None:
         (self.path / name).unlink(missing_ok=True)
 
-    def _names(self) -> Iterator[str]:
+    def _files(self) -> Iterator[tuple[str, os.stat_result]]:
         for folder, inner, names in os.walk(self.path):
             inner[:] = sorted(name for name in inner if not name.startswith("."))
             within = Path(folder).relative_to(self.path)
+            prefix = "".join(f"{part}/" for part in within.parts)
+            among_decisions = within.name == records.DECISIONS_FOLDER
             for name in sorted(names):
-                if _is_ours_to_read(name, within.name == records.DECISIONS_FOLDER):
-                    yield (within / name).as_posix()
+                if _is_ours_to_read(name, among_decisions):
+                    try:
+                        yield prefix + name, os.lstat(f"{folder}/{name}")
+                    except FileNotFoundError:  # git is switching branches
+                        continue
 
     def _bytes(self, name: str) -> bytes:
         path = self.path / name
@@ -87,6 +115,10 @@ class Folder:
             raise InvalidInput("it is a link or a device, not a plain file")
         with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as stream:
             return stream.read(markdown.MAX_FILE_BYTES + 1)
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
 def _is_ours_to_read(name: str, among_decisions: bool) -> bool:

@@ -25,6 +25,7 @@ from yesterlog.processors.relay.rules import (
 from yesterlog.processors.sharing import manual_edits
 from yesterlog.processors.sharing.checkouts import mark, marked
 from yesterlog.processors.sharing.folder import Contents, Folder
+from yesterlog.processors.sharing.known_files import KnownFiles
 from yesterlog.processors.sharing.records import DATED, DecisionFile, MemoryFile
 from yesterlog.projections.ledger.rules import MERGED, SUPERSEDED
 from yesterlog.projections.ledger.view import View
@@ -38,18 +39,19 @@ class FolderInbox:
     def __init__(
         self, recorder: Recorder, ledger: OpenLedger, project: str, folder: Folder
     ) -> None:
-        self.contents: Contents = folder.read()
-        self.contents.memories = manual_edits.tell_copies_apart(
-            recorder.log, self.contents.memories
-        )
         self.rules = SharingRules(recorder, project, steps=False)
+        self.known = KnownFiles(recorder.log, folder, self.rules.digest)
+        self.contents: Contents = folder.read(self.known.files)
+        self.contents.memories = manual_edits.tell_copies_apart(
+            recorder.log, self.contents.memories, self.contents.settled.values()
+        )
         self.appended: list[Event] = []
         self.dates: dict[str, DecisionFile] = {}
         """Records to write, for handwritten memories that are not committed yet."""
         self._recorder, self._log, self._ledger = recorder, recorder.log, ledger
         self._project, self._folder = project, folder
         self.ids = {name: self._id_here(file) for name, file in self.contents.memories.items()}
-        """The memory that each file holds."""
+        """The memory that each file holds, of those that were read."""
 
     def run(self) -> None:
         filed = marked(self._log, "filed")
@@ -65,6 +67,7 @@ class FolderInbox:
         contents, refused = self.contents, self.contents.problems
         named = ((name, (id, contents.memories[name].id)) for name, id in self.ids.items())
         return {
+            *contents.settled.values(),
             *(id for name, ids in named if name not in refused for id in ids if id),
             *(file.id for name, file in contents.decisions.items() if name not in refused),
         }
@@ -74,9 +77,11 @@ class FolderInbox:
         memories = self.contents.memories
         held = {name: [id, memories[name].id or id] for name, id in self.ids.items()}
         held |= self.contents.broken
-        erased = self._log.erased([id for ids in held.values() for id in ids])
+        settled = self.contents.settled
+        erased = self._log.erased([*settled.values(), *(id for ids in held.values() for id in ids)])
         gone = {id for id, project in erased if project in self.rules.keys}
-        return [name for name, ids in held.items() if gone.intersection(ids)]
+        names = [name for name, ids in held.items() if gone.intersection(ids)]
+        return names + [name for name, id in settled.items() if id in gone]
 
     def _id_here(self, file: MemoryFile) -> str:
         """The same hand-written words may be in two projects of one home."""

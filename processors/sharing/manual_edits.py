@@ -1,8 +1,8 @@
 """Memories that people wrote or edited in the folder. Every home makes the same events of them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -33,9 +33,13 @@ def is_edit(decision: Envelope) -> bool:
     return decision.id == _edit_id(decision.targets)
 
 
-def tell_copies_apart(log: Log, files: Mapping[str, MemoryFile]) -> dict[str, MemoryFile]:
+def tell_copies_apart(
+    log: Log, files: Mapping[str, MemoryFile], settled: Iterable[str]
+) -> dict[str, MemoryFile]:
     """A changed copy beside its original is a new memory, and stays one if the original goes."""
-    intact = [file.id for file in files.values() if file.id and file.is_intact]
+    changed = {file.id for file in files.values() if not file.is_intact}
+    whole = chain(settled, (file.id for file in files.values() if file.id and file.is_intact))
+    intact = [id for id in whole if id in changed]
     originals = set(intact) - {id for id, _ in log.erased(intact)}
     told = dict(files)
     for name, file in files.items():

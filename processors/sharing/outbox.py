@@ -33,6 +33,7 @@ class FolderOutbox:
         contents = inbox.contents
         self._present = inbox.present() | {id for ids in contents.broken.values() for id in ids}
         self._intact = {file.id for file in contents.memories.values() if file.is_intact}
+        self._intact.update(contents.settled.values())
         for record in contents.decisions.values():
             self._present |= {stand_in_id(record.id), stand_in_id(stand_in_id(record.id))}
         # A home that keeps its secrets unredacted still does not publish them.
@@ -86,7 +87,9 @@ class FolderOutbox:
         return is_unchosen and self._accepted.isdisjoint(group)
 
     def _missing(self, types: set[str]) -> Iterator[Event]:
-        for event in self._log.read(types=types, projects=self._rules.keys):
+        held = self._log.ids(types, self._rules.keys)
+        absent = self._log.by_ids(id for id in held if id not in self._present)
+        for event in sorted(absent.values(), key=lambda event: event.position):
             if event.body and self._is_due(event.envelope.id, event) and self._rules.allows(event):
                 yield event
 

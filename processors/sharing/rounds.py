@@ -43,13 +43,15 @@ def run_round(
             files += outgoing.memories(view)
         files += [*outgoing.decisions(), *outgoing.erasures()]
         files += [(record.id, records.write_decision(record)) for record in inbox.dates.values()]
-    written = sum(folder.add(file) for _, file in files)
+    written = [(id, file, stamp) for id, file in files if (stamp := folder.add(file)) is not None]
+    memories = {stamp: id for id, file, stamp in written if stamp and file.name.endswith(".md")}
+    inbox.known.save(inbox.contents, dict(memories))
     mark(recorder.log, "filed", (id for id, _ in files))
     problems = sorted(inbox.contents.problems.items())
     return Shared(
         project=project,
         folder=str(folder.path),
-        written=written,
+        written=len(written),
         received=len(inbox.appended),
         removed=len(removed),
         skipped=[Skip(str(folder.path / n), 0, why) for n, why in problems if n not in removed],
