@@ -80,7 +80,8 @@ def _has_key(found: Found) -> bool:
 
 def _prefixed(kind: str, prefixes: str) -> Rule:
     either = "|".join(map(re.escape, prefixes.split()))
-    pattern = rf"{_START}((?:{either})(?:[a-z]{{2,12}}\.)?[\w-]{{16,}}(?:[.$][\w-]{{8,}})*=*)"
+    ending = r"(?:=+(?:[0-9A-F]{8}\b)?)?"  # padding, and Atlassian's checksum after it
+    pattern = rf"{_START}((?:{either})(?:[a-z]{{2,12}}\.)?[\w-]{{16,}}(?:[.$][\w-]{{8,}})*{ending})"
     return Rule(kind, pattern, _is_token, f"{_START}(?:{either})")
 
 

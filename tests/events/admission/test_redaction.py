@@ -47,6 +47,10 @@ SECRETS = [
     ("GET /hook?access_token={}&x=1", NOISE),
     ("the password is {}.", "Tr0ub4dor" + "&3"),
     ("the password for staging is {}", "Tr0ub4dor" + "&3"),
+    ("< Set-Cookie: sessionid={}; HttpOnly; Path=/", NOISE.lower()),
+    ('#define WIFI_PASS "{}"', "swordfish"),
+    ("cargo login {}", NOISE),
+    ("key {} here", "ATATT" + NOISE + "=67B0875D"),
     ("ALTER USER app WITH PASSWORD '{}';", "swordfish"),
 ]
 
