@@ -142,7 +142,7 @@ class Occasions:
     def after_call(self, to: Recipient, tool: Tool, output: str) -> Context:
         """The first that has something to say: its failure, its command, its files."""
         command = command_of(tool)
-        if is_failure(tool, output):
+        if tool.outcome == "failed" or is_failure(tool, output):
             context = self.failure(to, output, command, failed=exit_status_failed(tool))
             if context.text:
                 return context

@@ -34,6 +34,10 @@ _NOT_BUILT = re.compile(r"(?i)cannot find (?:module|package)|failed to resolve|c
 _FAILING_TEST = re.compile(
     r"(?i)assert|expect|panicked at|^(?:--- )?FAIL|\.\.\. FAILED$|error: -\[|^E +Failed"
 )
+# A message that the test's author wrote names that one test, so it tells a relapse.
+_OWN_MESSAGE = re.compile(
+    r"AssertionError: (?!assert|expect|(?i:lists?|values?) )(?:[a-z]+ ){2}[a-z]"
+)
 _IN_THE_CODE = re.compile(r"\[[^\s\]]+\]$|\(in \S+\)$|:\d+: (?:fatal )?error|^CONFLICT")
 _WRONG_FOLDER = re.compile(
     r"(?i)no such file|did not match any|not in the working tree|could not find `|ENOENT"
@@ -119,7 +123,8 @@ class Retry(NamedTuple):
             return True
         touched = {PurePosixPath(e.path).name for action in self.before for e in action.edits}
         is_a_slip = touched and (_TEST_FILE.search(path) or _IN_THE_CODE.search(error.line))
-        return not (is_a_slip or name in touched or _FAILING_TEST.search(error.line))
+        is_any_test = _FAILING_TEST.search(error.line) and not _OWN_MESSAGE.search(error.line)
+        return not (is_a_slip or name in touched or is_any_test)
 
     def _another_way(self, error: Error) -> Cure | None:
         was, now = self.failed_call, self.call

@@ -130,8 +130,7 @@ def test_opencode_gives_only_the_session_that_the_hook_names(memory, live, shop)
 
 @pytest.mark.parametrize("client", ["claude-code", "codex"])
 def test_an_error_that_was_fixed_before_brings_its_fix_once(memory, live, shop, client):
-    error = "`python3 test_cart.py` failed with: AssertionError: total ignores quantity"
-    memory.remember(f"{error}\nIt passed after: `price * qty`", kind="fix")
+    play(live, "claude-code", shop)
     payloads, _ = recorded_payloads(client, shop)
     (failure,) = [p | {"session_id": "later"} for p in payloads if "AssertionError" in str(p)]
     reply = live(failure)
