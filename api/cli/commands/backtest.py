@@ -9,6 +9,7 @@ from yesterlog.api.cli.options import add_project, open_memory, positive, progre
 from yesterlog.api.cli.terminal import counted, local_time, one_line, say, say_json, short_id
 from yesterlog.api.memory import Memory
 from yesterlog.processors.delivery.backtest.replay import Backtest, BacktestDelivery
+from yesterlog.projections.code.parsing import command_of
 
 _SHOWN = 10
 
@@ -47,19 +48,19 @@ def _worth_showing(result: Backtest) -> list[BacktestDelivery]:
     """Sessions start much alike, so the latest start stands for all."""
     starts = [each for each in result.deliveries if each.occasion == "start"][-1:]
     packs = ("start", "subagent", "compaction")
-    return [each for each in result.deliveries if each.occasion not in packs] + starts
+    return [each for each in result.deliveries if each.occasion not in packs or each in starts]
 
 
 def _say_delivery(memory: Memory, delivery: BacktestDelivery, full: bool) -> None:
     cause = memory.show(delivery.step) if delivery.step else None
-    about = cause and (
-        " ".join(cause.tool.files) or str(cause.tool.input) if cause.tool else cause.text
-    )
+    about = cause.text if cause else ""
+    if cause and cause.tool:
+        about = command_of(cause.tool) or " ".join(cause.tool.files)
     say(
         (local_time(delivery.at), "dim"),
         (short_id(delivery.session), "cyan"),
         (delivery.occasion, "bold"),
-        one_line(about or "", 70),
+        one_line(about, 70),
         (f"({counted(delivery.tokens, 'token')})", "dim"),
     )
     if full or not delivery.items:
@@ -68,7 +69,7 @@ def _say_delivery(memory: Memory, delivery: BacktestDelivery, full: bool) -> Non
         say(
             " ",
             (short_id(item.id), "yellow"),
-            one_line(item.text, 140),
+            one_line(item.text, 300 if delivery.occasion == "failure" else 140),
             (f"[{item.reason}]", "dim"),
         )
     say()
