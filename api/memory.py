@@ -213,6 +213,12 @@ class Memory:
     repair = _method(lambda: operations.repair.repair)
     salvage = _method(lambda: operations.salvage.salvage)
 
+    # One person's machines
+    stop_syncing = _method(lambda: operations.sync.stop_syncing)
+    sync_status = _method(lambda: operations.sync.sync_status)
+    keep_syncing = _method(lambda: operations.sync.keep_syncing)
+    sync = _method(lambda: operations.sync.sync)
+
     # Teams
     stop_sharing = _method(lambda: operations.share.stop_sharing)
     keep_sharing = _method(lambda: operations.share.keep_sharing)
@@ -239,7 +245,7 @@ class Memory:
 # These serve the daemon, the hooks and the commands, and may change. All others stay compatible.
 INTERNAL_METHODS = frozenset(
     {"capture", "extraction_status", "finish_erasures", "index", "keep_relaying"}
-    | {"find_within", "suggest_change", "user_asked"}
+    | {"find_within", "keep_syncing", "suggest_change", "user_asked"}
     | {"default_learner", "learn_plan", "learn_quoted", "learn_when_due"}
     | {"mark_guards", "record_refusal", "refusal_of"}
     | {"keep_sharing", "check_checkouts", "missing_for_vectors", "model_status", "warm_up"}

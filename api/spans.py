@@ -32,6 +32,7 @@ SPAN_NAMES = {
     "unguard": "lift_guard",
     "record_refusal": "refuse_call",
     "dream": "dream",
+    "sync": "sync",
     "replay": "replay",
 }
 R = TypeVar("R")
@@ -60,6 +61,8 @@ def in_span(method: str, log: Log, first_argument: object, call: Callable[[], R]
             _describe_why(active, span, log, result)
         elif method == "record_refusal":
             span.set_attribute("yesterlog.event.id", str(result))
+        elif method == "sync":
+            _describe_sync(span, result)
         elif method == "dream":
             _count_decisions(active, [result])
         elif method.startswith("learn"):
@@ -78,6 +81,11 @@ def _count_decisions(active: "Telemetry", runs: Any) -> None:
 def _describe_why(active: "Telemetry", span: "Span", log: Log, result: Any) -> None:
     span.set_attribute("gen_ai.memory.record.count", len(result.answers))
     _link(active, span, log, [answer.step for answer in result.answers])
+
+
+def _describe_sync(span: "Span", synced: Any) -> None:
+    for name in ("sent", "received"):
+        span.set_attribute(f"yesterlog.sync.{name}", getattr(synced, name))
 
 
 def _describe_learning(span: "Span", learned: Any) -> None:

@@ -13,6 +13,7 @@ from yesterlog.api.operations.promotion import Promotion
 from yesterlog.api.operations.repair import Repair, RepairedMemory
 from yesterlog.api.operations.salvage import Salvage
 from yesterlog.api.operations.secrets import StoredSecret
+from yesterlog.api.operations.sync import Synced, SyncStatus
 from yesterlog.events.bodies.deliveries import Delivered
 from yesterlog.events.bodies.lessons import ProposedGuard
 from yesterlog.events.bodies.memories import Situation
@@ -153,6 +154,8 @@ __all__ = [
     "StoredSecret",
     "Suggestion",
     "Summary",
+    "SyncStatus",
+    "Synced",
     "TeamStatus",
     "Tool",
     "Topic",

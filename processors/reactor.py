@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import msgspec
 
+from yesterlog.events.log.ownership import is_own
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.telemetry import tracing
@@ -49,8 +50,7 @@ class Reactor:
     def inputs(self, after: int, until: int) -> Iterator[Event]:
         """The events that are this replica's to act on. A teammate's have their own reactor."""
         for event in self._log.read(after, until=until, types=self._types):
-            is_ours = event.envelope.replica == self._log.replica
-            if is_ours and event.body is not None and not event.abandoned:
+            if event.body is not None and not event.abandoned and is_own(self._log, event):
                 yield event
 
     def run(

@@ -60,7 +60,8 @@ GROUPS = {
         "backup": ("export", "take a consistent copy of the log"),
         "trace": ("export", "send a session to an OpenTelemetry collector"),
     },
-    "Teams": {
+    "Other machines, and teams": {
+        "sync": ("sync", "keep your own machines in step, through a folder"),
         "share": ("share", "share a project's memories through git, as Markdown files"),
         "team": ("team", "share a project with a team over Kafka"),
         "worker": ("worker", "serve a team's topic over HTTP and MCP, as a Faust worker"),

@@ -24,6 +24,7 @@ def check_home(home: Path, project: ProjectRef) -> list[Diagnosis]:
             findings += _switches(memory, project)
             findings += _lag(status)
             findings += _upgrade(memory)
+            findings += _sync(memory)
             findings += [_embedding_model(memory, status), _language_model(memory, status)]
     except (YesterlogError, OSError) as error:
         fix = "Repair what it names. For a damaged log, see `yesterlog salvage --help`."
@@ -73,6 +74,20 @@ def _upgrade(memory: Memory) -> Iterator[Diagnosis]:
         message = "An earlier release filled it, and may have missed or misread the user's words."
         fix = "Run `yesterlog repair`; with `--dry-run` it only says what would change."
         yield Diagnosis("warning", "home", message, fix)
+
+
+def _sync(memory: Memory) -> Iterator[Diagnosis]:
+    if (sync := memory.sync_status()) is None:
+        return
+    if not sync.reachable:
+        fix = "Mount it. `yesterlog sync FOLDER` fills it anew, and `sync --stop` ends this."
+        yield Diagnosis("warning", "sync", f"{sync.folder} is away or empty.", fix)
+    elif sync.skipped:
+        message = f"Files not read in full: {len(sync.skipped):,}, such as {sync.skipped[0]}."
+        fix = "Let the copying finish. If one stays damaged, delete it: its events are sent again."
+        yield Diagnosis("warning", "sync", message, fix)
+    else:
+        yield Diagnosis("ok", "sync", f"Through {sync.folder}. Events waiting: {sync.waiting:,}.")
 
 
 def _lag(status: Status) -> Iterator[Diagnosis]:

@@ -40,6 +40,7 @@ JOBS = [
     Job("dreaming", 60, lambda memory: memory.dream_when_due()),
     Job("relaying to the team", 5, lambda memory: memory.keep_relaying()),
     Job("sharing through git", 10, lambda memory: memory.keep_sharing(), eager=True),
+    Job("syncing through the folder", 30, lambda memory: memory.keep_syncing()),
     Job("erasing old tool output", 3600, lambda memory: memory.prune()),
 ]
 

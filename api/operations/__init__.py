@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from yesterlog.api.operations import secrets as secrets
     from yesterlog.api.operations import sessions as sessions
     from yesterlog.api.operations import share as share
+    from yesterlog.api.operations import sync as sync
     from yesterlog.api.operations import team as team
     from yesterlog.api.operations import why as why
 else:

@@ -14,7 +14,7 @@ from yesterlog.processors.erasure.selection import erasures
 _BATCH = 500
 # What the user chose, and what no event could tell again. Checkpoints would skip the lost events.
 _KEPT_TEXT = ("switch:", "author:", "captured:", "share:filed:", "share:received:")
-_KEPT_JSON = ("team:memberships", "share:checkouts", "folder:")
+_KEPT_JSON = ("team:memberships", "share:checkouts", "sync:choices", "folder:")
 
 
 class Salvage(msgspec.Struct, frozen=True):

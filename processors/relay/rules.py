@@ -1,12 +1,13 @@
-"""Which events of a shared project may be sent or received."""
+"""Which events may be sent or received: by a team, and by one person's other machines."""
 
 from collections.abc import Iterable
 from functools import cached_property
 
 from yesterlog.events.amendments import AMENDABLE, is_move
-from yesterlog.events.bodies import known_bodies, memories, sessions
+from yesterlog.events.bodies import dreams, known_bodies, lessons, memories, sessions
 from yesterlog.events.bodies.amendments import StepAmended
-from yesterlog.events.bodies.maintenance import EventErased
+from yesterlog.events.bodies.maintenance import EventErased, ProjectLinked, ProjectUnlinked
+from yesterlog.events.bodies.store_items import ItemWritten
 from yesterlog.events.bodies.summaries import SessionSummarized
 from yesterlog.events.ids import derived_id
 from yesterlog.events.model import PERSONAL, Envelope, Event
@@ -43,29 +44,45 @@ STEPS = frozenset(
 )
 MEMORIES = DECISIONS | {NOTED, ACCEPTED, REVERTED, ERASED}
 ACCEPTING = (ACCEPTED, memories.MemoryPinned.TYPE)
+# Not among them: deliveries and what was seen in a checkout, which are true of one machine, and
+# guards, which nobody may set by writing a file.
+ONE_PERSONS = frozenset(
+    body.TYPE
+    for body in (
+        sessions.SessionCompacted,
+        lessons.LessonProposed,
+        lessons.BatchAnswered,
+        dreams.DreamCompleted,
+        dreams.DreamExamined,
+        ProjectLinked,
+        ProjectUnlinked,
+        ItemWritten,
+    )
+)
 
 
-def objection(event: Event) -> str | None:
-    """Why no member may send or take the event, whatever else its home holds."""
+def objection(event: Event, *, team: bool = True, private: bool = False) -> str | None:
+    """Why the event may not be sent or taken, whatever else the home holds.
+
+    Without `team`, it goes to the same person's machines. With `private`, they asked for those too.
+    """
     envelope = event.envelope
-    if envelope.project == PERSONAL:
+    if team and envelope.project == PERSONAL:
         return "personal events are not shared"
-    if envelope.privacy != "open":
+    if not private and envelope.privacy != "open":
         return "private events are not shared"
-    if envelope.type == NOTED:
-        return (
-            "memories that rest on tool output are not shared"
-            if envelope.origin == "tool"
-            else None
-        )
+    if team and envelope.type == NOTED and envelope.origin == "tool":
+        return "memories that rest on tool output are not shared"
     if envelope.type == ERASED:
-        return None if _is_forgetting(event) else "retention is each home's own affair"
-    if envelope.type == sessions.Step.TYPE and envelope.origin == "yesterlog":
+        return None if is_forgetting(event) else "retention is each home's own affair"
+    if not private and envelope.type == sessions.Step.TYPE and envelope.origin == "yesterlog":
         return "Yesterlog's own answers are not shared, as they may quote private memories"
-    if envelope.type == StepAmended.TYPE and is_move(event):
+    if team and envelope.type == StepAmended.TYPE and is_move(event):
         return "a step's move to another project is not shared"
     # A later release's type is kept, and skipped.
     if envelope.type in STEPS or envelope.type in MEMORIES or envelope.type not in known_bodies():
+        return None
+    if not team and envelope.type in ONE_PERSONS:
         return None
     return f"{envelope.type} events are not shared"
 
@@ -124,7 +141,7 @@ class SharingRules:
         return len(notes) == len(set(decision.targets))
 
 
-def _is_forgetting(event: Event) -> bool:
+def is_forgetting(event: Event) -> bool:
     try:
         return event.read(EventErased).reason == "forget"
     except ValueError:

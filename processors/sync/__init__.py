@@ -1,0 +1,1 @@
+"""Keeps one person's homes in step, through a folder that something else carries."""
