@@ -11,6 +11,7 @@ import msgspec
 from yesterlog.api.home import Home
 from yesterlog.api.ipc import files
 from yesterlog.api.operations.arguments import strings
+from yesterlog.api.operations.sync import sweep_sync_folder, sync_directories
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.errors import InvalidInput, NotFound, StorageError
 from yesterlog.events.model import PERSONAL, Envelope, Event, Privacy
@@ -96,6 +97,7 @@ def forget(
                 selection.erasures((event.envelope for event in going), "forget", home.clock())
             )
         _scrub_now(home)
+    synced = sweep_sync_folder(home, dry_run=dry_run) if going else []
     leftovers = [] if dry_run else _files_holding(home, sought)
     if match and elsewhere and not dry_run:  # in whatever spelling
         leftovers = list(dict.fromkeys([str(home.log.database.path), *leftovers]))
@@ -107,7 +109,7 @@ def forget(
         sources=[id for id, e in home.log.by_ids(cited).items() if e.body and id not in gone],
         elsewhere=elsewhere,
         leftovers=leftovers,
-        unreachable=_unreachable([event.envelope for event in going]),
+        unreachable=_unreachable([event.envelope for event in going]) + synced,
     )
 
 
@@ -264,7 +266,7 @@ def _own_texts(going: list[Event], chosen: set[str]) -> set[str]:
 def _files_holding(home: Home, sought: set[str]) -> list[str]:
     from yesterlog.processors.erasure.leftovers import files_holding
 
-    folders = [home.path, *home.shared_folders.paths()]
+    folders = [home.path, *home.shared_folders.paths(), *sync_directories(home)]
     return [name for folder in folders for name in files_holding(folder, sought)]
 
 

@@ -22,14 +22,23 @@ def test_it_reaches_every_file_although_the_writer_is_gone(machine, laptop, desk
     path.with_name(f".{path.name}.tmp").write_bytes(data)
     path.with_name("cut.jsonl").write_bytes(data[: data.index(MARK.encode()) + len(MARK)])
     desktop.sync(folder)
-    desktop.forget([id])
-    assert desktop.sync().skipped == []
-    assert not files_containing(folder, MARK)
+    assert desktop.forget([id]).leftovers == []
+    assert not files_containing(folder, MARK) and desktop.sync_status().skipped == []
     third = machine("third")
     third.sync(folder)
     assert held(third) == held(desktop) and third.verify().ok
     assert counts(laptop.sync()) == (0, 1)
     assert not files_containing(laptop.home, MARK)
+
+
+def test_forget_says_when_the_folder_is_away(laptop, folder, tmp_path):
+    id = laptop.remember(f"The word is {MARK}.", project="shop")
+    laptop.sync(folder)
+    folder.rename(tmp_path / "away")
+    assert any(str(folder) in copy for copy in laptop.forget([id]).unreachable)
+    (tmp_path / "away").rename(folder)
+    laptop.keep_syncing()
+    assert not files_containing(folder, MARK)
 
 
 def test_an_old_file_that_comes_back_is_cleaned_again(laptop, folder, tmp_path):
