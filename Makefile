@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SOURCES := pyproject.toml requirements.lock api/hook/yesterlog-hook
 
-.PHONY: install demo test test-slow test-clients test-team test-deploy test-browser team-demo lint docs format lock
+.PHONY: install demo test test-slow test-clients test-team test-deploy test-browser test-wheels team-demo lint docs format lock
 
 install: .venv/.installed
 
@@ -45,6 +45,13 @@ test-deploy: install
 test-browser: install
 	$(BIN)/python -m pytest -q -m browser tests/browser
 
+test-wheels: .cache/uv/.installed
+	.ci/wheels .cache/uv/bin/uv
+
+.cache/uv/.installed:
+	$(PYTHON) -m venv $(@D) && $(@D)/bin/python -m pip install --quiet 'uv>=0.13,<0.14'
+	@touch $@
+
 team-demo: install
 	@$(BIN)/python -m deploy.team_demo
 
@@ -62,6 +69,6 @@ format: install
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+lock: .cache/uv/.installed
+	.cache/uv/bin/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet -o requirements.lock

@@ -111,12 +111,17 @@ def _lag(status: Status) -> Iterator[Diagnosis]:
 
 
 def _embedding_model(memory: Memory, status: Status) -> Diagnosis:
+    from yesterlog.projections.vector.search import has_runtime
+
     subject, name = "embedding model", memory.settings.embedder
     if name.lower() == "none":
         return Diagnosis("ok", subject, "Switched off; searching by words only.")
     missing = memory.missing_for_vectors()
     if missing is None:
         return Diagnosis("ok", subject, f"{name} loads.")
+    if not has_runtime():
+        fix = f'Install it where it has a wheel, or set `embedder = "none"` in {SETTINGS_FILE}.'
+        return Diagnosis("warning", subject, missing, fix)
     fix = (
         "Run `yesterlog embed` while online. Or set `embedder` in"
         f' {memory.home / SETTINGS_FILE} to a model\'s folder, or to "none".'

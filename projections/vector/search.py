@@ -4,6 +4,7 @@ import threading
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 
 import apsw
@@ -25,6 +26,11 @@ _SHORTLIST_FACTOR = 4
 _SMALLEST_SHORTLIST = 200
 
 
+def has_runtime() -> bool:
+    """pyproject.toml leaves it out where it has no wheel."""
+    return find_spec("onnxruntime") is not None
+
+
 class Vectors:
     """Without a model, every method gives an empty answer, and `missing` says why."""
 
@@ -39,6 +45,9 @@ class Vectors:
     @cached_property
     def enabled(self) -> bool:
         if self.source.lower() == "none":
+            return False
+        if not has_runtime():
+            self._failure = "onnxruntime is not installed, as on Python 3.15 and Intel Macs"
             return False
         try:
             vector.load_sqlite_vec(apsw.Connection(":memory:"))

@@ -1,6 +1,7 @@
 import json
 import shutil
 import socket
+import sys
 
 import apsw
 import numpy as np
@@ -9,6 +10,7 @@ from huggingface_hub import hf_hub_download
 
 from tests.support import day, erasure, step
 from yesterlog.api import Memory, Settings
+from yesterlog.api.cli.health import check_home
 from yesterlog.projections.vector import bit_scan
 from yesterlog.projections.vector import projection as vector
 
@@ -111,6 +113,19 @@ def test_with_no_model_and_no_network_words_still_work(program, monkeypatch, tmp
         assert outcome.returncode == 0
         (line,) = outcome.stderr.splitlines()
         assert Settings().embedder in line
+
+
+def test_without_the_runtime_words_still_work_and_one_line_says_so(cli, memory, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.delenv("YESTERLOG_EMBEDDER")
+    memory.record(map(step, NOTES))
+    found = cli("recall", "car", "--project", "shop")
+    assert found.status == 0 and NOTES[0] in found.out
+    (line,) = found.err.splitlines()
+    assert line.startswith("Searching by words only: onnxruntime is not installed")
+    assert cli("dream", "--project", "shop").status == cli("verify").status == 0
+    (finding,) = (d for d in check_home(memory.home, "shop") if d.subject == "embedding model")
+    assert finding.status == "warning"
 
 
 def test_without_the_extension_words_still_work(embedding_memory, monkeypatch):
