@@ -16,7 +16,7 @@ RULES = {
     "pi": "Always run the migrations with alembic, never by hand.",
     "opencode": "We decided to store prices in the database as whole cents.",
     "gemini": "We pin httpx to 0.27 because the proxy breaks on newer ones.",
-    "copilot": "Never edit the files under vendor/zephyr, because they are generated.",
+    "copilot": "Always deploy from the main branch, never from a tag.",
 }
 ERROR = "ModuleNotFoundError: No module named 'quokka'"
 
@@ -65,7 +65,7 @@ def test_a_rule_told_to_each_client_reaches_the_next(user, project):
     for name in ("pi", "opencode"):
         first, *_, last = user.clients[name].through_compaction(project, "Hello.").requests
         assert previous.rstrip(".") in told(first), name
-        assert "Some work was done" in last and "vendor/zephyr" in told(last), name
+        assert "Some work was done" in last and "main branch" in told(last), name
 
     with opened(user) as memory:
         for name, session in sessions.items():

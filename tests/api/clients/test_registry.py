@@ -26,7 +26,7 @@ def words_in_code(path):
 
 def files_naming(client):
     words = "|".join([client.name.split("-")[0], client.title])
-    pattern = re.compile(rf"(?<![A-Za-z])(?i:{words})(?![a-z])")
+    pattern = re.compile(rf"(?<![A-Za-z])(?i:{words})(?![a-z]|(?<=[A-Z])[A-Z])")
     folders = ("api", "events", "processors", "projections")
     paths = (path for folder in folders for path in (ROOT / folder).rglob("*.py"))
     return {
