@@ -91,6 +91,9 @@ class User:
 
 
 class Client:
+    denied_tools = ()
+    """Those that it offers to `learn`'s model, though no call of them is allowed."""
+
     def __init__(self, user):
         self.user = user
         self.configure()
@@ -221,6 +224,7 @@ class OpenCode(Client):
 class OpenCode2(OpenCode):
     program = ("opencode", "opencode2")
     options = ("--standalone",)  # or else its background service would outlive the test
+    denied_tools = ("skill",)
 
     def shell(self, command):
         return Move(tool="shell", input={"command": command})

@@ -24,7 +24,7 @@ def test_a_client_answers_with_no_tools_and_leaves_no_session(user, client):
     assert user.yesterlog(*learn, **VARIABLES, ANTHROPIC_BASE_URL=user.model.url)["kept"] == 1
 
     (request,) = user.model.batches
-    assert request.get("tools", []) == []
+    assert [tool["function"]["name"] for tool in request.get("tools", [])] == [*client.denied_tools]
     # Codex lists its tools in the text of its input, each under a heading.
     for unwanted in ("mcp__yesterlog", "<yesterlog-memory", "### `exec_command", "spawn_agent"):
         assert unwanted not in json.dumps(request)

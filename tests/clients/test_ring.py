@@ -6,6 +6,7 @@ import pytest
 
 from tests.clients import test_learning
 from tests.clients.drivers import KEY, Copilot, Gemini, OpenCode2, Pi, User
+from tests.clients.model_server import Move
 from tests.clients.test_memory_in_clients import REMARK, opened, quoted, record
 from tests.daemons import daemon_of, eventually
 from tests.support import files_containing, git
@@ -19,6 +20,15 @@ RULES = {
     "copilot": "Always deploy from the main branch, never from a tag.",
 }
 ERROR = "ModuleNotFoundError: No module named 'quokka'"
+_TASK = {"description": "Look", "prompt": "List the files."}
+DELEGATION = {
+    "opencode": [Move(tool="subagent", input=_TASK | {"agent": "general"})],
+    "copilot": [Move(tool="task", input=_TASK | {"agent_type": "general-purpose", "name": "look"})],
+    "gemini": [
+        Move(tool="invoke_agent", input={"agent_name": "generalist", "prompt": "List the files."}),
+        Move(tool="complete_task", input={"result": {"response": "There are none."}}),
+    ],
+}
 
 
 @pytest.fixture(scope="module")
@@ -53,13 +63,17 @@ def test_a_rule_told_to_each_client_reaches_the_next(user, project):
             client.shell(f'echo "{ERROR}"; exit 1'),
             client.shell("touch walrus"),
             client.mcp("search", query="staging database host"),
+            *DELEGATION.get(name, ()),
         )
-        sessions[name], (first, failed, refused, searched) = client.ask(project, rule, *moves)
+        sessions[name], requests = client.ask(project, rule, *moves)
+        first, failed, refused, searched, *later = requests
         assert previous.rstrip(".") in told(first), name
         assert "Look up and keep project" in first, name  # the skill
         assert told(failed).count("quokka-tools") > told(first).count("quokka-tools"), name
         assert "Blocked by a Yesterlog guard" in refused, name
         assert "marmot-7" in told(searched) and "marmot-7" not in refused, name
+        if name in ("opencode", "copilot"):
+            assert "marmot-7" not in later[0] and previous.rstrip(".") in told(later[0]), name
         previous = rule
 
     for name in ("pi", "opencode"):
@@ -72,6 +86,8 @@ def test_a_rule_told_to_each_client_reaches_the_next(user, project):
             eventually(lambda id=session: len(memory.thread(id, project=project)) >= 4)
             said = [s for s in memory.thread(session, project=project) if s.role != "tool"]
             assert [(s.agent, s.text) for s in said] == [(name, RULES[name]), (name, "Done.")]
+        subagents = (e.envelope for e in memory.events(project=project, types=["step.recorded"]))
+        assert {e.agent for e in subagents if e.parent_session} == DELEGATION.keys()
     checks = user.yesterlog("doctor", check=False)["checks"]
     assert [c for c in checks if c["subject"] in RULES and c["status"] != "ok"] == []
     assert git(project, "status", "--porcelain", "--ignored") == ""

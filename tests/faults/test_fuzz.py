@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.events.sources.opencode_tables import ROWS, write_database
+from tests.events.sources.support import SAMPLES
 from tests.support import FIXTURES, day, step
 from yesterlog.api import InvalidInput
 
@@ -60,6 +62,7 @@ def test_mangled_transcripts(memory, tmp_path, seed):
     samples += [
         [json.dumps(json.loads(p.read_bytes())).encode()] for p in FIXTURES.rglob("export.json")
     ]
+    samples += [p.read_bytes().splitlines() for p in sorted(SAMPLES.glob("opencode/*.json"))]
     tool = {"name": "Bash", "input": {"command": "ls"}, "exit_code": 1, "files": ["a.py"]}
     native = step("x", role="tool", tool=tool, at=day(0).isoformat(), tags=["t"], author="a")
     samples.append([json.dumps(native).encode()] * 20)
@@ -77,6 +80,25 @@ def test_mangled_transcripts(memory, tmp_path, seed):
     assert appended > 100 and memory.verify().ok
     assert not status.extraction.set_aside
     assert not [name for name, projection in status.projections.items() if projection.set_aside]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_mangled_database(memory, tmp_path, seed):
+    rng = random.Random(seed)
+
+    def mangled(row):
+        if "data" not in row or rng.random() < 0.7:
+            return row
+        data = mutate(json.dumps(row["data"]).encode(), rng)
+        try:
+            return row | {"data": json.loads(data)}
+        except ValueError:
+            return row | {"data": None}
+
+    for number in range(40):
+        memory.import_paths(write_database(tmp_path / f"{number}.db", map(mangled, ROWS)))
+    memory.catch_up()
+    assert memory.status().events > 20 and memory.verify().ok
 
 
 @seeded

@@ -70,16 +70,20 @@ class OpenCode(Client):
 
     def answering(self) -> tuple[list[str], dict[str, str]]:
         """Plugins stay on, as some bring the login. Ours is silent, like any hook of ours here."""
-        servers = [name for path in self._configs() for name in read_data(path).get("mcp") or ()]
+        is_first = _major_version() == 1
+        listed = [read_data(path).get("mcp") or {} for path in self._configs()]
+        servers = {name for mcp in listed for name in (*mcp, *(mcp.get("servers") or ()))}
+        # Version 2 ignores an entry that is not whole.
+        off = {"enabled": False} | ({} if is_first else {"type": "local", "command": ["true"]})
         agent = {"mode": "primary", "prompt": ANSWERING_ROLE, "permission": {"*": "deny"}}
         settings = {
             "agent": {NAME: agent},
-            "mcp": {name: {"enabled": False} for name in servers},
+            "mcp": dict.fromkeys(sorted(servers - {"servers", "timeout"}), off),
             "share": "disabled",
         }
         variables = {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "OPENCODE_DB": ":memory:"}
         # Version 2 would hand the prompt to its background service, which has none of these.
-        alone = ["--standalone"] if _major_version() > 1 else []
+        alone = [] if is_first else ["--standalone"]
         return ["run", *alone, "--agent", NAME, "--title", NAME], variables
 
     def files(self, connection: Programs) -> list[ConfigFile]:

@@ -150,7 +150,11 @@ async function setup({ location, session, tool, event }) {
     await say(sessionID, await context)
   }
 
+  // Not by the event at a compaction's end, which may come after the next request has left.
+  const compacting = new Set()
+
   async function beforeRequest({ sessionID, system }) {
+    if (compacting.delete(sessionID)) at.compacted(sessionID)
     const text = await at.reminder(sessionID)
     if (text) system.push({ type: "text", text })
   }
@@ -158,14 +162,14 @@ async function setup({ location, session, tool, event }) {
   // One server may work in many folders, each with a plugin of its own.
   async function listen(signal) {
     for await (const { type, data } of event.subscribe({ signal })) {
-      if (!at.knows(data?.sessionID)) continue
-      if (type === "session.compaction.ended") at.compacted(data.sessionID)
-      if (/^session\.execution\.(?!started)/.test(type)) at.tell("Stop", data.sessionID)
+      const hasEnded = /^session\.execution\.(?!started)/.test(type)
+      if (hasEnded && at.knows(data.sessionID)) at.tell("Stop", data.sessionID)
     }
   }
 
   await session.hook("prompt", quiet(onPrompt))
   await session.hook("context", quiet(beforeRequest))
+  await session.hook("compaction", ({ sessionID }) => void compacting.add(sessionID))
   await tool.hook("execute.before", (call) => at.beforeCall(call, call.input))
   await tool.hook("execute.after", quiet(afterCall))
   const listening = new AbortController()
