@@ -94,7 +94,7 @@ def _overview() -> str:
         lines += ["", title, *(f"  {name:<12}{line}" for name, (_, line) in commands.items())]
     lines += [
         "",
-        "Start with `yesterlog import`, then `yesterlog recall QUESTION`.",
+        "Start with `yesterlog import` in a project. It says what to run next.",
         "`yesterlog COMMAND --help` explains one, and --version prints the version.",
         "Every command takes --json. The home is $YESTERLOG_HOME, or ~/.yesterlog.",
     ]

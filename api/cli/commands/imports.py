@@ -62,13 +62,16 @@ def import_command(args: argparse.Namespace) -> int:
                 vectors = memory.embed(seconds=_EMBEDDING_SECONDS, progress=progress)
         if paths or args.json:
             _say_result(result, args.json)
-        if not args.json and not args.project:
-            _say_where(memory, before)
-    if paths and vectors.missing:
-        warn(vectors.missing)
-    elif paths and vectors.remaining:
-        waiting = counted(vectors.remaining, "text")
-        warn(f"Recall works now. Vectors for {waiting} remain: `yesterlog embed` finishes them.")
+        sys.stdout.flush()
+        if paths and vectors.missing:
+            warn(vectors.missing)
+        elif paths and vectors.remaining:
+            waiting = counted(vectors.remaining, "text")
+            warn(
+                f"Recall works now. Vectors for {waiting} remain: `yesterlog embed` finishes them."
+            )
+        if not args.json:
+            _say_what_grew(memory, before, args.project)
     return int(bool(result.skipped) and not result.appended and not result.duplicates)
 
 
@@ -76,16 +79,23 @@ def _sizes(memory: Memory) -> dict[str, int]:
     return {project.name: project.events for project in memory.projects()}
 
 
-def _say_where(memory: Memory, before: dict[str, int]) -> None:
+def _say_what_grew(memory: Memory, before: dict[str, int], named: str | Path | None) -> None:
     """Commands look only in the current folder's project, which may have got nothing."""
+    from yesterlog.api.cli.findings import say_findings
     from yesterlog.api.cli.hints import list_projects
 
-    grown = [name for name, size in _sizes(memory).items() if size > before.get(name, 0)]
-    here = {project.name for project in memory.projects(project=Path.cwd())}
-    if grown and not here.intersection(grown):
-        sys.stdout.flush()
+    sizes = _sizes(memory)
+    grown = [name for name, size in sizes.items() if size > before.get(name, 0)]
+    here = [
+        each.name for each in memory.projects(project=named or Path.cwd()) if each.name in grown
+    ]
+    if grown and not (here or named):
         warn("None belongs to this folder. Recall with --all-projects, or --project and one of:")
         list_projects(grown)
+    largest = max(filter(None, here or grown), key=sizes.__getitem__, default=None)
+    # Looking reads the whole history, which a few more steps do not warrant.
+    if largest and sizes[largest] > 1.1 * before.get(largest, 0):
+        say_findings(memory, named if here else largest)
 
 
 def _chosen_history(memory: Memory, yes: bool) -> list[Path]:

@@ -5,7 +5,7 @@ from contextlib import closing
 import apsw
 import pytest
 
-from tests.support import day, step
+from tests.support import ROOT, day, step
 from yesterlog.api.cli.catalog import COMMANDS
 
 HOSTILE = "zebra \x1b]0;title\x07 \x1b[2J \x9b31m \r\u202e end"
@@ -128,13 +128,14 @@ def test_bash_completes_commands(cli):
 
 def test_the_demo_answers_from_a_scratch_home(program, home):
     outcome = program("demo", "--json")
-    imported, why, touched, _, memories = map(json.loads, outcome.stdout.splitlines())
+    imported, why, recalled, habits, backtest = map(json.loads, outcome.stdout.splitlines())
     assert imported["appended"] > 10
-    assert "because the proxy breaks" in why["hits"][0]["text"]
-    assert "billing/tax.py" in touched["hits"][0]["text"]
-    assert [
-        m["text"] for m in memories["memories"] if "npm" in m["text"] and "pnpm" not in m["text"]
-    ] == []
+    assert "rounded once" in why["answers"][0]["reason"]
+    assert "office proxy" in recalled["hits"][0]["text"]
+    assert "datetime.now(UTC)" in habits["errors"][0]["fix"]["text"]
+    assert [d["session"] for d in backtest["deliveries"] if d["occasion"] == "failure"] == [
+        "refunds"
+    ]
     assert not home.exists()
 
 
@@ -145,3 +146,12 @@ def test_verify_refuses_a_head_that_is_no_hash_rather_than_pass_or_cry_wolf(memo
     for mistyped in ("", head[:10]):
         outcome = cli("verify", "--head", mistyped)
         assert outcome.status == 1 and "not a head hash" in outcome.err
+
+
+def test_an_import_ends_with_what_it_found_and_the_next_command(cli):
+    history = ROOT / "api/cli/commands/demo.jsonl"
+    out = cli("import", history, "--project", "shop").out
+    assert "2 sessions: Add an entry to the changelog" in out
+    assert "[DTZ005] (a fix is known)" in out
+    assert out.splitlines()[-1].startswith("Next: `yesterlog learn --project shop`")
+    assert "Next" not in cli("import", history, "--project", "shop").out
