@@ -18,6 +18,8 @@ PARTS = {
     "recall": "evals.speed.recall:against_baselines",
     "quality": "evals.speed.recall:against_exhaustive",
     "scale": "evals.speed.recall:at_ten_times_the_size",
+    "cold": "evals.speed.start_up:cold_recall",
+    "growth": "evals.speed.growth:growth",
     "dream": "evals.speed.dreaming:incremental",
     "daemon": "evals.speed.footprint:daemon",
     "peer": "evals.speed.footprint:against_peer",

@@ -38,12 +38,16 @@ def milliseconds(work: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def in_turns(inputs: Sequence[T], *works: Callable[[T], object]) -> list[list[float]]:
+def in_turns(
+    inputs: Sequence[T],
+    *works: Callable[[T], object],
+    clock: Callable[[], float] = time.perf_counter,
+) -> list[list[float]]:
     """Each work's time on each input. They take turns, so that a noisy moment hits them alike."""
     times: list[list[float]] = [[] for _ in works]
     for item in inputs:
         for taken, work in zip(times, works, strict=True):
-            started = time.perf_counter()
+            started = clock()
             work(item)
-            taken.append(1000 * (time.perf_counter() - started))
+            taken.append(1000 * (clock() - started))
     return times
