@@ -49,4 +49,7 @@ def stated_status(text: str, *, failed: bool, exit_code: int | None) -> Status |
         return "refused"
     if _STILL_RUNNING.match(text) or (failed and _CUT_SHORT.match(text)):
         return "unfinished"
-    return "unfinished" if _STOPPED_AT_THE_END.search(text[-500:]) else None
+    # Every decoding of a tool step comes here, and few texts hold either word.
+    end = text[-500:]
+    may_say_so = "Command " in end or "_metadata>" in end
+    return "unfinished" if may_say_so and _STOPPED_AT_THE_END.search(end) else None

@@ -39,9 +39,16 @@ def find_fixes(earlier: Sequence[Action], latest: Action) -> Iterator[Fix]:
 
 
 def _tasks_to_mend(earlier: Sequence[Action], latest: Action) -> list[str]:
-    broken = {call.task for action in earlier if action.findings for call in action.calls}
-    calls = latest.calls if broken else ()
-    return list(dict.fromkeys(call.task for call in calls if call.task in broken))
+    """Reading an output for errors is the costly part, so it is left until a task is run again."""
+    tasks = dict.fromkeys(call.task for call in latest.calls)
+    broken = {
+        call.task
+        for action in earlier
+        if action.script
+        for call in action.calls
+        if call.task in tasks and action.findings
+    }
+    return [task for task in tasks if task in broken]
 
 
 def _call_of(task: str, action: Action) -> Call | None:
