@@ -60,7 +60,9 @@ def hit_item(hit: Hit, chars: int) -> Item:
         labels.append(f"session {hit.session}")
     if hit.superseded_by:
         labels.append(f"outdated, see {hit.superseded_by[:10]}")
-    text = "\n".join(filter(None, (hit.tool and shorten(hit.tool, chars // 2), hit.text)))
+    skipped = hit.match_start if hit.kind == "step" else 0
+    matched = f"[…] {hit.text[skipped:]}" if skipped else hit.text
+    text = "\n".join(filter(None, (hit.tool and shorten(hit.tool, chars // 2), matched)))
     return msgspec.structs.replace(
         item,
         text=shorten(text, 2 * chars if hit.kind == "memory" else chars),

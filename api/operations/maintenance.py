@@ -33,6 +33,8 @@ class Embedding(msgspec.Struct, frozen=True):
     remaining: int
     missing: str | None
     """One line on why nothing could be embedded."""
+    total: int = 0
+    """How many passages the home has, embedded or not."""
 
 
 class ProjectionStatus(msgspec.Struct, frozen=True):
@@ -70,14 +72,17 @@ class Verification(msgspec.Struct, frozen=True):
 def catch_up(home: Home, *, vectors: bool = True, progress: Progress = no_progress) -> None:
     """Extract memories from new steps, and bring every projection up to date."""
     home.extraction.extract(progress=progress)
-    index(home, progress=progress)
+    home.projections.current(home.projections.names(), progress)
     if vectors:
         embed(home, workers=None, progress=progress)
 
 
 def index(home: Home, *, progress: Progress = no_progress) -> None:
-    """Bring every projection up to date, but append nothing and embed nothing."""
-    home.projections.current(home.projections.names(), progress)
+    """Bring the projections up to date, but append nothing and embed nothing.
+
+    The graph is left to the few queries that need it.
+    """
+    home.projections.current([n for n in home.projections.names() if n != "graph"], progress)
 
 
 def embed(
@@ -87,7 +92,7 @@ def embed(
     workers: int | None = 1,
     progress: Progress = no_progress,
 ) -> Embedding:
-    """Embed queued texts, newest first, downloading the model if need be.
+    """Embed queued passages, those that matter most first, downloading the model if need be.
 
     Stops after about `seconds`, if given. `workers` is the number of cores to use; None
     takes what the machine has.
@@ -182,7 +187,7 @@ def _fill(
             progress("Embedding", done, total)
             if seconds is not None and time.monotonic() - started >= seconds:
                 break
-    return Embedding(embedded, total - done, vectors.missing if total > done else None)
+    return Embedding(embedded, total - done, vectors.missing if total > done else None, total)
 
 
 def _status_of(home: Home, generation: Generation, head: int, digests: bool) -> ProjectionStatus:

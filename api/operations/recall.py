@@ -167,7 +167,7 @@ def _vector_notes(home: Home, scope: "Scope") -> list[str]:
         )
         if embedded < total:
             return [
-                f"Search by meaning covers {embedded:,} of {total:,} texts so far;"
+                f"Search by meaning covers {embedded:,} of {total:,} passages so far;"
                 " `yesterlog embed` does the rest."
             ]
     return []

@@ -29,6 +29,7 @@ from yesterlog.projections.recall.plan import make_plan
 from yesterlog.projections.recall.signals import measure
 
 FOLDS = 5
+ANSWERED = "histories-tuning"
 EMBEDDED_HAYSTACKS = 24
 """LongMemEval has a history for each question, and embedding them all takes hours."""
 
@@ -80,6 +81,33 @@ def collect(data: Path, task: str, vectors: bool) -> list[Example]:
             with filled_memory(few, unit, vectors=vectors) as memory:
                 examples += _remark_examples(memory, few, vectors, "remarks, few sessions")
     return examples
+
+
+def collect_answers(data: Path, vectors: bool) -> list[Example]:
+    """The tuning histories' questions, a fold for each history. The notes' questions keep a
+    brief remark, or an answer in tool output, from counting for nothing."""
+    examples = []
+    for fold, history in enumerate(BENCHMARKS[ANSWERED].load(data)):
+        with filled_memory(history, "step", vectors=vectors) as memory:
+            examples += answer_examples(memory, history, vectors, fold)
+    return examples
+
+
+def answer_examples(memory: Memory, history: History, vectors: bool, fold: int) -> list[Example]:
+    blanks = [Example(ANSWERED, "step", vectors, fold, asked, True) for asked in history.questions]
+    examples = [_measured(memory, blank) for blank in blanks]
+    notes = list(_notes().items())[fold::3]
+    hosts = cycle(history.turns[:: len(history.turns) // len(notes) or 1])
+    remarks = [_remark(note, next(hosts), number) for number, (note, _) in enumerate(notes)]
+    ids = memory.record([remark.as_step() for remark in remarks], project=PROJECT)
+    memory.catch_up()
+    for id, (_, questions) in zip(ids, notes, strict=True):
+        for question in questions:
+            asked = replace(question, gold=frozenset([id]), now=history.questions[0].now)
+            examples.append(
+                _measured(memory, Example("asides", "step", vectors, fold, asked, True))
+            )
+    return [example for example in examples if example.names]
 
 
 def _by_session(memory: Memory, history: History, vectors: bool, fold: int) -> Iterator[Example]:
@@ -227,20 +255,21 @@ def _measured(memory: Memory, example: Example) -> Example:
         positions = scope.corpus["position"][evidence.rows[evidence.supported]].tolist()
         if positions:
             example = replace(example, certainty=evidence.certainty)
-        if not (positions and example.answerable):
+        columns = evidence.answers if unit == "step" else evidence.signals
+        if not (positions and columns and example.answerable):
             return example
         events = scope.log.by_positions(positions)
     items = [_item(events[position], example) for position in positions]
-    signals = np.array(list(evidence.signals.values()), np.float32).T[evidence.supported]
-    return replace(
-        example, names=tuple(evidence.signals), signals=signals, items=np.array(items, str)
-    )
+    signals = np.array(list(columns.values()), np.float32).T[evidence.supported]
+    return replace(example, names=tuple(columns), signals=signals, items=np.array(items, str))
 
 
 def _item(event: Event, example: Example) -> str:
     document = document_of(event)
     if document and example.question.type == _QUOTE and example.question.text in document.text:
         return _QUOTE
+    if example.unit == "step":
+        return event.envelope.id
     if example.unit == "session":
         return event.envelope.session or event.envelope.id
     return (document and document.ref) or event.envelope.id

@@ -15,6 +15,8 @@ Floats = NDArray[np.float64]
 
 FIXED = {
     "memory": 1.0,
+    "machine_written": -0.5,
+    "abandoned": -1.5,
     "user": 0.4,
     "tool": -0.8,
     "verbose": -0.3,
@@ -49,6 +51,22 @@ SILENCE_COSTS = {"locomo": 6, "longmemeval": 12, "remarks": 2, "remarks, few ses
 """These ask in other words than the answer's, and a wrong abstention is worse than a wrong hit."""
 SILENT_BELOW = 0.12
 
+ANSWERS_FIXED = {
+    "memory": 2.5,
+    "machine_written": -0.8,
+    "abandoned": -1.5,
+    "named_author": 2.5,
+    "answers_words": 1.3,
+    "in_period": 3.0,
+    "soon_after_period": 2.0,
+    "recency": 0.05,
+    "link": 1.0,
+    "hop": 0.3,
+}
+"""The questions have few of these. A memory must be a match for a concluding reply."""
+ANSWER_SHARES = {"histories-tuning": 1.0, "asides": 0.2}
+
+_ANSWERS_PENALTY = 1e-2
 _RANKING_PENALTY = 1.5e-3
 _CERTAINTY_PENALTY = 1e-5
 
@@ -83,6 +101,29 @@ def fit_ranking(examples: Sequence[Example], without: Collection[str] = ()) -> d
 
     bounds = np.column_stack([np.where(fitted, least, start), np.where(fitted, np.inf, start)])
     return _named(names, _minimise(loss, start, _RANKING_PENALTY, bounds))
+
+
+def fit_answers(examples: Sequence[Example], without: Collection[str] = ()) -> dict[str, float]:
+    """As `fit_ranking`, but any one of a question's right steps will do."""
+    examples = [e for e in examples if e.question.gold & set(e.items)]
+    sizes = Counter(example.task for example in examples)
+    names = examples[0].names
+    start = np.array([ANSWERS_FIXED.get(name, 0.0) * (name not in without) for name in names])
+    fitted = np.array([name not in ANSWERS_FIXED and name not in without for name in names])
+    least = np.array([-np.inf if name == "narration" else LEAST.get(name, 0) for name in names])
+    shares = np.array([ANSWER_SHARES[e.task] / sizes[e.task] for e in examples])
+    signals = np.concatenate([e.signals for e in examples]).astype(float)
+    right = np.concatenate([np.isin(e.items, [*e.question.gold]) for e in examples])
+    asked = np.repeat(np.arange(len(examples)), [len(e.items) for e in examples])
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds = np.exp(signals @ weights)
+        everything, gold = np.bincount(asked, odds), np.bincount(asked, odds * right)
+        slopes = shares[asked] * odds * (1 / everything[asked] - right / gold[asked])
+        return shares @ np.log(everything / gold), slopes @ signals
+
+    bounds = np.column_stack([np.where(fitted, least, start), np.where(fitted, np.inf, start)])
+    return _named(names, _minimise(loss, start, _ANSWERS_PENALTY, bounds))
 
 
 def best_of_items(scores: NDArray[np.floating], items: NDArray[np.generic]) -> NDArray[np.intp]:

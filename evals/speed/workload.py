@@ -83,6 +83,6 @@ def _make_up_vectors(memory: Memory) -> None:
     generation, dice = memory._home.projections.get("vector"), np.random.default_rng(0)
     with generation.database.transaction() as db:
         dimensions = db.execute("SELECT length(vector) FROM vectors LIMIT 1").get
-        for (position,) in list(db.execute("SELECT position FROM texts WHERE pending")):
+        for (passage,) in list(db.execute("SELECT passage FROM texts WHERE pending")):
             made_up = dice.integers(-127, 128, dimensions, dtype=np.int8)
-            vector.store_vector(db, position, made_up.tobytes())
+            vector.store_vector(db, passage, made_up.tobytes())

@@ -20,7 +20,7 @@ from yesterlog.events.model import Event
 from yesterlog.projections.graph.entities import Entity, Touch, mentions, touched_by
 from yesterlog.projections.protocol import digest_rows
 
-__all__ = ["Entity", "Graph", "linked", "mentions", "one_hop"]
+__all__ = ["HUB", "Entity", "Graph", "linked", "mentions"]
 
 HUB = 200
 """An entity with this many links is too common to lead anywhere; counting stops here."""
@@ -31,9 +31,9 @@ _WEIGHT_OF_KIND = {"file": 1.0, "error": 1.0, "symbol": 0.8, "command": 0.6, "na
 _PARTIAL_PATH = 0.45
 _LAST_POSITION = 2**63 - 1
 
-# An event's edge: an entity's hash, the link's strength, and whether a hop may follow it.
-_EDGE = struct.Struct("<qB?")
-_Edge = tuple[int, int, bool]
+# An event's edge: an entity's hash, and the link's strength.
+_EDGE = struct.Struct("<qB")
+_Edge = tuple[int, int]
 
 # A link's key is the entity's hash XOR the project's, which keeps projects apart in one column.
 _SCHEMA = """
@@ -48,7 +48,7 @@ CREATE TABLE links(
 
 class Graph:
     name = "graph"
-    version = 2
+    version = 3
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)
@@ -61,7 +61,7 @@ class Graph:
                 position, project = event.position, _hash(event.envelope.project)
                 packed = b"".join([_EDGE.pack(*edge) for edge in edges])
                 nodes.append((position, event.envelope.id, project, packed))
-                links += [(key ^ project, touch, position) for key, touch, _ in edges]
+                links += [(key ^ project, touch, position) for key, touch in edges]
         db.executemany("INSERT INTO nodes VALUES(?, ?, ?, ?)", nodes)
         db.executemany("INSERT INTO links VALUES(?, ?, ?)", links)
 
@@ -71,7 +71,7 @@ class Graph:
             edges = _stored_edges(db, event.position)
             db.executemany(
                 "DELETE FROM links WHERE key = ? AND touch = ? AND position = ?",
-                [(key ^ project, touch, event.position) for key, touch, _ in edges],
+                [(key ^ project, touch, event.position) for key, touch in edges],
             )
             db.execute("DELETE FROM nodes WHERE position = ?", (event.position,))
 
@@ -119,28 +119,6 @@ def linked(
     return _best(weights, limit)
 
 
-def one_hop(
-    db: apsw.Connection,
-    projects: Collection[str],
-    positions: Iterable[int],
-    limit: int,
-    *,
-    until: int | None = None,
-) -> dict[int, float]:
-    """Other events that share an entity with those at `positions`, best first. Hubs are skipped."""
-    starts = set(positions)
-    keys = {key for start in starts for key, _, hops in _stored_edges(db, start) if hops}
-    weights: dict[int, float] = defaultdict(float)
-    for key in sorted(keys):
-        links = _links(db, projects, key, HUB, until)
-        if len(links) < HUB:
-            rarity = _rarity(len(links) - 1)
-            for touch, position in links:
-                if position not in starts:
-                    weights[position] += rarity * _WEIGHT_OF_TOUCH[touch]
-    return _best(weights, limit)
-
-
 def _touches(event: Event) -> dict[Entity, Touch]:
     match event.envelope.type:
         case Step.TYPE if event.envelope.origin != "yesterlog":
@@ -159,28 +137,22 @@ def _touches(event: Event) -> dict[Entity, Touch]:
 
 
 def _edges(touches: dict[Entity, Touch]) -> list[_Edge]:
-    edges: dict[int, _Edge] = {}
+    edges: dict[int, int] = {}
     for entity, touch in touches.items():
-        for key, hops in _keys(entity):
-            if key in edges:
-                _, earlier_touch, earlier_hops = edges[key]
-                edges[key] = (key, max(touch, earlier_touch), hops or earlier_hops)
-            else:
-                edges[key] = (key, touch, hops)
-    return list(edges.values())
+        for key in _keys(entity):
+            edges[key] = max(touch, edges.get(key, touch))
+    return list(edges.items())
 
 
 @lru_cache(maxsize=16384)
-def _keys(entity: Entity) -> Sequence[tuple[int, bool]]:
+def _keys(entity: Entity) -> Sequence[int]:
     """A file is filed under each of its endings, and under its whole name when that is short."""
     if entity.kind != "file":
-        return [(_hash(f"{entity.kind} {entity.name}"), True)]
+        return [_hash(f"{entity.kind} {entity.name}")]
     endings = _endings(entity.name)
-    # Folder and name tell files apart well enough for a hop, and are the same in every clone.
-    hop = endings[-2:][0]
-    keys = [(_hash(f"file {ending}"), ending == hop) for ending in endings]
+    keys = [_hash(f"file {ending}") for ending in endings]
     if len(endings) < _PATH_DEPTH and not entity.name.startswith("/"):
-        keys.append((_hash(f"whole {entity.name}"), False))
+        keys.append(_hash(f"whole {entity.name}"))
     return keys
 
 

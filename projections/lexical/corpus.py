@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from yesterlog.events.json_values import IN_LIST, as_list
-from yesterlog.projections.lexical.documents import KINDS
+from yesterlog.projections.lexical.documents import KINDS, Trait
 from yesterlog.projections.lexical.projection import RECORD_FIELDS
 from yesterlog.projections.store import Generation
 
@@ -41,6 +41,8 @@ class Corpus:
     before: NDArray[np.int32]
     after: NDArray[np.int32]
     """The row of the previous and of the next step of the thread, or NOWHERE."""
+    episode: NDArray[np.int32]
+    """The row of the request that a step follows, else of its thread's first step, or its own."""
     thread_numbers: dict[int, int]
     thread_lengths: Floats
     mean_length: float
@@ -125,7 +127,7 @@ def tagged(db: apsw.Connection, tags: Collection[str] | None = None) -> list[tup
 def _empty(projects: tuple[int, ...], erasures: int) -> Corpus:
     columns = {name: np.empty(0, _RECORD[name]) for name in RECORD_FIELDS}
     none = np.empty(0, np.int32)
-    return Corpus(projects, erasures, columns, none, none, none, {}, np.zeros(1), 1.0, {})
+    return Corpus(projects, erasures, columns, none, none, none, none, {}, np.zeros(1), 1.0, {})
 
 
 def _extended(corpus: Corpus, records: NDArray[Any], db: apsw.Connection) -> Corpus:
@@ -148,10 +150,15 @@ def _extended(corpus: Corpus, records: NDArray[Any], db: apsw.Connection) -> Cor
     after[rows[:-1][adjacent]] = rows[1:][adjacent]
     before[rows[1:][adjacent]] = rows[:-1][adjacent]
 
+    episode = np.concatenate([corpus.episode, np.arange(len(corpus), len(thread), dtype=np.int32)])
+    begins = (before[rows] == NOWHERE) | (columns["traits"][rows] & Trait.REQUEST.value > 0)
+    episode[rows] = rows[begins][begins.cumsum() - 1]
+
     lengths = np.bincount(fresh_threads, fresh["length"], len(numbers) + 1).astype(float)
     lengths[: len(corpus.thread_lengths)] += corpus.thread_lengths
     return Corpus(
-        *(corpus.projects, corpus.erasures, columns, thread, before, after, numbers, lengths),
+        *(corpus.projects, corpus.erasures, columns, thread, before, after, episode),
+        *(numbers, lengths),
         mean_length=lengths.sum() / len(thread),
         authors=corpus.authors | label_names(db, np.unique(fresh["author"]).tolist()),
         frequencies=corpus.frequencies.copy(),

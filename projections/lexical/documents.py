@@ -10,6 +10,7 @@ import msgspec
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import Checkpoint, Step, Tool
 from yesterlog.events.model import Event
+from yesterlog.projections.episodic.requests import carries_on, plan_title
 
 KINDS = ("user", "assistant", "tool", "checkpoint", "memory")
 ORIGINS = ("user", "agent", "tool", "yesterlog")
@@ -29,6 +30,11 @@ class Trait(IntFlag):
     NUMBERS = 64
     NAMES = 128
     REPORTS = 256
+    ABANDONED = 512
+    REQUEST = 1024
+    """It begins an episode."""
+    MACHINE_WRITTEN = 2048
+    """A program's text in a user's row, or what one agent told another."""
 
 
 # RE2 finds all that a step has in one pass.
@@ -73,6 +79,23 @@ class Document(msgspec.Struct, frozen=True):
     def traits(self) -> int:
         found = None if self.kind == "tool" else _signs().Match(self.text[:_TRAIT_CHARS])
         return sum(_BITS[index] for index in found or ())
+
+
+def traits_of(event: Event, document: Document) -> int:
+    envelope, traits = event.envelope, document.traits()
+    if envelope.privacy != "open":
+        traits |= Trait.PRIVATE.value
+    if event.abandoned:
+        traits |= Trait.ABANDONED.value
+    if document.kind == "user":
+        typed = envelope.origin == "user"
+        if plan_title(document.text) or (typed and not carries_on(document.text, "")):
+            traits |= Trait.REQUEST.value
+        elif not typed:
+            traits |= Trait.MACHINE_WRITTEN.value
+    elif document.kind == "assistant" and envelope.parent_session:
+        traits |= Trait.MACHINE_WRITTEN.value
+    return traits
 
 
 def document_of(event: Event) -> Document | None:

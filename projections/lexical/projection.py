@@ -11,7 +11,7 @@ import apsw
 
 from yesterlog.events.clock import to_micros
 from yesterlog.events.model import Event
-from yesterlog.projections.lexical.documents import KINDS, ORIGINS, Trait, document_of
+from yesterlog.projections.lexical.documents import KINDS, ORIGINS, document_of, traits_of
 from yesterlog.projections.lexical.terms import index_text
 from yesterlog.projections.protocol import digest_rows
 
@@ -50,7 +50,7 @@ INSERT INTO words_{0}(words_{0}, rank) VALUES('hashsize', 8388608);
 
 class Lexical:
     name = "lexical"
-    version = 7
+    version = 8
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)
@@ -72,7 +72,7 @@ class Lexical:
                 *(label("author", envelope.author), label("branch", envelope.branch)),
                 *(text.count(" ") + 1, zlib.crc32(searched.encode())),
                 *(KINDS.index(document.kind), ORIGINS.index(envelope.origin)),
-                document.traits() | Trait.PRIVATE.value * (envelope.privacy != "open"),
+                traits_of(event, document),
             )
             documents.append((project, position, envelope.id, record))
             words[project].append((position, text))

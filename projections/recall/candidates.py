@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from yesterlog.events.clock import to_micros
-from yesterlog.projections.graph import projection as graph
 from yesterlog.projections.lexical.corpus import NOWHERE, Corpus, Floats, Ints, Mask
 from yesterlog.projections.lexical.documents import KINDS
 from yesterlog.projections.lexical.terms import terms
 from yesterlog.projections.recall.bm25 import Matches, match, sum_by
+from yesterlog.projections.recall.links import linked, one_hop
 from yesterlog.projections.recall.plan import Plan
 from yesterlog.projections.recall.scope import Scope
 from yesterlog.projections.recall.sessions import SessionScores, kinship, score_sessions
@@ -31,7 +31,9 @@ class Candidates:
     sessions: SessionScores
     kinship: Floats
     similarity: Floats
-    """NaN where there is no vector."""
+    """Of the closest passage; NaN where there is no vector."""
+    passage: Ints
+    """Which passage that is."""
     link: Floats
     hop: Floats
     sources: dict[str, int]
@@ -54,7 +56,7 @@ def gather(scope: Scope, plan: Plan, depth: int) -> Candidates:
 
     sources = {"words": _best(scope, matched, promise, depth)}
     # Tool output is most of a history, and must not crowd out what was said or remembered.
-    for name, kind in (("prompts", "user"), ("memories", "memory")):
+    for name, kind in (("prompts", "user"), ("replies", "assistant"), ("memories", "memory")):
         chosen = corpus["kind"][matched] == KINDS.index(kind)
         sources[name] = _best(scope, matched[chosen], promise[chosen], depth // 5)
     if plan.by_session:
@@ -70,20 +72,23 @@ def gather(scope: Scope, plan: Plan, depth: int) -> Candidates:
     )
     if query is not None:
         sources["vectors"] = _nearest(scope, query, depth // 2)
-    links, hops = _follow_links(scope, plan, sources["words"][:_HOP_STARTS], depth)
+    links = linked(scope, plan, depth // 2)
+    hops = one_hop(scope, plan, sources["words"][:_HOP_STARTS], depth // 5)
     sources["links"] = np.fromiter([*links, *hops], np.int64)
     seeds = [sources[name][:n] for name, n in (("words", 40), ("vectors", 15)) if name in sources]
     if plan.kind != "identifier":
         sources["neighbours"] = _neighbours(scope, np.concatenate(seeds))
 
     rows = np.unique(np.concatenate(list(sources.values())))
-    similarity = np.full(len(rows), np.nan)
+    similarity, passage = np.full(len(rows), np.nan), np.zeros(len(rows), np.int64)
     if query is not None:
         positions = corpus["position"][rows]
-        similarity = scope.vectors.similarities(scope.projection("vector"), query, positions)
+        close = scope.vectors.closeness(scope.projection("vector"), query, positions)
+        # How a text opens says what its session is about; a later passage may be an aside.
+        similarity, passage = close.opening if plan.by_session else close.similarity, close.passage
     link, hop = (np.array([by.get(row, 0.0) for row in rows.tolist()]) for by in (links, hops))
     sizes = {name: len(found) for name, found in sources.items() if len(found)}
-    return Candidates(rows, matches, sessions, kin, similarity, link, hop, sizes)
+    return Candidates(rows, matches, sessions, kin, similarity, passage, link, hop, sizes)
 
 
 def _without(text: str, names: set[str]) -> str:
@@ -140,26 +145,6 @@ def _nearest(scope: Scope, query: QueryVector, size: int) -> Ints:
     found = scope.vectors.nearest(scope.projection("vector"), query, scope.projects, size, eligible)
     rows = scope.corpus.rows_of(found)
     return rows[scope.allows(rows)]
-
-
-def _follow_links(
-    scope: Scope, plan: Plan, starts: Ints, depth: int
-) -> tuple[dict[int, float], dict[int, float]]:
-    """The rows that name what the query names, and those one link away from its best matches."""
-    db, projects = scope.projection("graph").db, scope.projects
-    # The graph knows no filters, so it is asked for more when they hide more.
-    limit = depth * len(scope.corpus) // max(int(np.count_nonzero(scope.eligible)), 1)
-
-    def as_rows(weights: dict[int, float], size: int) -> dict[int, float]:
-        rows = scope.corpus.rows_of(weights)
-        found = zip(rows.tolist(), weights.values(), scope.allows(rows), strict=True)
-        return dict([(row, weight) for row, weight, allowed in found if allowed][:size])
-
-    links = as_rows(graph.linked(db, projects, plan.entities, limit), depth // 2)
-    if plan.is_long or plan.kind == "identifier":
-        return links, {}
-    positions = scope.corpus["position"][starts].tolist()
-    return links, as_rows(graph.one_hop(db, projects, positions, limit), depth // 5)
 
 
 def _neighbours(scope: Scope, rows: Ints) -> Ints:

@@ -40,13 +40,15 @@ def measure_certainty(
     size = min(math.log10(eligible), 4.5)
 
     paraphrased = similarity >= _BY_CHANCE[0] + _BY_CHANCE[1] * size
+    # A question about someone unknown has no answer, but a new issue always names new things.
+    of_a_stranger = not plan.is_long and (names & absent).any()
     evident = (
         cover.max() >= _WHOLE
         or (held.any() and not specific.any())
         or (plan.kind in ("relation", "identifier") and candidates.link.any())
         or ("period" in candidates.sources and specific.max() < 1)
         or (eligible <= _SMALL_HISTORY and held[:, subject].any())
-        or (paraphrased and (eligible <= _SMALL_HISTORY or not (names & absent).any()))
+        or (paraphrased and (eligible <= _SMALL_HISTORY or not of_a_stranger))
     )
     passage_mass = np.log1p((context.together @ context.weights).max())
     rarest = (context.weights * subject * held[said].any(axis=0)).max(initial=0)

@@ -37,13 +37,18 @@ class Neighbours:
         counts = np.zeros((len(known), len(matches.read)), np.float32)
         places = np.zeros(counts.shape, np.uint64)
         counts[cells], places[cells] = matches.count[near], matches.places[near]
-        self._counts = counts[slots]
+        self._counts, self._places = counts[slots], places[slots[_REACH]]
         self._lengths = corpus["length"][around] * (slots > 0) / corpus.mean_length
         self.own = self.bm25(0, 0)
         self.held = self.together = self._counts[_REACH] > 0
         """A column for each term: whether the candidate holds it, and whether its best passage."""
         if passages:
-            self.together = _in_best_passage(places[slots[_REACH]], self.weights)
+            self.together = self.in_best_passage(2)
+
+    def in_best_passage(self, spans: int) -> Mask:
+        """A column for each term: whether the best run of so many adjacent spans holds it."""
+        shifted = [self._places >> np.uint64(offset) for offset in range(spans)]
+        return _in_best_span(np.bitwise_or.reduce(shifted), self.weights)
 
     def at(self, offset: int) -> Ints:
         return np.asarray(self._around[_REACH + offset])
@@ -84,9 +89,8 @@ def _around(scope: Scope, rows: Ints) -> Ints:
     return np.where(scope.allows(around), around, NOWHERE)
 
 
-def _in_best_passage(places: NDArray[np.uint64], weights: Floats) -> Mask:
-    """A passage is two adjacent spans. Words that are pages apart say little about a long text."""
-    places = places | places >> np.uint64(1)
+def _in_best_span(places: NDArray[np.uint64], weights: Floats) -> Mask:
+    """Words that are pages apart say little about a long text."""
     held = places > 0
     apart = np.flatnonzero(np.bitwise_and.reduce(np.where(held, places, ANYWHERE), axis=1) == 0)
     bits = np.unpackbits(places[apart, :, None].view(np.uint8), axis=2)

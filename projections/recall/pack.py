@@ -12,6 +12,8 @@ TOKENS_PER_HIT = 400
 _SMALLEST_EXCERPT = 120
 _BLOCKS_SHOWN = 4
 _OVERLAP = 40
+_CLOSE_SHARE = 0.3
+_GLANCE = 280
 _GAP = "…"
 
 
@@ -49,29 +51,46 @@ def shown_text(document: Document, weights: Mapping[str, float]) -> str:
     return document.text
 
 
-def excerpt(text: str, size: int, weights: Mapping[str, float]) -> str:
-    """At most `size` bytes of the text: the span that holds the most weight of terms."""
-    whole = len(text.encode())
-    if whole <= size:
+def excerpt(text: str, size: int, weights: Mapping[str, float], close: range = range(0)) -> str:
+    """At most `size` bytes of the text, from its `best_start`."""
+    if len(text.encode()) <= size:
         return text
     room = size - 2 * len(_GAP.encode())
-    width = max(room * len(text) // whole // _BLOCKS_SHOWN, 8)
-    starts = range(0, len(text) if weights else 1, width)
-    held = [_held(text[start : start + width + min(width, _OVERLAP)], weights) for start in starts]
-
-    def worth(first: int) -> tuple[float, float]:
-        # The last block is left out: its overlap, and some of its text, may not be shown.
-        stretch = set().union(*held[first : first + _BLOCKS_SHOWN - 1])
-        middle = held[min(first + 1, len(held) - 1)]
-        return _weight(stretch, weights), _weight(middle, weights)
-
-    start = starts[max(range(len(held)), key=worth)]
-    start = _word_start(text, start)
+    start = best_start(text, room, weights, close)
     piece = text[start:].encode()[: max(room, 0)].decode(errors="ignore")
     end = start + len(piece)
     if end < len(text):
         piece = text[start : _word_start(text, end)].rstrip() or piece
     return f"{_GAP * (start > 0)}{piece}{_GAP * (end < len(text))}" if room > 0 else _GAP
+
+
+def match_start(shown: str, whole: str, weights: Mapping[str, float], close: range) -> int:
+    """Where in an excerpt a reader with room for a few lines should begin."""
+    if len(shown.encode()) <= _GLANCE:
+        return 0
+    skipped = max(whole.find(shown.strip(_GAP)), 0)
+    return best_start(shown, _GLANCE, weights, range(close.start - skipped, close.stop - skipped))
+
+
+def best_start(text: str, size: int, weights: Mapping[str, float], close: range) -> int:
+    """Where the `size` bytes begin that hold the most weight of terms.
+
+    The characters that are `close` to the query in meaning count as some of that weight.
+    """
+    width = max(size * len(text) // len(text.encode()) // _BLOCKS_SHOWN, 8)
+    starts = range(0, len(text) if weights else 1, width)
+    held = [_held(text[start : start + width + min(width, _OVERLAP)], weights) for start in starts]
+    bonus = _CLOSE_SHARE * sum(weights.values()) / (min(width * _BLOCKS_SHOWN, len(close)) or 1)
+
+    def worth(first: int) -> tuple[float, float]:
+        # The last block is left out: its overlap, and some of its text, may not be shown.
+        stretch = set().union(*held[first : first + _BLOCKS_SHOWN - 1])
+        middle = held[min(first + 1, len(held) - 1)]
+        end = starts[first] + width * _BLOCKS_SHOWN
+        meant = len(range(max(starts[first], close.start), min(end, close.stop)))
+        return _weight(stretch, weights) + bonus * meant, _weight(middle, weights)
+
+    return _word_start(text, starts[max(range(len(held)), key=worth)])
 
 
 def _held(text: str, weights: Mapping[str, float]) -> set[str]:

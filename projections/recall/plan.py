@@ -35,6 +35,11 @@ _COMPOUND = re.compile(r"\b\w{1,64}(?:[-./:\\@]{1,2}\w{1,64}){1,8}")
 _ASKS_FOR_LINKS = re.compile(
     r"\b(?:touch|edit|chang|modif|wrote|creat|seen|saw|hit|ran|run|use[ds]|mention|where)", re.I
 )
+_QUESTION = re.compile(
+    r"[?？]$|\b(?:why|how|what|which|who|where)\b|[什甚怎]麼|[什怎]么|多[少大]|如何|[哪嗎吗]"
+    r"|^(?:when|is|are|was|were|do|does|did|can|could|should|would|will|have|has)(?:n't)? ",
+    re.I,
+)
 _ASKS_FOR = {
     "time": re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date|time))\b", re.I),
     "reason": re.compile(r"\b(?:why|reason)\b", re.I),
@@ -72,6 +77,11 @@ class Plan:
     by_session: bool
     asks: set[str]
     """What sorts of answer it wants: keys of _ASKS_FOR."""
+
+    @property
+    def is_question(self) -> bool:
+        """Whether it asks for an answer, rather than for a text that holds its words."""
+        return self.kind == "open" and not self.is_long and bool(_QUESTION.search(self.text))
 
 
 def make_plan(query: str, now: datetime, *, by_session: bool = False, dates: bool = True) -> Plan:

@@ -1,6 +1,8 @@
 """Small linear models that score candidates, and decide whether recall abstains."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -20,26 +22,31 @@ class Ranker(msgspec.Struct, frozen=True, kw_only=True):
     steps: dict[str, float]
     sessions: dict[str, float]
     """For one hit a session, which scores as its best step does."""
+    answers: dict[str, float]
+    """For a question put to a history of work."""
     certainty: dict[str, float]
     bias: float
     silent_below: float
 
     def scores(self, measured: Signals, by_session: bool) -> Floats:
-        by_name = self.sessions if by_session else self.steps
-        weights = np.array([by_name.get(name, 0.0) for name in measured.signals])
+        _, weights, values = zip(*self._weighed(measured, by_session), strict=True)
         # Rounded, so that equal candidates tie whatever the order of the additions.
-        return np.asarray(weights @ np.array(list(measured.signals.values()))).round(9)
+        return np.asarray(np.array(weights) @ np.array(values)).round(9)
 
     def reasons(self, measured: Signals, by_session: bool, index: int) -> dict[str, float]:
         """What each signal added to one candidate's score, the largest part first."""
-        by_name = self.sessions if by_session else self.steps
-        parts = {
-            name: round(by_name.get(name, 0.0) * float(values[index]), 2)
-            for name, values in measured.signals.items()
-        }
-        return {
-            name: parts[name] for name in sorted(parts, key=lambda n: -abs(parts[n])) if parts[name]
-        }
+        parts: dict[str, float] = defaultdict(float)
+        for name, weight, values in self._weighed(measured, by_session):
+            parts[name] += weight * float(values[index])
+        largest_first = sorted(parts, key=lambda name: -abs(parts[name]))
+        return {name: part for name in largest_first if (part := round(parts[name], 2))}
+
+    def _weighed(self, measured: Signals, by_session: bool) -> Iterator[tuple[str, float, Floats]]:
+        usual = self.sessions if by_session else self.steps
+        for name, values in measured.signals.items():
+            yield name, usual.get(name, 0.0) * (1 - measured.asking), values
+        for name, values in measured.answers.items():
+            yield name, self.answers.get(name, 0.0) * measured.asking, values
 
     def confidence(self, certainty: dict[str, float]) -> float:
         odds = self.bias + sum(self.certainty.get(name, 0) * v for name, v in certainty.items())

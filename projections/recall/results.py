@@ -33,6 +33,8 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
     failed: bool = False
     cut: bool = False
     """`text` is only the part that matched; `show(id)` has the whole."""
+    match_start: int = 0
+    """Where in `text` the few lines begin that match best, in characters."""
     sources: tuple[str, ...] = ()
     superseded_by: str | None = None
     """The id of the memory that has replaced what this step claims."""

@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from yesterlog.projections.ledger import queries
@@ -27,13 +29,15 @@ from yesterlog.projections.recall.results import Explanation, Hit, Recall
 from yesterlog.projections.recall.rules import Candidate
 from yesterlog.projections.recall.scope import Scope
 from yesterlog.projections.recall.signals import Signals, measure
+from yesterlog.projections.vector.passages import span_of
 
-_SMALLEST_POOL = 30
+_FIRST_POOL = 30
 _READ_PER_SESSION = 3
 _STATEMENTS_READ = 5
 _FOLLOWED_UP = 3
 _CALL_BYTES = 160
-_WIDENINGS = (1, 4, 16)
+_WIDENING = 4
+_MOST_READ_PER_HIT = 32
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,12 @@ class _Ranking:
     indexes: Ints | None = None
     measured: Signals | None = None
     candidates: Candidates | None = None
+
+
+class _Choice(NamedTuple):
+    candidate: Candidate
+    score: float
+    ranking: _Ranking
 
 
 @dataclass(frozen=True)
@@ -64,18 +74,34 @@ class Router:
             plan = make_plan(
                 query, self.scope.now, by_session=self.by_session, dates=False
             )  # "Monday" may be just a word
-        for widening in _WIDENINGS:
-            depth = widening * max(DEPTH, 2 * self.k)
-            ranking = self._rank(plan, depth)
-            pool = widening * max(_SMALLEST_POOL, 2 * self.k)
-            ranked = self._fresh_first(self._choose(plan, ranking, pool))
-            if len(ranked) >= self.k or len(ranking.rows) < min(pool, depth // 2):
-                break
+        # No round depends on k, and each only adds to the end, so pages neither repeat nor skip.
+        pool, first = _FIRST_POOL, self._rank(plan, DEPTH)
+        ranking, chosen = first, self._round(plan, first, pool, [])
+        while len(chosen) < self.k and self._may_hold_more(ranking, pool):
+            pool *= _WIDENING
+            ranking = self._rank(plan, max(DEPTH, pool))
+            chosen += self._round(plan, ranking, pool, [choice.candidate for choice in chosen])
         return Recall(
-            hits=self._pack(ranking, ranked[: self.k]),
-            confidence=round(ranking.confidence, 3),
-            explanation=self._explanation(plan, ranking) if self.explain else None,
+            hits=self._pack(first, chosen[: self.k]),
+            confidence=round(first.confidence, 3),
+            explanation=self._explanation(plan, first) if self.explain else None,
         )
+
+    def _may_hold_more(self, ranking: _Ranking, pool: int) -> bool:
+        exhausted = len(ranking.rows) < min(pool, max(DEPTH, pool) // 2)
+        return not exhausted and pool < _MOST_READ_PER_HIT * self.k
+
+    def _round(
+        self, plan: Plan, ranking: _Ranking, pool: int, earlier: list[Candidate]
+    ) -> list[_Choice]:
+        ranked = self._fresh_first(self._choose(plan, ranking, pool))
+        ranked = rules.unlike(earlier, ranked, by_session=self.by_session)
+        # What a rule moved up scores as well as that which it displaced.
+        scores = np.maximum.accumulate([each.score for each in reversed(ranked)])[::-1]
+        return [
+            _Choice(candidate, float(max(score, ranking.scores[-1])), ranking)
+            for candidate, score in zip(ranked, scores, strict=True)
+        ]
 
     def _rank(self, plan: Plan, depth: int) -> _Ranking:
         scope = self.scope
@@ -109,7 +135,8 @@ class Router:
         sessions: dict[object, list[Candidate]] = {}
         for candidate in ranked:
             sessions.setdefault(candidate.envelope.session or candidate, []).append(candidate)
-        leaders = [rules.users_first(members)[0] for members in sessions.values()][: self.k]
+        leaders = [rules.users_first(members)[0] for members in sessions.values()]
+        leaders = leaders[: pool // _READ_PER_SESSION]
         # A successor from elsewhere is left out: its session may have a hit already.
         return [f for f in self._current_first(rules.newer_first(leaders)) if f in leaders]
 
@@ -145,6 +172,8 @@ class Router:
                     index = candidate.index = int(ranking.indexes[place])
                     candidate.holds = measured.holds[index]
                     candidate.similarity = measured.similarity[index]
+                    if ranking.candidates and (number := ranking.candidates.passage[index]):
+                        candidate.passage = span_of(events[position], number)
                     asked = ("in_period", "named_author")
                     candidate.asked_for = tuple(measured.signals[name][index] for name in asked)
                 ranked.append(self._read.setdefault(candidate.envelope.id, candidate))
@@ -191,28 +220,27 @@ class Router:
                 if shown and (document := document_of(event)):
                     self._read[event.envelope.id] = Candidate(event.envelope, document, -math.inf)
 
-    def _pack(self, ranking: _Ranking, ranked: list[Candidate]) -> list[Hit]:
+    def _pack(self, ranking: _Ranking, chosen: list[_Choice]) -> list[Hit]:
         weights = {}
         if ranking.candidates:
             matches = ranking.candidates.matches
             weights = {
                 t.text: w for t, w in zip(matches.terms, matches.weights.tolist(), strict=True)
             }
-        texts = [pack.shown_text(candidate.document, weights) for candidate in ranked]
+        texts = [pack.shown_text(choice.candidate.document, weights) for choice in chosen]
         sizes = pack.shares([len(text.encode()) for text in texts], self.budget)
         hits: list[Hit] = []
-        for place, size in enumerate(sizes):
-            # What a rule moved up scores as well as that which it displaced.
-            score = float(max(candidate.score for candidate in ranked[place:]))
-            score = score if math.isfinite(score) else float(ranking.scores[: place + 1][-1])
-            score = min(score, hits[-1].score) if hits else score
-            text = pack.excerpt(texts[place], size, weights)
-            hits.append(self._hit(ranking, ranked[place], text, text != texts[place], score))
+        for choice, whole, size in zip(chosen, texts, sizes, strict=False):
+            score = min(choice.score, hits[-1].score) if hits else choice.score
+            confidence = ranking.confidence * math.exp((score - ranking.scores[0]) / 4)
+            text = pack.excerpt(whole, size, weights, choice.candidate.passage)
+            start = pack.match_start(text, whole, weights, choice.candidate.passage)
+            hit = self._hit(choice._replace(score=score), text, confidence)
+            hits.append(msgspec.structs.replace(hit, cut=text != whole, match_start=start))
         return hits
 
-    def _hit(
-        self, ranking: _Ranking, candidate: Candidate, text: str, cut: bool, score: float
-    ) -> Hit:
+    def _hit(self, choice: _Choice, text: str, confidence: float) -> Hit:
+        candidate, score, ranking = choice
         envelope, document = candidate.envelope, candidate.document
         why = None
         if self.explain and ranking.measured and candidate.index is not None:
@@ -225,7 +253,7 @@ class Router:
             session=envelope.session,
             ref=document.ref,
             score=round(score, 4),
-            confidence=round(ranking.confidence * math.exp((score - ranking.scores[0]) / 4), 3),
+            confidence=round(confidence, 3),
             project=envelope.project,
             origin=envelope.origin,
             role=None if candidate.is_memory else document.kind,
@@ -237,7 +265,6 @@ class Router:
             privacy=envelope.privacy,
             tool=pack.excerpt(document.call(), _CALL_BYTES, {}) if document.tool else None,
             failed=document.tool is not None and document.tool.outcome == "failed",
-            cut=cut,
             sources=envelope.causes if candidate.is_memory else (),
             superseded_by=candidate.superseded_by,
             conflicts_with=candidate.rivals,

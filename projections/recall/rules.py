@@ -34,6 +34,8 @@ class Candidate:
     """Its index in the signal arrays, if it was measured."""
     holds: Floats = field(default_factory=lambda: np.zeros(0))
     similarity: float = float("nan")
+    passage: range = range(0)
+    """The characters that are closest to the query in meaning, unless those are its opening."""
     asked_for: tuple[float, ...] = ()
     """Whether it is of the period, and by the author, that the query names."""
     superseded_by: str | None = None
@@ -155,6 +157,29 @@ def without_repeats(findings: list[Candidate]) -> list[Candidate]:
             kept[kept.index(twin)] = finding
         seen.add(wording)
     return kept
+
+
+def unlike(
+    earlier: list[Candidate], findings: list[Candidate], *, by_session: bool
+) -> list[Candidate]:
+    """The findings that repeat none of the earlier ones."""
+
+    def slot(finding: Candidate) -> object:
+        envelope = finding.envelope
+        if by_session:
+            return envelope.session or envelope.id
+        return envelope.project, finding.wording
+
+    if not earlier:
+        return findings
+    taken = set(map(slot, earlier))
+    others = {kind: [f for f in earlier if f.is_memory != kind] for kind in (True, False)}
+    return [
+        finding
+        for finding in findings
+        if slot(finding) not in taken
+        if by_session or not any(_restates(finding, other) for other in others[finding.is_memory])
+    ]
 
 
 def _age(finding: Candidate) -> tuple[object, ...]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from yesterlog.events.clock import to_micros
 from yesterlog.projections.lexical.corpus import Floats, Ints, Mask
 from yesterlog.projections.lexical.documents import KINDS, ORIGINS, Trait
+from yesterlog.projections.recall.answers import measure_answers
 from yesterlog.projections.recall.candidates import Candidates, in_period
 from yesterlog.projections.recall.confidence import measure_certainty
 from yesterlog.projections.recall.neighbours import Neighbours, relative
@@ -42,6 +43,9 @@ class Signals:
     similarity: Floats
     supported: Mask
     """Whether anything ties the candidate to the query."""
+    answers: dict[str, Floats]
+    asking: float
+    """How far `answers` replace `signals`: for a question, as far as the history is one of work."""
 
 
 def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Signals:
@@ -71,13 +75,17 @@ def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Signals:
         supported |= (candidates.hop > 0) | signals["in_period"]
     if _shares_only_chance_words(plan, candidates):
         supported &= (similarity >= _RELATED) | (candidates.link > 0)
+    signals = {name: np.asarray(values, float) for name, values in signals.items()}
+    asking = at_work * (plan.is_question and not plan.by_session)
     return Signals(
         candidates.rows,
-        {name: np.asarray(values, float) for name, values in signals.items()},
+        signals,
         measure_certainty(scope, plan, candidates, context),
         context.together * context.stakes,
         candidates.similarity,
         supported,
+        measure_answers(scope, plan, candidates, context, signals) if asking else {},
+        asking,
     )
 
 
@@ -149,6 +157,9 @@ def _traits(scope: Scope, plan: Plan, candidates: Candidates) -> Columns:
         "user": corpus["origin"][rows] == ORIGINS.index("user"),
         "tool": of_kind["tool"],
         "memory": of_kind["memory"] | of_kind["checkpoint"],
+        # A session is none the worse for a program having started it.
+        "machine_written": has[Trait.MACHINE_WRITTEN] * (not plan.by_session),
+        "abandoned": has[Trait.ABANDONED],
         "named_author": np.isin(corpus["author"][rows], list(candidates.matches.authors)),
         "verbose": np.log(corpus["length"][rows].clip(_LONG_TEXT, 2000) / _LONG_TEXT),
         "asks": has[Trait.ENDS_ASKING],

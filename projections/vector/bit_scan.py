@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from yesterlog.events.json_values import IN_LIST, as_list
+from yesterlog.events.json_values import as_list
 from yesterlog.projections.store import Generation
+from yesterlog.projections.vector.passages import MOST_PASSAGES
+from yesterlog.projections.vector.projection import VECTORS_AT
 
 Positions = NDArray[np.int64]
 
@@ -17,9 +19,9 @@ _MAX_K = 4096  # sqlite-vec's limit
 
 class _Bits(NamedTuple):
     last_serial: int
-    positions: Positions
+    passages: NDArray[np.int64]
     words: NDArray[np.uint64]
-    """A row for each 64 dimensions, a column for each position."""
+    """A row for each 64 dimensions, a column for each passage."""
 
 
 def shortlist(
@@ -30,7 +32,7 @@ def shortlist(
     size: int,
     eligible: Positions | None,
 ) -> list[int]:
-    """Up to `size` positions of the project, drawn from the eligible ones only."""
+    """Up to `size` passages of the project, drawn from the eligible positions only."""
     counted = "SELECT total - pending FROM coverage WHERE project = ?"
     embedded = generation.db.execute(counted, (project,)).get or 0
     if embedded >= IN_MEMORY_FROM or size > _MAX_K:
@@ -41,26 +43,26 @@ def shortlist(
     )
     values: list[bytes | int | str] = [query.tobytes(), size, project]
     if eligible is not None:
-        search += f" AND rowid {IN_LIST}"
+        search += f" AND rowid IN (SELECT passage FROM {VECTORS_AT})"
         values.append(as_list(eligible.tolist()))
-    return [position for (position,) in generation.db.execute(search, values)]
+    return [passage for (passage,) in generation.db.execute(search, values)]
 
 
 def _scan_in_memory(
     bits: _Bits, query: NDArray[np.int8], size: int, eligible: Positions | None
 ) -> list[int]:
-    distances = np.zeros(len(bits.positions), dtype=np.uint16)
+    distances = np.zeros(len(bits.passages), dtype=np.uint16)
     for row, word in zip(bits.words, _pack(query[None])[:, 0], strict=True):
         distances += np.bitwise_count(row ^ word)
-    positions = bits.positions
+    passages = bits.passages
     if eligible is not None:
-        allowed = np.isin(positions, eligible, kind="table")
-        positions, distances = positions[allowed], distances[allowed]
-    if len(positions) > size:
-        # Ties go to the later position, so the order in which vectors were made plays no part.
-        order = (distances.astype(np.int64) << 40) - positions
-        positions = positions[np.argpartition(order, size)[:size]]
-    return list(positions.tolist())
+        allowed = np.isin(passages // MOST_PASSAGES, eligible, kind="table")
+        passages, distances = passages[allowed], distances[allowed]
+    if len(passages) > size:
+        # Ties go to the later passage, so the order in which vectors were made plays no part.
+        order = (distances.astype(np.int64) << 40) - passages
+        passages = passages[np.argpartition(order, size)[:size]]
+    return list(passages.tolist())
 
 
 def _load(generation: Generation, model: str, project: str, dimensions: int) -> _Bits:
@@ -69,18 +71,18 @@ def _load(generation: Generation, model: str, project: str, dimensions: int) -> 
     empty = _Bits(0, np.empty(0, np.int64), _pack(np.empty((0, dimensions), np.int8)))
     parts: list[_Bits] = [generation.cache.get(key, empty)]
     while rows := generation.db.execute(
-        "SELECT serial, position, vector FROM vectors WHERE project = ? AND serial > ?"
+        "SELECT serial, passage, vector FROM vectors WHERE project = ? AND serial > ?"
         " ORDER BY serial LIMIT 10000",
         (project, parts[-1].last_serial),
     ).fetchall():
-        serials, positions, vectors = zip(*rows, strict=True)
+        serials, passages, vectors = zip(*rows, strict=True)
         matrix = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, dimensions)
-        parts.append(_Bits(serials[-1], np.array(positions, np.int64), _pack(matrix)))
+        parts.append(_Bits(serials[-1], np.array(passages, np.int64), _pack(matrix)))
     if len(parts) == 1:
         return parts[0]
     bits = generation.cache[key] = _Bits(
         parts[-1].last_serial,
-        np.concatenate([part.positions for part in parts]),
+        np.concatenate([part.passages for part in parts]),
         np.concatenate([part.words for part in parts], axis=1),
     )
     return bits

@@ -6,24 +6,23 @@ from collections.abc import Sequence
 import apsw
 import sqlite_vec
 
-from yesterlog.events.bodies.memories import MemoryNoted
-from yesterlog.events.bodies.sessions import Checkpoint, Step
 from yesterlog.events.clock import to_micros
 from yesterlog.events.model import Event
-from yesterlog.projections.error_lines import error_lines
 from yesterlog.projections.protocol import digest_rows
-from yesterlog.projections.vector.embedder import MAX_CHARS
+from yesterlog.projections.vector.passages import MOST_PASSAGES, passages_of
 
+# A passage's number is its event's position times MOST_PASSAGES, plus its place in the event.
 _TABLES = """
 CREATE TABLE texts(
-    position INTEGER PRIMARY KEY,
+    passage  INTEGER PRIMARY KEY,
     id       TEXT NOT NULL,
     project  TEXT NOT NULL,
     at       INTEGER NOT NULL,
+    urgency  INTEGER NOT NULL,
     key      BLOB NOT NULL,
     pending  INTEGER NOT NULL DEFAULT 1
 );
-CREATE INDEX queue ON texts(at) WHERE pending;
+CREATE INDEX queue ON texts(urgency, at DESC) WHERE pending;
 
 -- Counted as rows come and go, because every recall reports coverage.
 CREATE TABLE coverage(project TEXT PRIMARY KEY, total INTEGER NOT NULL, pending INTEGER NOT NULL);
@@ -42,17 +41,22 @@ END;
 CREATE TABLE model(fingerprint TEXT NOT NULL, source TEXT NOT NULL);
 CREATE TABLE vectors(
     serial   INTEGER PRIMARY KEY AUTOINCREMENT,
-    position INTEGER NOT NULL UNIQUE,
+    passage  INTEGER NOT NULL UNIQUE,
     project  TEXT NOT NULL,
     vector   BLOB NOT NULL
 );
 CREATE INDEX vectors_by_project ON vectors(project);
 """
+VECTORS_AT = (
+    f"json_each(?) AS wanted CROSS JOIN vectors ON passage >= wanted.value * {MOST_PASSAGES}"
+    f" AND passage < (wanted.value + 1) * {MOST_PASSAGES}"
+)
+"""For a FROM clause: the vectors of the events at a list of positions."""
 
 
 class Vector:
     name = "vector"
-    version = 1
+    version = 2
 
     def prepare(self, db: apsw.Connection) -> None:
         load_sqlite_vec(db)
@@ -61,19 +65,20 @@ class Vector:
         db.execute(_TABLES)
 
     def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
-        rows = [
-            (e.position, e.envelope.id, e.envelope.project, to_micros(e.envelope.at), key_of(text))
-            for e in events
-            if (text := text_to_embed(e))
-        ]
-        db.executemany("INSERT INTO texts VALUES(?, ?, ?, ?, ?, 1)", rows)
+        rows = []
+        for event in events:
+            about = (event.envelope.id, event.envelope.project, to_micros(event.envelope.at))
+            for number, passage in enumerate(passages_of(event), event.position * MOST_PASSAGES):
+                rows.append((number, *about, passage.urgency.value, key_of(passage.text)))
+        db.executemany("INSERT INTO texts VALUES(?, ?, ?, ?, ?, ?, 1)", rows)
 
     def erase(self, db: apsw.Connection, events: Sequence[Event]) -> None:
-        positions = [(event.position,) for event in events]
-        db.executemany("DELETE FROM texts WHERE position = ?", positions)
-        db.executemany("DELETE FROM vectors WHERE position = ?", positions)
-        if model_of(db):
-            db.executemany("DELETE FROM bits WHERE rowid = ?", positions)
+        ranges = [(e.position * MOST_PASSAGES, (e.position + 1) * MOST_PASSAGES) for e in events]
+        within = "WHERE passage >= ? AND passage < ?"
+        db.executemany(f"DELETE FROM texts {within}", ranges)
+        embedded = list(db.executemany(f"DELETE FROM vectors {within} RETURNING passage", ranges))
+        if embedded:
+            db.executemany("DELETE FROM bits WHERE rowid = ?", embedded)
 
     def digest(self, db: apsw.Connection) -> str:
         return digest_rows(db.execute("SELECT id, project, key FROM texts"))
@@ -83,25 +88,6 @@ def load_sqlite_vec(db: apsw.Connection) -> None:
     db.enable_load_extension(True)
     db.load_extension(sqlite_vec.loadable_path())
     db.enable_load_extension(False)
-
-
-def text_to_embed(event: Event) -> str:
-    """Prompts, replies, memories and error lines. Raw tool output would cost far too much."""
-    kind, text = event.envelope.type, ""
-    if event.body is None:
-        return ""
-    if kind == MemoryNoted.TYPE:
-        text = event.read(MemoryNoted).text
-    elif kind == Checkpoint.TYPE:
-        checkpoint = event.read(Checkpoint)
-        text = f"{checkpoint.title}\n{checkpoint.text}"
-    elif kind == Step.TYPE and event.envelope.origin != "yesterlog":
-        step = event.read(Step)
-        if step.role != "tool":
-            text = step.text
-        elif step.tool is None or not step.tool.ok:
-            text = "\n".join(error_lines(step.text))
-    return text.strip()[:MAX_CHARS]
 
 
 def key_of(text: str) -> bytes:
@@ -127,11 +113,11 @@ def adopt_model(db: apsw.Connection, fingerprint: str, source: str, dimensions: 
     db.execute("INSERT INTO model VALUES(?, ?)", (fingerprint, source))
 
 
-def store_vector(db: apsw.Connection, position: int, vector: bytes) -> None:
+def store_vector(db: apsw.Connection, passage: int, vector: bytes) -> None:
     """Does nothing if the text was erased, or embedded by another process, meanwhile."""
-    taken = "UPDATE texts SET pending = 0 WHERE position = ? AND pending RETURNING project"
-    for (project,) in db.execute(taken, (position,)).fetchall():
-        row = (position, project, vector)
+    taken = "UPDATE texts SET pending = 0 WHERE passage = ? AND pending RETURNING project"
+    for (project,) in db.execute(taken, (passage,)).fetchall():
+        row = (passage, project, vector)
         db.execute("INSERT INTO vectors VALUES(NULL, ?, ?, ?)", row)
         db.execute(
             "INSERT INTO bits(rowid, project, signs)"

@@ -6,18 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 import numpy as np
 from numpy.typing import NDArray
 
-from yesterlog.events.json_values import IN_LIST, as_list
+from yesterlog.events.json_values import as_list
 from yesterlog.events.log.store import Log
 from yesterlog.projections.store import Generation
 from yesterlog.projections.vector import projection as vector
 from yesterlog.projections.vector.bit_scan import Positions, shortlist
 from yesterlog.projections.vector.cache import EmbeddingCache
 from yesterlog.projections.vector.embedder import MAX_CHARS, Embedder, ModelMissing
+from yesterlog.projections.vector.passages import MOST_PASSAGES, passages_of
 
 QueryVector = NDArray[np.int8]
 
@@ -29,6 +31,17 @@ _SMALLEST_SHORTLIST = 200
 def has_runtime() -> bool:
     """pyproject.toml leaves it out where it has no wheel."""
     return find_spec("onnxruntime") is not None
+
+
+class Closeness(NamedTuple):
+    """An entry for each position."""
+
+    similarity: NDArray[np.float64]
+    """The cosine of its closest passage; NaN where it has no vector."""
+    passage: NDArray[np.int64]
+    """Which of its passages that is."""
+    opening: NDArray[np.float64]
+    """The cosine of its first passage."""
 
 
 class Vectors:
@@ -89,29 +102,36 @@ class Vectors:
         return [float(cosine) for cosine in rows @ vector / max(float(np.linalg.norm(vector)), 1)]
 
     def fill(self, generation: Generation, log: Log, workers: int = 1) -> int:
-        """Embed one batch of the queue, newest first. Returns how many texts it took."""
+        """Embed one batch of the queue, the most urgent and newest first. Returns its size."""
         model = self._model()
         if model is None:
             return 0
         with generation.database.transaction() as db:
             vector.adopt_model(db, model.fingerprint, self.source, model.dimensions)
-            queue = f"SELECT position FROM texts WHERE pending ORDER BY at DESC LIMIT {_BATCH}"
-            positions = [position for (position,) in db.execute(queue)]
-        events = log.by_positions(positions).values()
-        texts = {e.position: text for e in events if (text := vector.text_to_embed(e))}
+            queue = "SELECT passage FROM texts WHERE pending ORDER BY urgency, at DESC LIMIT ?"
+            taken = {passage for (passage,) in db.execute(queue, (_BATCH,))}
+        events = log.by_positions(sorted({number // MOST_PASSAGES for number in taken})).values()
+        texts = {
+            number: passage.text
+            for event in events
+            for number, passage in enumerate(passages_of(event), event.position * MOST_PASSAGES)
+            if number in taken
+        }
         vectors = self._embed_cached(model, list(texts.values()), workers)
         with generation.database.transaction() as db:
             if vector.model_of(db) != model.fingerprint:
                 return 0  # another process has changed the model
-            for position, embedded in zip(texts, vectors, strict=True):
-                vector.store_vector(db, position, embedded)
-            self.projection.erase(db, [event for event in events if event.body is None])
-        return len(positions)
+            for number, embedded in zip(texts, vectors, strict=True):
+                vector.store_vector(db, number, embedded)
+            # These were erased or amended since they were queued.
+            gone = [(number,) for number in taken - texts.keys()]
+            db.executemany("DELETE FROM texts WHERE passage = ? AND pending", gone)
+        return len(taken)
 
     def coverage(
         self, generation: Generation, projects: Collection[str] | None = None
     ) -> tuple[int, int]:
-        """How many texts have a vector, and how many should. Does not load the model."""
+        """How many passages have a vector, and how many should. Does not load the model."""
         counted = generation.db.execute("SELECT project, total, pending FROM coverage")
         rows = [row for row in counted if projects is None or row[0] in projects]
         total = sum(row[1] for row in rows)
@@ -136,31 +156,30 @@ class Vectors:
                 return np.empty(0, np.int64)
             model = self._embedder.fingerprint
             found = [
-                position
+                passage
                 for project in projects
-                for position in shortlist(generation, model, project, query, size, eligible)
+                for passage in shortlist(generation, model, project, query, size, eligible)
             ]
-            positions = np.array(found, np.int64)
-            scores = self.similarities(generation, query, positions)
+            positions = np.unique(np.array(found, np.int64) // MOST_PASSAGES)
+            scores = self.closeness(generation, query, positions).similarity
         order = np.lexsort((-positions, -scores))
         return positions[order[~np.isnan(scores[order])][:k]]
 
-    def similarities(
+    def closeness(
         self, generation: Generation, query: QueryVector, positions: Sequence[int] | Positions
-    ) -> NDArray[np.float64]:
-        """The cosine for each position; NaN where there is no vector."""
-        wanted = np.asarray(positions, np.int64).tolist()
-        found: dict[int, float] = {}
+    ) -> Closeness:
+        cosines = np.full((len(positions), MOST_PASSAGES), np.nan)
         with generation.snapshot() as db:
             if self._is_ours(generation):
-                found = dict(
-                    db.execute(
-                        "SELECT position, 1 - vec_distance_cosine(vec_int8(vector), vec_int8(?))"
-                        f" FROM vectors WHERE position {IN_LIST}",
-                        (query.tobytes(), as_list(wanted)),
-                    )
-                )
-        return np.array([found.get(position) for position in wanted], dtype=np.float64)
+                for index, passage, cosine in db.execute(
+                    "SELECT wanted.key, passage,"
+                    " 1 - vec_distance_cosine(vec_int8(vector), vec_int8(?))"
+                    f" FROM {vector.VECTORS_AT}",
+                    (query.tobytes(), as_list(np.asarray(positions, np.int64).tolist())),
+                ):
+                    cosines[index, passage % MOST_PASSAGES] = cosine
+        closest = np.nan_to_num(cosines, nan=-2).argmax(axis=1)
+        return Closeness(cosines[np.arange(len(closest)), closest], closest, cosines[:, 0])
 
     def prune_cache(self, generation: Generation) -> Path:
         """Keep only the vectors of texts that the log still holds. Returns the cache's file."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from evals import files
 from evals.fit.examples import Example, collect
-from evals.fit.models import FIXED, fit_certainty, fit_ranking
+from evals.fit.models import FIXED, fit_answers, fit_certainty, fit_ranking
 from evals.model import Question
 from tests.support import START
 from yesterlog.projections.recall.ranker import default_ranker
@@ -26,6 +26,21 @@ def test_fitting_finds_the_signal_that_marks_the_answer():
     assert weights["telling"] > 4 * weights["noise"] >= 0
     assert (weights["misleading"], weights["memory"]) == (0, FIXED["memory"])
     assert fit_ranking(examples, without=["telling"])["telling"] == 0
+
+
+def test_fitting_answers_needs_only_one_of_the_right_steps_to_stand_out():
+    chance = np.random.default_rng(0)
+    question = Question("q", "", START, "", frozenset(["0", "1"]))
+    names, items = ("telling", "noise"), np.arange(20).astype(str)
+    examples = []
+    for _ in range(60):
+        signals = chance.random((20, 2), np.float32)
+        signals[:2, 0] = (2, -0.5)
+        examples.append(
+            Example("asides", "step", False, 0, question, True, {}, names, signals, items)
+        )
+    weights = fit_answers(examples)
+    assert weights["telling"] > 4 * weights["noise"] >= 0
 
 
 def test_the_shipped_weights_name_exactly_the_signals_that_are_measured(monkeypatch, tmp_path):

@@ -66,10 +66,9 @@ def import_command(args: argparse.Namespace) -> int:
         if paths and vectors.missing:
             warn(vectors.missing)
         elif paths and vectors.remaining:
-            waiting = counted(vectors.remaining, "text")
-            warn(
-                f"Recall works now. Vectors for {waiting} remain: `yesterlog embed` finishes them."
-            )
+            done = f"{vectors.total - vectors.remaining:,} of {counted(vectors.total, 'passage')}"
+            warn(f"Recall works now. Search by meaning covers {done}, prompts first;")
+            warn("`yesterlog embed` does the rest.")
         if not args.json:
             _say_what_grew(memory, before, args.project)
     return int(bool(result.skipped) and not result.appended and not result.duplicates)

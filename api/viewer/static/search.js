@@ -19,6 +19,7 @@ const KINDS = [
   ["assistant", "Replies"],
   ["tool", "Tools"],
 ];
+const SHOWN_CHARACTERS = 700;
 const PLANS = {
   open: "Open question",
   identifier: "Identifier",
@@ -44,6 +45,15 @@ const SIGNALS = {
   no_vector_words: "words, for want of a vector",
   no_vector_window: "words nearby, for want of a vector",
   no_vector_session: "session, for want of a vector",
+  said_words: "the query's words",
+  said_passage: "words in one passage",
+  no_vector_passage: "a passage, for want of a vector",
+  episode_words: "words in the episode",
+  episode_meaning: "meaning in the episode",
+  request_meaning: "meaning of the request",
+  reply: "is a reply",
+  conclusion: "concludes a turn",
+  machine_written: "written by a program",
   user: "said by the user",
   tool: "is tool output",
   memory: "is a memory",
@@ -141,11 +151,19 @@ function plan({ explanation, confidence }) {
   );
 }
 
+function matchedPart({ text, match_start }) {
+  const characters = [...text];
+  const start = Math.max(Math.min(match_start, characters.length - SHOWN_CHARACTERS), 0);
+  const end = start + SHOWN_CHARACTERS;
+  const shown = characters.slice(start, end).join("");
+  return `${start ? "…" : ""}${shown}${end < characters.length ? "…" : ""}`;
+}
+
 function hitRow(hit, terms) {
   const isMemory = hit.kind === "memory";
   const project = here().everywhere && hit.project;
   const href = link(isMemory ? "memory" : "event", { id: hit.id, project });
-  const text = hit.text.length > 700 ? `${hit.text.slice(0, 700)}…` : hit.text;
+  const text = matchedPart(hit);
   const warning = (id, label) => h("a", { href: memoryLink(id) }, badge(label, "warn"));
   return h(
     "li.hit",

@@ -3,10 +3,9 @@ import msgspec
 import pytest
 
 from tests.support import START
-from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.bodies.sessions import Checkpoint, Step, Tool
 from yesterlog.events.model import Envelope, Event
-from yesterlog.projections.graph.projection import HUB, Entity, Graph, linked, mentions, one_hop
+from yesterlog.projections.graph.projection import HUB, Entity, Graph, linked, mentions
 
 
 def events(*bodies, project="shop", origin="agent", first=1):
@@ -126,23 +125,9 @@ def test_plain_words_name_nothing():
     assert mentions("请修改billing/tax.py。") == [Entity("file", "billing/tax.py")]
 
 
-@pytest.mark.parametrize("team", ["the Payments team", "the payments team", "Payments"])
-def test_a_hop_goes_from_a_fact_through_a_shared_name_to_another(team):
-    facts = (
-        f"The billing service is owned by {team}.",
-        "Dana manages the payments team.",
-        "The search team is managed by Omar.",
-    )
-    db = graph(events(*map(MemoryNoted, facts)))
-    first = ask(db, "who manages the team that owns the billing service")
-    assert first == [1]
-    assert list(one_hop(db, {"shop"}, first, 10)) == [2]
-
-
-def test_rare_entities_weigh_more_and_hubs_lead_nowhere():
+def test_rare_entities_weigh_more():
     db = graph(events(said("Django and Celery"), said("Celery"), *[said("Django")] * HUB))
     assert ask(db, "Django Celery", limit=3) == [1, 2, HUB + 2]
-    assert list(one_hop(db, {"shop"}, [1], 10)) == [2]
     assert ask(db, "Django", until=3) == [3, 1]
 
 
@@ -153,7 +138,6 @@ def test_other_projects_and_our_own_words_are_not_linked():
         events(said("tax.py"), origin="yesterlog", first=3),
     )
     assert ask(db, "tax.py") == [1]
-    assert list(one_hop(db, {"shop", "blog"}, [1], 10)) == [2]
 
 
 def test_the_digest_does_not_depend_on_batches_or_positions():

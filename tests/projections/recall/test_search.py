@@ -107,6 +107,15 @@ def test_a_second_fact_is_reached_through_a_link(memory):
     ]
 
 
+def test_only_a_question_about_relations_builds_the_graph(memory, home):
+    memory.record([step("ok", role="tool", tool={"name": "Edit", "files": ["billing/tax.py"]})])
+    memory.index()
+    assert texts(memory, "billing/tax.py") and texts(memory, "why is billing/tax.py slow")
+    assert not list(home.glob("projections/graph*"))
+    assert texts(memory, "what touched billing/tax.py")
+    assert list(home.glob("projections/graph*"))
+
+
 def test_a_day_needs_no_other_words_and_is_read_in_the_zone_of_now(memory):
     late_on_monday = day(0) + timedelta(hours=14)
     memory.record([step("Upgraded the load balancer", at=late_on_monday)])
@@ -159,6 +168,21 @@ def test_answers_do_not_depend_on_batches_rebuilds_or_what_was_erased(memory, tm
     with Memory.open(tmp_path) as other:
         other.record([entry for number, entry in enumerate(steps) if number % 7])
         assert answers(other) == live
+
+
+@pytest.mark.parametrize("by", ["step", "session"])
+@pytest.mark.parametrize("query", ["wordag", "why wordbh wordck wordfj?", "what happened in March"])
+def test_pages_neither_repeat_nor_skip(memory, query, by):
+    steps = random_steps(2, 900)
+    memory.record([each | {"session": f"s{number % 150}"} for number, each in enumerate(steps)])
+
+    def ids(k):
+        return [h.id for h in memory.recall(query, project="shop", now=day(30), by=by, k=k).hits]
+
+    everything = ids(101)
+    assert len(set(everything)) == 101
+    for k in (3, 21, 41, 61):
+        assert ids(k) == everything[:k]
 
 
 def test_threads_each_see_their_own_writes(memory):

@@ -40,6 +40,19 @@ def test_a_paraphrase_is_found_once_it_is_embedded(embedding_memory):
     assert ([hit.text for hit in result.hits], result.notes) == ([NOTES[1]], [])
 
 
+def test_a_pasted_issue_finds_its_like_although_it_names_new_things(embedding_memory):
+    chores = [step(f"Renamed column {n} of the report.") for n in range(30)]
+    embedding_memory.record([*chores, step(NOTES[1])])
+    embedding_memory.catch_up()
+    issue = (
+        "Automobile engine fails to turn over\n"
+        "Since Tuesday my Peugeot refuses to fire up when I leave for work at dawn. The ignition"
+        " clicks, the dashboard lights come on, and then the motor stays dead, even though Kwikfit"
+        " fitted a fresh battery and the mechanic saw no fault in the vehicle."
+    )
+    assert texts(embedding_memory, issue)[:1] == [NOTES[1]]
+
+
 def test_a_missing_model_costs_one_line(home, tmp_path):
     with Memory.open(home, settings=Settings(embedder=str(tmp_path))) as memory:
         memory.record([step(note) for note in NOTES])

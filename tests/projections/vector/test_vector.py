@@ -16,6 +16,7 @@ from yesterlog.projections.vector import projection as vector
 
 NOTES = ["The car would not start this morning.", "Invoices are rounded to the cent."]
 PARAPHRASE = "automobile engine trouble"
+LONG_REPLY = f"{NOTES[1]} " * 60 + "The car would not start, as its motor had stalled. " * 12
 
 
 def nearest(memory, query, k=5, project="shop", eligible=None):
@@ -68,6 +69,29 @@ def test_the_newest_are_embedded_first(embedding_memory):
     assert sorted(nearest(embedding_memory, "note", k=100)) == list(range(1, 65))
 
 
+def test_prompts_and_the_openings_of_replies_are_embedded_before_newer_narration(embedding_memory):
+    narration = [step(f"Let me check {n}.", role="assistant", at=day(1)) for n in range(64)]
+    old = [step("Tidy the garage.", at=day(0)), step(LONG_REPLY, role="assistant", at=day(0))]
+    embedding_memory.record([*narration, *old])
+    result = embedding_memory.embed(seconds=0)
+    assert result.remaining == result.total - 64 > 2
+    assert nearest(embedding_memory, PARAPHRASE, k=1) == [66]
+    assert nearest(embedding_memory, "Tidy the garage.", k=1) == [65]
+
+
+@pytest.mark.parametrize("in_memory_from", [0, 10_000])
+def test_a_late_passage_is_found_shown_and_erased(embedding_memory, monkeypatch, in_memory_from):
+    monkeypatch.setattr(bit_scan, "IN_MEMORY_FROM", in_memory_from)
+    _, id = embedding_memory.record([step(NOTES[1]), step(LONG_REPLY, role="assistant")])
+    embedding_memory.catch_up()
+    hit = embedding_memory.recall(PARAPHRASE, project="shop").hits[0]
+    assert hit.cut and "The car" in hit.text[hit.match_start :][:280]
+    assert nearest(embedding_memory, PARAPHRASE, eligible=np.array([2])) == [2]
+    embedding_memory._home.recorder.append([erasure(id)])
+    assert nearest(embedding_memory, PARAPHRASE) == [1]
+    assert embedding_memory.embed().total == 1
+
+
 @pytest.mark.parametrize("in_memory_from", [0, 10_000])
 def test_filters_apply_before_the_cut(embedding_memory, monkeypatch, in_memory_from):
     monkeypatch.setattr(bit_scan, "IN_MEMORY_FROM", in_memory_from)
@@ -94,9 +118,8 @@ def test_another_model_never_meets_the_old_vectors(home, other_model):
     with Memory.open(home, settings=other_model) as memory:
         assert memory.embed().embedded == 7
         generation = memory._home.projections.get("vector")
-        (similarity,) = memory._home.projections.vectors.similarities(
-            generation, memory._home.projections.vectors.query(NOTES[0]), [71]
-        )
+        vectors = memory._home.projections.vectors
+        (similarity,) = vectors.closeness(generation, vectors.query(NOTES[0]), [71]).similarity
         assert similarity == pytest.approx(1)
 
 
