@@ -149,6 +149,16 @@ class Memory:
     conflicts = _method(lambda: operations.dreams.conflicts)
     dismiss_conflict = _method(lambda: operations.dreams.dismiss_conflict)
 
+    # The viewer
+    review_page = _method(lambda: operations.review.review_page)
+    decide = _method(lambda: operations.review.decide)
+    take_back = _method(lambda: operations.review.take_back)
+    checkout_of = _method(lambda: operations.source_files.checkout_of)
+    file_list = _method(lambda: operations.source_files.file_list)
+    file_page = _method(lambda: operations.source_files.file_page)
+    backtest_page = _method(lambda: operations.backtest_page.backtest_page)
+    backtest_totals = _method(lambda: operations.backtest_page.backtest_totals)
+
     # What agents may do
     find_within = _method(lambda: operations.authority.find_within)
     user_asked = _method(lambda: operations.authority.user_asked)
@@ -247,6 +257,8 @@ INTERNAL_METHODS = frozenset(
     {"capture", "extraction_status", "finish_erasures", "index", "keep_relaying"}
     | {"find_within", "keep_syncing", "suggest_change", "user_asked"}
     | {"default_learner", "learn_plan", "learn_quoted", "learn_when_due"}
+    | {"review_page", "decide", "take_back", "backtest_page", "backtest_totals"}
+    | {"checkout_of", "file_list", "file_page"}
     | {"mark_guards", "record_refusal", "refusal_of"}
     | {"keep_sharing", "check_checkouts", "missing_for_vectors", "model_status", "warm_up"}
 )

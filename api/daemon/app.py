@@ -33,7 +33,7 @@ def build_app(
 
     queue = queue or WorkQueue()
     mcp = endpoints_of(memory, queue)
-    viewer = Site(Access(memory.home, token))
+    viewer = Site(Access(memory.home, token), memory, queue)
 
     app = Starlette(
         routes=[

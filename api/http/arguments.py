@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from yesterlog.events.bodies.memories import MemoryKind
 from yesterlog.events.limits import MAX_LABEL_CHARS
-from yesterlog.events.model import AwareTime
+from yesterlog.events.model import AwareTime, Origin
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_LABEL_CHARS)]
 Text = Annotated[str, Meta(min_length=1)]
@@ -155,6 +155,11 @@ class GetMemoryPage(ListMemories, frozen=True, kw_only=True):
     limit: Count = 50
     offset: Offset = 0
     match: str = ""
+    kind: MemoryKind | None = None
+    origin: Origin | None = None
+    path: Annotated[str, Meta(max_length=MAX_LABEL_CHARS)] = ""
+    stale: bool = False
+    never_delivered: bool = False
 
 
 class Correct(ById, frozen=True, kw_only=True):
@@ -192,6 +197,8 @@ class GetSessionPage(InProject, frozen=True, kw_only=True):
     offset: Offset = 0
     around: Name | None = None
     include_private: bool = False
+    match: str = ""
+    only: Literal["prompts", "failures", "changes"] | None = None
 
 
 class Resume(InProject, frozen=True, kw_only=True):

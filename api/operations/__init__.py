@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from yesterlog.api.operations import audit as audit
     from yesterlog.api.operations import authority as authority
+    from yesterlog.api.operations import backtest_page as backtest_page
     from yesterlog.api.operations import capture as capture
     from yesterlog.api.operations import checkouts as checkouts
     from yesterlog.api.operations import choices as choices
@@ -31,10 +32,12 @@ if TYPE_CHECKING:
     from yesterlog.api.operations import recall as recall
     from yesterlog.api.operations import record as record
     from yesterlog.api.operations import repair as repair
+    from yesterlog.api.operations import review as review
     from yesterlog.api.operations import salvage as salvage
     from yesterlog.api.operations import secrets as secrets
     from yesterlog.api.operations import sessions as sessions
     from yesterlog.api.operations import share as share
+    from yesterlog.api.operations import source_files as source_files
     from yesterlog.api.operations import sync as sync
     from yesterlog.api.operations import team as team
     from yesterlog.api.operations import why as why

@@ -5,7 +5,7 @@ to those of a project that is given as a folder.
 A subagent is a `session` of its own, with its parent's.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -132,9 +132,16 @@ def context_after_compaction(
 
 
 def backtest(
-    home: Home, *, project: ProjectRef = None, progress: Progress = no_progress
+    home: Home,
+    *,
+    project: ProjectRef = None,
+    progress: Progress = no_progress,
+    only: Collection[str] | None = None,
 ) -> "Backtest":
-    """What the project's sessions would have been told, had it been there. Appends nothing."""
+    """What the project's sessions would have been told, had it been there. Appends nothing.
+
+    `only` names the sessions to replay. Each still sees all that came before it.
+    """
     from yesterlog.api.clients.registry import loaded_by
     from yesterlog.processors.delivery.backtest.past import Past
     from yesterlog.processors.delivery.backtest.replay import Backtester
@@ -147,6 +154,7 @@ def backtest(
         "episodic"
     ]
     rows = sorted(sessions(episodic.db, scope), key=lambda row: row.first_at)
+    rows = [row for row in rows if only is None or row.session in only]
     with home.projections.ledger() as view:
         past, guards = Past(home.log, view, scope), in_force(home.log, view, scope)
     occasions = Occasions(home.recorder, home.projects, home.projections, past)

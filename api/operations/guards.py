@@ -1,4 +1,4 @@
-"""Guards: rules that stop a call. No server sets or lifts one, since agents can reach servers."""
+"""Guards: rules that stop a call. No API sets or lifts one, since agents can reach those."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING

@@ -36,7 +36,7 @@ def why(
     folder: Path | None
     if isinstance(project, str):
         scope = home.projects.scope(project)
-        folder = _known_folder(home, scope) if checkout is None else Path(checkout).absolute()
+        folder = known_folder(home, scope) if checkout is None else Path(checkout).absolute()
     else:
         folder = (project or Path.cwd()).absolute()
         scope = home.folders.scope(folder)
@@ -53,7 +53,7 @@ def why(
         return inquiry.about(os.fspath(target), code)
 
 
-def _known_folder(home: Home, scope: frozenset[str]) -> Path | None:
+def known_folder(home: Home, scope: frozenset[str]) -> Path | None:
     # Another repository may be at that path by now.
     folders = map(Path, sorted(project_folders(home.log, scope), key=len))
     return next((f for f in folders if f.is_dir() and home.projects.key(f) in scope), None)

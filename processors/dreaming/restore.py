@@ -16,8 +16,19 @@ _Meaning = tuple[str, str | None]
 """A transition's type, and the newer memory that it names."""
 
 
-def draft_restore(then: View, now: View, projects: Collection[str], at: datetime) -> list[Draft]:
-    entries = [entry for entry in now.of_projects(projects) if entry.status != "erased"]
+def draft_restore(
+    then: View,
+    now: View,
+    projects: Collection[str],
+    at: datetime,
+    only: Collection[str] | None = None,
+) -> list[Draft]:
+    """With `only`, all other memories are left as they are."""
+    entries = [
+        entry
+        for entry in now.of_projects(projects)
+        if entry.status != "erased" and (only is None or entry.id in only)
+    ]
     earlier = {entry.id for entry in then.of_projects(projects)}
     acts_then, acts_now = _transitions(then, entries), _transitions(now, entries)
     reverts: dict[str, list[str]] = defaultdict(list)

@@ -17,3 +17,7 @@ def chromium():
     assert program, "install Chromium, or name it in $CHROMIUM"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", *OFFLINE])
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()

@@ -1,15 +1,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.chromium import press
 from tests.ledger_support import Clock, current, port, remember
 from tests.support import files_containing, step
 from yesterlog.api import Memory
 
 pytestmark = pytest.mark.browser
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
 
 
 def test_pin_correct_and_retract_from_the_keyboard(memory, visit, page):

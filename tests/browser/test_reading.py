@@ -1,16 +1,23 @@
+import json
 import re
+from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser import shop
 from tests.daemons import daemon_of
+from tests.processors.learning.lessons.support import lesson
 from tests.support import day, files_containing, step
 from yesterlog.api.ipc import control
 from yesterlog.api.ipc.endpoint import endpoint
 
 pytestmark = pytest.mark.browser
 
+EMPTY_PAGES = (
+    *("Nothing waits", "No memories", "No sessions", "Ask about some code"),
+    *("No sessions to replay", "No dreams", "No conflicts"),
+)
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script>"
 
 
@@ -39,7 +46,7 @@ def test_the_link_of_ui_signs_one_browser_in_and_the_token_stays_out(
             expect(other.get_by_text("This browser is not signed in")).to_be_visible()
 
         control.stop(home)
-        page.get_by_role("link", name="Memories").click()
+        page.get_by_role("link", name="Memories", exact=True).click()
         expect(page.get_by_role("alert")).to_contain_text("The daemon does not answer")
         control.ensure_running(home)
         page.get_by_role("button", name="Try again").click()
@@ -113,8 +120,11 @@ def test_recorded_text_stays_text_on_every_page(memory, visit, page):
         for branch, port in (("main", 8080), (MARKUP, 9090))
     ]
     memory.dream(project=MARKUP)
+    reply = json.dumps({"lessons": [lesson(f"Never write {MARKUP}", (said, MARKUP))]})
+    memory.learn_reply(memory.learn_batch(project=MARKUP).batch, reply)
     memory.record_delivery(memory.resume(project=MARKUP, session=MARKUP), agent=MARKUP)
     pages = ["search", "search?q=onerror", "sessions", "memories", "dreams", "conflicts"]
+    pages += ["review", "backtest", f"session?{urlencode({'id': MARKUP})}"]
     for place in (*pages, f"memory?id={notes[0]}", f"event?id={said}"):
         main = visit(place)
         expect(main).to_contain_text(MARKUP)
@@ -133,7 +143,7 @@ def test_long_lists_are_paged_and_a_link_finds_its_step(memory, visit, page):
     expect(main.locator("[data-row]")).to_have_count(100)
     page.keyboard.press("]")
     expect(main.locator(".pager").first).to_contain_text("201–250 of 250")
-    page.keyboard.press("2")
+    page.keyboard.press("4")
     expect(main.locator(".list > li")).to_have_count(50)
     page.keyboard.press("]")
     expect(main.locator(".list > li")).to_have_count(11)
@@ -156,9 +166,10 @@ def test_projects_are_apart_and_private_text_is_shown_on_request(memory, visit, 
 def test_an_empty_home_and_a_wrong_link_say_what_to_do(visit, page):
     expect(visit("search")).to_contain_text("yesterlog import")
     page.keyboard.press("Escape")
-    for key, words in enumerate(("No sessions", "No memories", "No dreams", "No conflicts"), 2):
-        page.keyboard.press(str(key))
+    for key, words in zip("2345678", EMPTY_PAGES, strict=True):
+        page.keyboard.press(key)
         expect(page.locator(".empty h2")).to_contain_text(words)
+        page.keyboard.press("Escape")
     expect(visit("memory?id=missing")).to_contain_text("no event has the id")
     expect(visit("memories?date=soon")).to_contain_text("is not a date")
     expect(visit("nowhere")).to_contain_text("No such page")
@@ -189,6 +200,9 @@ def test_the_theme_follows_the_system_until_chosen_and_narrow_windows_fit(
         "session?id=tax",
         "memories",
         f"memory?id={long}",
+        "search",
+        "session?id=tax&view=steps",
+        "backtest",
         "dreams",
         "status",
     ]

@@ -23,3 +23,29 @@ def test_a_line_leads_to_its_commit_and_its_session(memory, tmp_path, page, visi
     expect(field).to_have_value(commit)
     main.get_by_role("link", name="session s1").click()
     expect(main.locator("[aria-current=step]")).to_contain_text("Write")
+
+
+def test_a_file_is_found_and_a_line_of_it_is_chosen(memory, tmp_path, page, visit):
+    shop = Shop(memory, tmp_path / "shop")
+    shop.write_cart()
+    shop.put("README.md", "A <b>shop</b>.\n")
+    shop.commit()
+    shop.say("s2", "Round halves up, as the bank does")
+    shop.edit("s2", "src/cart.py", "'half-even'", "'half-up'")
+    main = visit("why")
+    expect(main.locator(".list a")).to_have_text(["src/cart.py", "README.md"])
+    page.keyboard.insert_text("cart")
+    expect(main.locator(".list a")).to_have_text(["src/cart.py"])
+    for key in ("ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    answers = main.locator("aside .answer")
+    expect(answers).to_have_count(2)
+    main.locator(".code li").nth(1).click()
+    expect(answers).to_have_count(1)
+    expect(answers).to_contain_text(REQUEST)
+    for key in ("j", "Enter"):
+        page.keyboard.press(key)
+    expect(answers).to_contain_text("Round halves up")
+    page.reload()
+    expect(main.locator(".code [aria-current]")).to_contain_text("half-up")
+    expect(visit("file?path=README.md").locator(".code")).to_have_text("A <b>shop</b>.")

@@ -11,13 +11,17 @@ export class Refusal extends Error {
   }
 }
 
-export function get(route, fields = {}) {
-  return send(`/v1/${route}?${new URLSearchParams(given(fields))}`);
+function calls(base) {
+  return {
+    get: (route, fields = {}) => send(`${base}/${route}?${new URLSearchParams(given(fields))}`),
+    post: (route, fields) =>
+      send(`${base}/${route}`, { method: "POST", body: JSON.stringify(given(fields)) }),
+  };
 }
 
-export function post(route, fields) {
-  return send(`/v1/${route}`, { method: "POST", body: JSON.stringify(given(fields)) });
-}
+export const { get, post } = calls("/v1");
+/** The routes that only the viewer has. */
+export const own = calls("/viewer/calls");
 
 /** A used link is no error: the browser may be signed in already, and the next call will tell. */
 export async function signIn(ticket) {

@@ -1,17 +1,19 @@
 // Memories that may contradict each other.
 
 import { get, post } from "./api.js";
+import { decide } from "./decisions.js";
 import { change } from "./dialogs.js";
 import { h } from "./dom.js";
 import { oneLine } from "./format.js";
-import { memoryLink, memoryMeta, retract } from "./memory-card.js";
+import { memoryLink, memoryMeta } from "./memory-card.js";
 import { button, empty, header, pager } from "./parts.js";
-import { offset, scope } from "./place.js";
+import { offset, paged, scope } from "./place.js";
 
 const SIZE = 20;
 
 export async function conflictsPage() {
-  const found = await get("conflicts", { limit: SIZE + 1, offset: offset(), ...scope() });
+  const load = (offset) => get("conflicts", { limit: SIZE + 1, offset, ...scope() });
+  const found = await paged(SIZE, load, (page) => page.conflicts);
   const conflicts = found.conflicts.slice(0, SIZE);
   const advice = "When a dream cannot tell which of two memories is right, they show up here.";
   return [
@@ -36,7 +38,7 @@ function conflictCard({ newer, older }) {
       h("h2", name),
       h("a.text", { href: memoryLink(memory.id) }, oneLine(memory.text, 600)),
       memoryMeta({ ...memory, conflicts: [] }),
-      button(`Keep the ${name}`, () => retract(rival.id)),
+      button(`Keep the ${name}`, () => decide("retract", [rival])),
     );
   const dismiss = () =>
     change(() => post("dismiss", { id: newer.id, other: older.id }), "Both stay.");

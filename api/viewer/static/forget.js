@@ -4,8 +4,8 @@ import { post } from "./api.js";
 import { dialog } from "./dialogs.js";
 import { h, put } from "./dom.js";
 import { counted, oneLine } from "./format.js";
-import { badge, prose } from "./parts.js";
-import { refresh } from "./place.js";
+import { badge, button, empty, prose } from "./parts.js";
+import { refresh, showsPrivate } from "./place.js";
 
 const PAGE = 200;
 const NAMES = {
@@ -15,6 +15,9 @@ const NAMES = {
   "context.delivered": "delivery",
   "guard.set": "guard",
   "call.refused": "refusal",
+  "session.compacted": "recap",
+  "session.started": "session's start",
+  "session.ended": "session's end",
   "session.summarized": "summary",
   "lesson.proposed": "lesson's evidence",
   "step.amended": "amendment",
@@ -24,10 +27,12 @@ const NAMES = {
 
 /** `filter` is what the route takes. `then` runs once the reader has seen the report. */
 export function forget(title, filter, then = refresh) {
-  const preview = h("div.results");
+  const going = h("div.results");
+  const preview = () => ({ dry_run: true, include_private: showsPrivate() });
   const extra = h("div");
   let chosen, latest;
   async function work() {
+    for (const box of extra.querySelectorAll("input")) box.disabled = true;
     const result = await post("forget", chosen);
     dialog(`Erased ${counted(result.events.length, "event")}`, report(result), { closed: then });
   }
@@ -35,7 +40,7 @@ export function forget(title, filter, then = refresh) {
     "p",
     "This destroys the text in the log and in every index. It cannot be undone.",
   );
-  const submit = dialog(title, [warning, preview, extra], {
+  const submit = dialog(title, [warning, going, extra], {
     confirm: "Forget for good",
     tone: "danger",
     work,
@@ -44,19 +49,25 @@ export function forget(title, filter, then = refresh) {
   async function look(wanted) {
     submit.disabled = true;
     latest = wanted;
-    put(preview, h("p.muted", "Looking for all that was derived from it…"));
+    put(going, h("p.muted", "Looking for all that was derived from it…"));
     try {
-      const found = await post("forget", { ...wanted, dry_run: true });
+      const found = await post("forget", { ...wanted, ...preview() });
       if (wanted !== latest) return;
-      put(preview, listed(found.events));
+      put(going, listed(found.events));
       if (wanted === filter && !extra.firstChild) put(extra, wider(filter, found, look));
       chosen = wanted;
       submit.disabled = !found.events.length;
     } catch (error) {
-      put(preview, h("p.problem", { role: "alert" }, prose(error.message)));
+      put(going, h("p.problem", { role: "alert" }, prose(error.message)));
     }
   }
   look(filter);
+}
+
+/** What stands for a private event while those are not shown. It can be forgotten unread. */
+export function hidden(noun, { id, privacy }, then) {
+  const erase = button("Forget", () => forget(`Forget this ${noun}?`, { ids: [id] }, then));
+  return empty("lock", `This ${noun} is ${privacy}`, "Switch on “Show private” to see it.", erase);
 }
 
 function listed(events) {
@@ -73,7 +84,7 @@ function listed(events) {
 }
 
 function row({ type, derived, text, privacy }) {
-  const words = h("span", privacy === "open" ? oneLine(text) : `(${privacy})`);
+  const words = h("span", oneLine(text) || `(${privacy})`);
   return h("li", badge(NAMES[type] ?? type), derived && badge("derived", "warn"), words);
 }
 

@@ -1,18 +1,24 @@
 // The keyboard. A control with `data-key` is pressed by that key: the focused row's, or the page's.
 
+import { undoLast } from "./decisions.js";
 import { dialog } from "./dialogs.js";
 import { h } from "./dom.js";
 import { link } from "./place.js";
 
 const SHORTCUTS = [
-  ["/", "Search"],
-  ["1 – 7", "Go to a page"],
+  ["/", "Search, or filter the list"],
+  ["1 – 9", "Go to a page"],
   ["j k", "Next and previous row"],
   ["Enter", "Open the row"],
   ["e", "Explain a hit, or expand a step"],
+  ["a e d", "Accept, edit or dismiss a suggestion"],
   ["p c r f", "Pin, correct, retract, forget"],
+  ["m g", "Promote to the rules file, or guard"],
+  ["x X", "Choose the row, or all of the page"],
+  ["z", "Undo your last change to memories"],
   ["a u", "Approve or undo a dream run"],
   ["[ ]", "Previous and next page of a list"],
+  ["G", "The end of a session"],
   ["o", "Switch project"],
   ["t", "Light or dark"],
   ["Esc", "Leave a field, or close a dialog"],
@@ -30,7 +36,7 @@ export function onKey(event) {
   if (document.querySelector("dialog[open]")) return;
   const action = target.matches("select, input[type=search], input[type=date]")
     ? inField(key, target)
-    : outsideFields(key, target);
+    : outsideFields(event);
   if (!action) return;
   event.preventDefault();
   action();
@@ -41,15 +47,20 @@ function inField(key, field) {
   return key === "ArrowDown" && field.type === "search" && (() => move(null, 1));
 }
 
-function outsideFields(key, target) {
+function outsideFields(event) {
+  const { key, target } = event;
   const row = target.closest("[data-row]");
   if (key === "/") return search;
   if (key === "j" || (row && key === "ArrowDown")) return () => move(row, 1);
   if (key === "k" || (row && key === "ArrowUp")) return () => move(row, -1);
+  if (event.repeat) return null; // a held key must not decide on row after row
+  if (key === "z") return undoLast;
   if (key === "Enter")
     return target === row && (() => row.querySelector("a.text, summary")?.click());
   const controls = [...document.querySelectorAll(`[data-key="${CSS.escape(key)}"]`)];
-  const control = controls.find((one) => [row, null].includes(one.closest("[data-row]")));
+  const control = controls.find(
+    (one) => !one.closest("[hidden]") && [row, null].includes(one.closest("[data-row]")),
+  );
   return control && (() => (control.matches("select") ? control.focus() : control.click()));
 }
 
@@ -67,4 +78,11 @@ function move(row, by) {
     : rows.find((one) => one.getBoundingClientRect().top >= 0);
   next?.focus({ preventScroll: true });
   next?.scrollIntoView({ block: "nearest" });
+}
+
+/** By the second click of a double click, the next row's button may be under the pointer. */
+export function onClick(event) {
+  if (event.detail < 2 || !event.target.closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }

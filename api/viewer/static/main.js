@@ -1,19 +1,22 @@
 // Draws the page that the address names.
 
 import { get, signIn } from "./api.js";
+import { backtestPage } from "./backtest.js";
 import { conflictsPage } from "./conflicts.js";
 import { put } from "./dom.js";
 import { dreamsPage } from "./dreams.js";
-import { onKey } from "./keys.js";
+import { filePage } from "./file.js";
+import { onClick, onKey } from "./keys.js";
 import { memoriesPage } from "./memories.js";
 import { memoryPage } from "./memory.js";
 import { empty, failure } from "./parts.js";
 import { here, note } from "./place.js";
+import { reviewPage } from "./review.js";
 import { searchPage } from "./search.js";
+import { eventPage, sessionPage } from "./session.js";
 import { sessionsPage } from "./sessions.js";
 import { buildSidebar, drawLag, drawSidebar } from "./sidebar.js";
 import { statusPage } from "./status.js";
-import { eventPage, sessionPage } from "./timeline.js";
 import { whyPage } from "./why.js";
 
 const PAGES = new Map([
@@ -27,6 +30,9 @@ const PAGES = new Map([
   ["conflicts", conflictsPage],
   ["status", statusPage],
   ["why", whyPage],
+  ["file", filePage],
+  ["review", reviewPage],
+  ["backtest", backtestPage],
 ]);
 const SECONDS_BETWEEN_LOOKS = 10;
 // Routes need a project, and a home may hold personal memories alone.
@@ -53,12 +59,13 @@ async function load() {
   return (PAGES.get(here().page) ?? lost)();
 }
 
-/** False if another drawing has begun meanwhile. */
-async function draw() {
+/** False if another drawing has begun meanwhile. `leaving` runs just before the old page goes. */
+async function draw(leaving) {
   main.ariaBusy = "true";
   const mine = (latest = load().catch(failure));
   const content = await mine;
   if (mine !== latest) return false;
+  leaving?.();
   put(main, content).ariaBusy = null;
   // The browser keeps titles in its history, out of reach of `forget`, so they quote nothing.
   document.title = `${here().page.replace(/^./, (first) => first.toUpperCase())} · Yesterlog`;
@@ -78,11 +85,13 @@ async function arrive() {
 
 async function redraw() {
   const rows = () => [...main.querySelectorAll("[data-row]")];
-  const row = lastRow;
-  const place = rows().indexOf(row);
-  if (!(await draw()) || place < 0 || document.activeElement !== document.body) return;
+  let row, place;
+  const isDrawn = await draw(() => (place = rows().indexOf((row = lastRow))));
+  if (!isDrawn || place < 0 || document.activeElement !== document.body) return;
   const same = rows().find((one) => one.dataset.row === row.dataset.row);
-  (same ?? rows()[place] ?? main).focus({ preventScroll: true });
+  const next = same ?? rows()[place] ?? rows().at(-1);
+  (next ?? main).focus({ preventScroll: true });
+  if (!same) next?.scrollIntoView({ block: "nearest" });
 }
 
 /** A hidden tab asks nothing, so that it does not keep an idle daemon alive. */
@@ -97,9 +106,10 @@ async function watch() {
 history.scrollRestoration = "manual";
 addEventListener("scroll", () => main.ariaBusy || scrolled.set(history.state, scrollY));
 addEventListener("hashchange", arrive);
-addEventListener("refresh", () => redraw().then(drawLag));
+addEventListener("refresh", ({ detail: done }) => redraw().then(done).then(drawLag));
 main.addEventListener("focusin", ({ target }) => (lastRow = target.closest("[data-row]")));
 addEventListener("keydown", onKey);
+addEventListener("click", onClick, { capture: true });
 buildSidebar();
 drawSidebar(projects);
 arrive().then(watch);

@@ -1,46 +1,74 @@
 // The memories, today or as of a date.
 
 import { get } from "./api.js";
+import { choosing } from "./choosing.js";
+import { decide, promote } from "./decisions.js";
 import { h } from "./dom.js";
+import { forget } from "./forget.js";
 import { counted, day, endOfDay, fieldDate } from "./format.js";
-import { memoryCard } from "./memory-card.js";
-import { afterPause, choice, empty, header, pager, results } from "./parts.js";
-import { here, offset, scope } from "./place.js";
+import { memoryActions, memoryCard } from "./memory-card.js";
+import { afterPause, choice, empty, filter, header, menu, pager, results, tick } from "./parts.js";
+import { here, offset, paged, scope } from "./place.js";
 
 const SIZE = 50;
 const DAY = 86_400_000;
-const SHOWN = [
-  ["", "Current"],
-  ["1", "With retired"],
-];
 const CLOCKS = [
   ["", "True then"],
   ["1", "Known then"],
 ];
+const KINDS = [
+  ["", "Any kind"],
+  ...["decision", "convention", "preference", "fix", "fact"].map((kind) => [kind, kind]),
+];
+const ORIGINS = [
+  ["", "From anyone"],
+  ["user", "From the user"],
+  ["agent", "From the agent"],
+  ["tool", "From tool output"],
+  ["yesterlog", "From Yesterlog"],
+];
+const IN_BULK = [
+  ["Pin", "p", (chosen) => decide("pin", chosen)],
+  ["Unpin", null, (chosen) => decide("unpin", chosen)],
+  ["Promote", "m", promote],
+  ["Retract", "r", (chosen) => decide("retract", chosen)],
+  ["Forget", "f", (chosen) => forget("Forget these memories?", { ids: chosen.map(({ id }) => id) })],
+];
+
+function filters() {
+  const { q, kind, origin, path, stale, never } = here();
+  return { match: q, kind, origin, path, stale, never_delivered: never };
+}
 
 export async function memoriesPage() {
   let firstAt;
   const { element, update } = results(async () => {
-    const { date, known, all, q } = here();
+    const { date, known, all } = here();
     const when = { [known ? "known_at" : "as_of"]: endOfDay(date) };
-    const paging = { limit: SIZE, offset: offset() };
-    const page = await get("memory_page", { match: q, all, ...when, ...paging, ...scope() });
+    const asked = { all, limit: SIZE, ...filters(), ...when, ...scope() };
+    const load = (offset) => get("memory_page", { offset, ...asked });
+    const page = await paged(SIZE, load, (found) => found.memories);
     firstAt = page.first_at;
     return listing(page);
   });
   await update();
-  const filter = h("input", {
-    type: "search",
-    value: here().q,
-    placeholder: "Filter by text",
-    "aria-label": "Filter by text",
-    oninput: afterPause(() => update({ q: filter.value })),
-  });
   return [
     header("Memories", "What outlasts a session. Pinned ones come first, then the newest."),
     firstAt !== null && [
-      timeMachine(firstAt, update),
-      h("div.controls", choice("Status", "all", SHOWN, update), filter),
+      h(
+        "div.controls.filters",
+        filter("Filter by text", "q", update),
+        filter("About a file", "path", update),
+        menu("Kind", "kind", KINDS, update),
+        menu("Origin", "origin", ORIGINS, update),
+      ),
+      h(
+        "div.controls.filters",
+        tick("Stale", "stale", update),
+        tick("Never delivered", "never", update),
+        tick("With retired", "all", update),
+        timeMachine(firstAt, update),
+      ),
     ],
     element,
   ];
@@ -66,15 +94,15 @@ function timeMachine(firstAt, update) {
   const slider = h("input", { ...range, "aria-label": "Days from today", oninput: slid });
   const field = h("input", { type: "date", value: here().date, onchange: typed });
   const clocks = choice("Kind of time", "known", CLOCKS, update);
-  return h("div.controls.when", h("label.field", "As of", field), slider, clocks);
+  return h("div.when", h("label.field", "As of", field), slider, clocks);
 }
 
 function listing({ memories, total }) {
-  const { date, known, q } = here();
+  const { date, known } = here();
   const then =
     date && `${known ? "in the log" : "as things stood"} at the end of ${day(endOfDay(date))}`;
-  if (!total && q)
-    return empty("search", "No memory contains that", "Search also finds other wordings.");
+  if (!total && Object.values(filters()).some(Boolean))
+    return empty("search", "No memory passes the filters", "Search also finds other wordings.");
   if (!total && date) return empty("memories", "No memories then", `There were none ${then}.`);
   if (!total) {
     const advice =
@@ -82,9 +110,12 @@ function listing({ memories, total }) {
     return empty("memories", "No memories yet", advice);
   }
   // A past view shows past standings, and an action would apply to today's.
-  const card = (memory) => (date ? memoryCard(memory, []) : memoryCard(memory));
+  const count = counted(total, "memory", "memories");
+  const { bar, box } = choosing(count, IN_BULK);
+  const card = (memory) =>
+    date ? memoryCard(memory, []) : memoryCard(memory, memoryActions(memory), box(memory));
   return [
-    h("p.count", counted(total, "memory", "memories"), then && `, ${then}`),
+    date ? h("p.count", `${count}, ${then}`) : bar,
     h("ul.list", memories.map(card)),
     pager({ offset: offset(), size: SIZE, shown: memories.length, total }),
   ];

@@ -1,7 +1,6 @@
 // A memory in a list, and what can be done to it.
 
-import { post } from "./api.js";
-import { change, dialog, toast } from "./dialogs.js";
+import { correct, decide, guard, promote } from "./decisions.js";
 import { h } from "./dom.js";
 import { forget } from "./forget.js";
 import { day, oneLine, time } from "./format.js";
@@ -10,10 +9,10 @@ import { here, link, refresh } from "./place.js";
 
 export const memoryLink = (id) => link("memory", { id });
 
-export function memoryCard(memory, actions = memoryActions(memory)) {
+export function memoryCard(memory, actions = memoryActions(memory), box = null) {
   const text = h("a.text", { href: memoryLink(memory.id) }, oneLine(memory.text, 600));
   const row = { "data-row": memory.id, "data-status": memory.status, tabindex: -1 };
-  return h("li.memory", row, text, h("footer", memoryMeta(memory), h("div.actions", actions)));
+  return h("li.memory", row, box, text, h("footer", memoryMeta(memory), h("div.actions", actions)));
 }
 
 export function memoryMeta(memory) {
@@ -37,52 +36,24 @@ export function memoryMeta(memory) {
 }
 
 export function memoryActions(memory, tone = "quiet") {
-  const { id, pinned } = memory;
-  const isCurrent = memory.status === "current";
+  const { id, pinned, status } = memory;
   const isOpen = here().page === "memory";
   const leave = () => (isOpen ? location.replace(link("memories")) : refresh());
-  const pin = () =>
-    pinned
-      ? change(() => post("unpin", { id }), "Unpinned.")
-      : change(() => post("pin", { id }), "Pinned: it comes first in every session.");
-  const ask = () => forget("Forget this memory?", { ids: [id] }, leave);
-  const erase = button("Forget", ask, { key: "f", tone });
-  const decide = (route, done) => () => change(() => post(route, { ids: [id] }), done);
-  if (memory.status === "suggested") {
-    return [
-      button("Accept", decide("accept", "Accepted. It is in effect."), { tone }),
-      button("Correct", () => correct(memory, isOpen), { key: "c", tone }),
-      button("Dismiss", decide("dismiss_suggestions", "Dismissed, for good."), { tone }),
-      erase,
-    ];
+  const act = (label, key, action) => button(label, action, { key, tone });
+  const verb = (name) => () => decide(name, [memory]);
+  const erase = act("Forget", "f", () => forget("Forget this memory?", { ids: [id] }, leave));
+  const reword = act("Correct", "c", () => correct(memory, isOpen));
+  if (status === "suggested") {
+    return [act("Accept", "a", verb("accept")), reword, act("Dismiss", "d", verb("dismiss")), erase];
   }
+  if (status !== "current") return [act("Pin to revive", "p", verb("pin")), erase];
+  const isShown = memory.privacy === "open";
   return [
-    button(pinned ? "Unpin" : isCurrent ? "Pin" : "Pin to revive", pin, { key: "p", tone }),
-    isCurrent && button("Correct", () => correct(memory, isOpen), { key: "c", tone }),
-    isCurrent && button("Retract", () => retract(id), { key: "r", tone }),
+    pinned ? act("Unpin", "p", verb("unpin")) : act("Pin", "p", verb("pin")),
+    reword,
+    isShown && memory.project && act("Promote", "m", () => promote([memory])),
+    isShown && act("Guard", "g", () => guard(memory)),
+    act("Retract", "r", verb("retract")),
     erase,
   ];
-}
-
-export function retract(id) {
-  change(() => post("retract", { id }), "Retracted. Pinning it would bring it back.");
-}
-
-function correct(memory, follow) {
-  const field = h("textarea", {
-    rows: 4,
-    required: true,
-    "data-focus": true,
-    "aria-label": "Text",
-  });
-  field.value = memory.text;
-  async function work() {
-    if (field.value === memory.text) return;
-    const { id } = await post("correct", { id: memory.id, text: field.value });
-    toast("Corrected.");
-    if (follow) location.assign(memoryLink(id));
-    else refresh();
-  }
-  const about = h("p", "The new text replaces the old one, which stays in its history.");
-  dialog("Correct this memory", [about, field], { confirm: "Save", work });
 }

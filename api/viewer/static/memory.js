@@ -2,10 +2,11 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { moment, oneLine, shortId, time } from "./format.js";
+import { hidden } from "./forget.js";
+import { counted, moment, oneLine, shortId, time } from "./format.js";
 import { lineagePicture } from "./lineage.js";
 import { memoryActions, memoryLink, memoryMeta } from "./memory-card.js";
-import { badge, empty, folded, growing, header, icon, meta, section } from "./parts.js";
+import { badge, folded, growing, header, icon, meta, section } from "./parts.js";
 import { here, link, showsPrivate } from "./place.js";
 
 const TITLE_CHARS = 240;
@@ -16,10 +17,8 @@ export async function memoryPage() {
   const back = h("a.back", { href: link("memories") }, "Memories");
   if (memory.status === "erased") return [back, header("Forgotten", "This memory was erased.")];
   if (memory.privacy !== "open" && !showsPrivate()) {
-    return [
-      back,
-      empty("lock", `This memory is ${memory.privacy}`, "Switch on “Show private” to see it."),
-    ];
+    const leave = () => location.replace(link("memories"));
+    return [back, hidden("memory", memory, leave)];
   }
   const texts = new Map(history.lineage.map(({ id, text }) => [id, text]));
   const successor = memory.superseded_by ?? memory.merged_into;
@@ -43,10 +42,8 @@ export async function memoryPage() {
   ];
 }
 
-function trackRecord({ id, delivered, said_again: again, refused, failing }) {
+function trackRecord({ delivered, said_again: again, refused, failing }) {
   if (!delivered && !refused) return false;
-  const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
-  const command = (name) => h("code", `yesterlog ${name} ${shortId(id)}`);
   return section(
     "Did it help?",
     h(
@@ -58,15 +55,7 @@ function trackRecord({ id, delivered, said_again: again, refused, failing }) {
         refused > 0 && ` Its guard refused ${counted(refused, "call")}.`,
       ),
       failing &&
-        h(
-          "p",
-          badge("keeps failing", "warn"),
-          " Correct its wording, or try ",
-          command("promote"),
-          " or ",
-          command("guard"),
-          ".",
-        ),
+        h("p", badge("keeps failing", "warn"), " Correct its wording, promote it or guard it."),
     ),
   );
 }

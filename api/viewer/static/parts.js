@@ -12,6 +12,8 @@ const ICONS = {
   conflicts: "M4 8h14l-3-3M20 16H6l3 3",
   status: "M3 12h4l3-7 4 14 3-7h4",
   why: "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
+  review: "M4 13l4 4L20 6M13 18h7",
+  backtest: "M4 12a8 8 0 1 0 3-6.2M4 4v4h4M12 8v4l3 2",
   problem: "M12 4l9 16H3zM12 10v4M12 17v.1",
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
 };
@@ -83,13 +85,55 @@ export function choice(label, field, options, changed) {
   return h("div.choice", { role: "radiogroup", "aria-label": label }, options.map(option));
 }
 
+/** The same from a longer list. */
+export function menu(label, field, options, changed) {
+  const option = ([value, text]) =>
+    h("option", { value, selected: value === (here()[field] ?? "") }, text);
+  const onchange = ({ target }) => changed({ [field]: target.value });
+  return h("select", { "aria-label": label, onchange }, options.map(option));
+}
+
+export function tick(label, field, changed) {
+  const onchange = ({ target }) => changed({ [field]: target.checked && "1" });
+  const box = h("input", { type: "checkbox", checked: Boolean(here()[field]), onchange });
+  return h("label.field", box, label);
+}
+
+/** The key / leads to the one for the field `q`. */
+export function filter(label, field, changed) {
+  const input = h("input", {
+    id: field === "q" && "query",
+    type: "search",
+    value: here()[field],
+    placeholder: label,
+    "aria-label": label,
+    oninput: afterPause(() => changed({ [field]: input.value })),
+  });
+  return input;
+}
+
+/** A part that the rest of the page does not wait for. */
+export function later(loading, waiting = null) {
+  const element = h("div.later", waiting && h("p.muted", waiting));
+  const problem = (error) => h("p.problem", { role: "alert" }, prose(error.message));
+  loading.catch(problem).then((content) => put(element, content));
+  return element;
+}
+
+/** Lines of a unified diff. A long one shows its start. */
+export function diff(lines) {
+  const signs = { "+": "added", "-": "removed", "@": "hunk" };
+  const line = (text) => h("li", { "data-line": signs[text[0]] }, text.replace(/^@@ ?/, "⋯ "));
+  return growing("ol.diff", lines, line, 40);
+}
+
 /** A part of a page that follows the address, while the controls around it keep the focus. */
 export function results(load) {
   const element = h("div.results");
   let latest;
   async function update(fields) {
     if (fields && !element.isConnected) return;
-    if (fields) note({ ...fields, offset: null });
+    if (fields) note({ step: null, ...fields, offset: null });
     element.ariaBusy = "true";
     const mine = (latest = load().catch(failure));
     const content = await mine;
@@ -110,7 +154,7 @@ export function afterPause(action, milliseconds = 200) {
 export function pager({ offset, size, shown, total, more = offset + shown < total }) {
   if (!offset && !more) return null;
   const to = (label, at, key) =>
-    h("a.button", { href: varied({ offset: at, step: null }), "data-key": key }, label);
+    h("a.button", { href: varied({ offset: at, step: null, line: null }), "data-key": key }, label);
   const range = `${number(offset + 1)}–${number(offset + shown)}`;
   const last = Math.floor((total - 1) / size) * size;
   return h(
@@ -152,4 +196,9 @@ export function folded(selector, text) {
     { tone: "quiet" },
   );
   return [element, more];
+}
+
+/** A figure, and what it counts. */
+export function tile(figure, words, href = null) {
+  return h(href ? "a.card.tile" : "div.card.tile", { href }, h("strong", figure), words);
 }

@@ -24,13 +24,23 @@ export function note(fields) {
   history.replaceState(history.state, "", varied(fields));
 }
 
-/** Draws the view again after a change, keeping the reader's place. */
+/** Draws the view again after a change, keeping the reader's place. Resolves once it is drawn. */
 export function refresh() {
-  dispatchEvent(new Event("refresh"));
+  return new Promise((done) => dispatchEvent(new CustomEvent("refresh", { detail: done })));
 }
 
 export function offset() {
   return Math.max(0, Number.parseInt(here().offset) || 0);
+}
+
+/** Loads the address's page of a list. If a change has emptied it, loads the last that is left. */
+export async function paged(size, load, items) {
+  const from = offset();
+  const found = await load(from);
+  if (!from || items(found).length || offset() !== from) return found;
+  const before = found.total ?? (from > size && items(await load(from - size)).length ? from : 0);
+  note({ offset: Math.max(0, Math.floor((before - 1) / size) * size) });
+  return load(offset());
 }
 
 export function showsPrivate() {

@@ -8,8 +8,18 @@ import { here, link, showPrivate, showsPrivate } from "./place.js";
 import { health } from "./status.js";
 
 const THEME = "yesterlog.theme";
-const PAGES = ["search", "sessions", "memories", "dreams", "conflicts", "status", "why"];
-const PARENTS = { session: "sessions", event: "sessions", memory: "memories" };
+const PAGES = {
+  search: "Overview",
+  review: "Review",
+  memories: "Memories",
+  sessions: "Sessions",
+  why: "Why",
+  backtest: "Backtest",
+  dreams: "Dreams",
+  conflicts: "Conflicts",
+  status: "Status",
+};
+const PARENTS = { session: "sessions", event: "sessions", memory: "memories", file: "why" };
 
 const section = () => PARENTS[here().page] ?? here().page;
 const lag = h("a.lag");
@@ -55,12 +65,12 @@ export function drawSidebar(projects) {
   );
   Object.assign(switcher, { value: project, title: project ?? "", hidden: !projects.length });
   lag.href = link("status");
-  put(pages, PAGES.map(pageLink));
+  put(pages, Object.keys(PAGES).map(pageLink));
 }
 
 function pageLink(page, index) {
   const state = { href: link(page), "aria-current": page === section() && "page" };
-  const name = h("span", page[0].toUpperCase() + page.slice(1));
+  const name = h("span", PAGES[page]);
   const key = h("kbd", { "aria-hidden": "true" }, `${index + 1}`);
   return h("a", { ...state, "data-key": index + 1 }, icon(page), name, key);
 }

@@ -1,63 +1,37 @@
 // A session's steps, with what the agent was told and what was learned.
 
-import { get } from "./api.js";
-import { h } from "./dom.js";
+import { h, put } from "./dom.js";
 import { forget } from "./forget.js";
 import { clock, counted, day, oneLine, shortId, time } from "./format.js";
 import { memoryLink } from "./memory-card.js";
-import { badge, button, folded, header, meta, pager } from "./parts.js";
-import { here, link, offset, refresh, scope, showsPrivate } from "./place.js";
-import { sessionMeta } from "./sessions.js";
+import { badge, button, diff, folded, meta } from "./parts.js";
+import { here, link, refresh } from "./place.js";
 
-const SIZE = 100;
 const SPEAKERS = { user: "User", assistant: "Agent", tool: "Tool" };
-const OCCASIONS = {
-  start: "Injected at the start",
-  prompt: "Injected with the prompt",
-  failure: "Injected after a failure",
-  compaction: "Injected after compaction",
-  erased: "Injected, and forgotten since",
+const KINDS = { checkpoint: "Checkpoint", "session.compacted": "Recap, after compaction" };
+export const OCCASIONS = {
+  start: "at the start",
+  subagent: "as a subagent started",
+  prompt: "with the prompt",
+  file: "at a file",
+  command: "after a command",
+  failure: "after a failure",
+  compaction: "after compaction",
 };
+const TITLES = { erased: "Injected, and forgotten since", refusal: "A guard refused a call" };
 
-export async function sessionPage() {
-  const { id, step, project } = here();
-  const fields = { session: id, limit: SIZE, offset: offset(), around: step, ...scope() };
-  const { session, entries, deliveries, learned, ...range } = await get("session_page", fields);
-  const leave = () => location.replace(link("sessions"));
-  const erase = () => forget("Forget this session?", { session: id, project }, leave);
-  const pages = () => pager({ ...range, size: SIZE, shown: entries.length });
-  const about = [session && sessionMeta(session), meta(h("code", id))];
-  return [
-    h("a.back", { href: link("sessions") }, "Sessions"),
-    header(session?.title || "Session", about, button("Forget session", erase)),
-    pages(),
-    timeline(entries, deliveries, learned, step),
-    pages(),
-  ];
-}
-
-/** Leads from any id to the page that shows it best. */
-export async function eventPage() {
-  const asked = { id: here().id, include_private: showsPrivate() };
-  const entry = await get("show", asked);
-  const { id, kind, project, session } = entry;
-  if (here().id !== asked.id) return null; // the reader has gone on meanwhile
-  if (kind === "erased") return header("Forgotten", "This event's text was erased.");
-  if (kind === "memory") return location.replace(memoryLink(id));
-  if (kind === "dream.completed") return location.replace(link("dreams", { id, project }));
-  if (session) return location.replace(link("session", { id: session, step: id, project }));
-  const { entries } = await get("timeline", { ...asked, before: 20, after: 20 });
-  return [header("Outside any session"), timeline(entries, [], {}, id)];
-}
-
-function timeline(entries, deliveries, learned, wanted) {
+/** `page` is a session's page. `wanted` is the id of the row to mark, and `open` opens calls. */
+export function timeline(page, wanted, open = false) {
+  const { entries, deliveries = [], recaps = [], learned = {}, diffs = {} } = page;
   // The sort is stable, so a delivery follows the step that has the same time.
-  const items = [...entries, ...deliveries].sort((a, b) => new Date(a.at) - new Date(b.at));
+  const items = [...entries, ...recaps, ...deliveries].sort((a, b) => new Date(a.at) - new Date(b.at));
   const rows = items.map((item, index) => {
     const isWanted = Boolean(wanted) && item.id.startsWith(wanted);
     const kind = item.occasion ? "told" : (item.role ?? item.kind);
     const row = { "data-row": item.id, "data-kind": kind, "aria-current": isWanted && "step" };
-    const body = item.occasion ? delivery(item) : step(item, learned[item.id] ?? [], isWanted);
+    const body = item.occasion
+      ? delivery(item)
+      : step(item, learned[item.id] ?? [], diffs[item.id], open || isWanted);
     const when = h("a.when", { href: link("event", { id: item.id }) }, time(item.at, clock));
     const isNewDay = !index || day(item.at) !== day(items[index - 1].at);
     return [isNewDay && h("li.day", day(item.at)), h("li", { ...row, tabindex: -1 }, when, body)];
@@ -65,7 +39,7 @@ function timeline(entries, deliveries, learned, wanted) {
   return h("ol.timeline", rows);
 }
 
-function step(entry, learned, open) {
+function step(entry, learned, changes, open) {
   const leave = () => (here().page === "event" ? location.replace(link("search")) : refresh());
   const erase = () => forget("Forget this step?", { ids: [entry.id] }, leave);
   const actions = h("div.actions", button("Forget", erase, { key: "f", tone: "quiet" }));
@@ -74,17 +48,18 @@ function step(entry, learned, open) {
   const isVoiced =
     entry.role === "user" && entry.origin !== "user" && badge(`from the ${entry.origin}`);
   const speaker = meta(
-    h("strong", SPEAKERS[entry.role] ?? entry.kind),
+    h("strong", SPEAKERS[entry.role] ?? KINDS[entry.kind] ?? entry.kind),
     entry.author,
     isVoiced,
     abandoned(entry.tags),
     isPrivate,
   );
   const content = entry.tool
-    ? call(entry, open, isPrivate, actions)
+    ? call(entry, changes, open, isPrivate, actions)
     : [
         h("header", speaker, actions),
         entry.title && h("h3", entry.title),
+        entry.question && h("p.asked", oneLine(entry.question, 400)),
         folded("div.text", entry.text),
       ];
   return h("div.step", content, learned.map(lesson));
@@ -94,22 +69,55 @@ function abandoned(tags) {
   return tags.includes("abandoned") && badge("abandoned", "warn");
 }
 
-function call({ tool, text, tags }, open, isPrivate, actions) {
+function call({ tool, text, tags }, changes, open, isPrivate, actions) {
   const failed = !tool.status && (tool.failed || tool.exit_code);
-  const { input } = tool;
-  const gist = input?.command ?? input?.cmd ?? input?.file_path ?? input?.path ?? input ?? text;
+  const files = Object.entries(changes ?? {});
+  const command = tool.input?.command ?? tool.input?.cmd;
+  const signed = (sign) => files.flatMap(([, lines]) => lines).filter(([c]) => c === sign).length;
   const summary = h(
     "summary",
     { "data-key": "e" },
     h("strong", tool.name),
-    h("code", oneLine(written(gist))),
+    h("code", oneLine(gist(tool, files) || text)),
+    signed("+") > 0 && h("span.added", `+${signed("+")}`),
+    signed("-") > 0 && h("span.removed", `−${signed("-")}`),
     tool.status && badge(tool.status),
     abandoned(tags),
     failed && badge(tool.exit_code ? `exit ${tool.exit_code}` : "failed", "bad"),
     isPrivate,
   );
-  const asked = input != null && folded("pre", written(input));
-  return h("details.call", { open }, summary, asked, folded("pre", text || "(no output)"), actions);
+  const change = ([path, lines]) => [
+    h("a.path", { href: link("file", { path }) }, path),
+    diff(lines[0] === "@@" ? lines.slice(1) : lines),
+  ];
+  const content = () => [
+    (command || !files.length) && given(tool.input),
+    files.map(change),
+    (command || !files.length) && folded("pre", text || "(no output)"),
+    !command && files.length > 0 && h("details", h("summary", "The tool's reply"), h("pre", text)),
+  ];
+  // A hundred calls hold far more text than anyone opens.
+  const body = h("div");
+  const fill = () => body.firstChild || put(body, content());
+  if (open) fill();
+  return h("details.call", { open, ontoggle: fill }, summary, body, actions);
+}
+
+function gist({ input, files: named }, files) {
+  if (input?.constructor !== Object) return files[0]?.[0] ?? written(input ?? "");
+  const telling = ["command", "cmd", "pattern", "query", "url", "description"];
+  const said = telling.map((name) => input[name]).find(Boolean);
+  const paths = files.length ? files.map(([path]) => path) : named;
+  const first = Object.values(input).find((value) => typeof value === "string");
+  return written(said ?? (paths.join(", ") || first) ?? "");
+}
+
+/** Each argument apart, so that a text keeps its lines. */
+function given(input) {
+  if (input == null) return null;
+  if (input.constructor !== Object) return folded("pre", written(input));
+  const pair = ([name, value]) => [h("dt", name), h("dd", folded("div.text.mono", written(value)))];
+  return h("dl.given", Object.entries(input).map(pair));
 }
 
 function written(value) {
@@ -125,23 +133,18 @@ function lesson(memory) {
 function delivery({ occasion, query, text, items: lines }) {
   // A summary is delivered as several lines with one id.
   const items = [...new Map(lines.map((line) => [line.id + line.reason, line])).values()];
-  const title = Object.hasOwn(OCCASIONS, occasion) ? OCCASIONS[occasion] : `Told by ${occasion}`;
-  const item = ({ id, score, reason }) =>
+  const title = TITLES[occasion] ?? (OCCASIONS[occasion] && `Injected ${OCCASIONS[occasion]}`);
+  const item = ({ id, reason }) =>
     h(
       "tr",
       h("td", h("a", { href: link("event", { id }) }, h("code", shortId(id)))),
-      h("td", score?.toFixed(2) ?? "–"),
       h("td", reason),
     );
-  const head = h(
-    "tr",
-    ["Item", "Score", "Reason"].map((name) => h("th", name)),
-  );
   const summary = h("summary", { "data-key": "e" }, `Why these: ${counted(items.length, "item")}`);
   return h(
     "div.step",
-    h("header", meta(h("strong", title), query && `for “${oneLine(query, 90)}”`)),
+    h("header", meta(h("strong", title ?? `Told by ${occasion}`), query && `for “${oneLine(query, 90)}”`)),
     text && h("pre", text),
-    items.length > 0 && h("details", summary, h("table", head, items.map(item))),
+    items.length > 0 && h("details", summary, h("table", items.map(item))),
   );
 }

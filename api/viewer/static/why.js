@@ -1,11 +1,12 @@
 // Why a line, a file or a commit is there.
 
-import { post } from "./api.js";
+import { own, post } from "./api.js";
 import { h } from "./dom.js";
-import { time } from "./format.js";
-import { badge, empty, header, icon, meta, results } from "./parts.js";
-import { here, link, scope } from "./place.js";
+import { counted, shortId, time } from "./format.js";
+import { afterPause, badge, diff, empty, header, icon, meta, pager, results } from "./parts.js";
+import { here, link, offset, scope } from "./place.js";
 
+const SIZE = 50;
 const EVIDENCE = {
   edit: "the edit itself",
   vote: "wrote other lines of the commit",
@@ -14,11 +15,13 @@ const EVIDENCE = {
 };
 
 export async function whyPage() {
-  const { element, update } = results(answers);
+  const { element, update } = results(() => (here().target?.trim() ? asked() : files()));
   const field = h("input", {
+    id: "query",
     type: "search",
-    value: here().target ?? "",
-    placeholder: "src/cart.py:12, src/cart.py or a commit",
+    value: here().target ?? here().q,
+    placeholder: "Part of a file's name, or src/cart.py:12 or a commit and Enter",
+    oninput: afterPause(() => here().target === field.value || update({ q: field.value, target: "" })),
     "aria-label": "Line, file or commit",
     "data-focus": true,
     spellcheck: "false",
@@ -35,13 +38,36 @@ export async function whyPage() {
   ];
 }
 
-async function answers() {
-  const target = here().target?.trim();
-  if (!target) {
+async function files() {
+  const paging = { limit: SIZE, offset: offset() };
+  const { files, total } = await own.get("file_list", { match: here().q, ...paging, ...scope() });
+  if (!total) {
     const advice = "Give `PATH:LINE`, `PATH:FIRST-LAST`, `PATH` or a commit, and press Enter.";
     return empty("why", "Ask about some code", advice);
   }
-  const found = await post("why", { target, limit: 20, ...scope() });
+  const row = ({ path, sessions }) =>
+    h(
+      "li.split",
+      { "data-row": path, tabindex: -1 },
+      h("a.text.mono", { href: link("file", { path }) }, path),
+      meta(sessions > 0 && `edited in ${counted(sessions, "session")}`),
+    );
+  return [
+    h("ul.list", files.map(row)),
+    pager({ offset: offset(), size: SIZE, shown: files.length, total }),
+  ];
+}
+
+async function asked() {
+  const found = await why(here().target.trim());
+  const place = link("file", { path: found.target, line: found.answers[0]?.lines[0] });
+  const open = h("p.note", h("a", { href: place }, "Open the file"));
+  return [answers(found), found.kind !== "commit" && open];
+}
+
+export const why = (target) => post("why", { target, limit: 20, ...scope() });
+
+export function answers(found) {
   const unknown = empty("why", "Not known", "No recorded session can be tied to this.");
   return [
     found.answers.length ? found.answers.map(answerCard) : unknown,
@@ -72,15 +98,16 @@ function answerCard(answer) {
       time(answer.at),
       answer.agent,
       answer.author && `for ${answer.author}`,
-      h("a", { href: link("event", { id: step }) }, session ? `session ${session}` : "the step"),
+      h("a", { href: link("event", { id: step }) }, session ? `session ${shortId(session)}` : "the step"),
     ),
   );
 }
 
-function attempt({ step, diff, reason }) {
+function attempt({ step, diff: lines, reason }) {
   return h(
     "details",
     h("summary", "Tried and undone", reason && `: ${reason}`),
-    h("a", { href: link("event", { id: step }) }, h("pre", diff.join("\n"))),
+    diff(lines),
+    h("a", { href: link("event", { id: step }) }, "The step"),
   );
 }

@@ -79,3 +79,16 @@ def test_a_session_shows_what_was_learned_but_nothing_private(memory):
 def test_sessions_come_in_pages(memory):
     memory.record([step("Go.", session=f"s{n}", at=day(n)) for n in range(4)])
     assert [one.id for one in memory.sessions(project="shop", limit=2, offset=1)] == ["s2", "s1"]
+
+
+def test_memories_are_filtered_by_kind_origin_and_file(memory):
+    memory.remember("One.", project="shop", kind="fix", paths=["db/migrations/*"])
+    memory.remember("Two is in db/schema.sql.", project="shop", origin="agent")
+
+    def found(**filters):
+        return [text[:3] for text in texts(memory.memory_page(project="shop", **filters).memories)]
+
+    assert found(kind="fix") == found(origin="user") == found(path="db/migrations/1.sql") == ["One"]
+    assert found(origin="agent") == found(path="Schema.sql") == ["Two"]
+    assert found(path="db/") == ["Two", "One"]
+    assert found(path="src/cart.py") == found(kind="fix", origin="agent") == []

@@ -1,0 +1,143 @@
+// What a user can decide about memories, and taking it back.
+
+import { get, own, post } from "./api.js";
+import { change, dialog, toast } from "./dialogs.js";
+import { h } from "./dom.js";
+import { counted, oneLine } from "./format.js";
+import { button, diff, prose } from "./parts.js";
+import { here, link, refresh } from "./place.js";
+
+const DONE = {
+  accept: "Accepted",
+  dismiss: "Dismissed",
+  correct: "Corrected",
+  retract: "Retracted",
+  pin: "Pinned",
+  unpin: "Unpinned",
+};
+// This tab's changes, the last on top.
+const undoable = [];
+
+export function decide(verb, memories) {
+  return change(() => send(verb, memories));
+}
+
+async function send(verb, memories, text) {
+  const decided = await own.post("decide", { verb, ids: memories.map(({ id }) => id), text });
+  const { ids, refused, position, changed } = decided;
+  const what = memories.length > 1 ? counted(ids.length, "memory", "memories") : quoted(memories[0]);
+  const left = refused.length ? ` Left ${refused.length} as they were: ${refused[0]}.` : "";
+  const effect = verb === "pin" && memories.length === 1 ? ` ${pinned(memories[0])}` : "";
+  const undo = changed.length > 0 && button("Undo", undoLast, { key: "z" });
+  // It quotes nothing, as the memory may be forgotten before this is undone.
+  const name = `${DONE[verb].toLowerCase()} ${counted(ids.length, "memory", "memories")}`;
+  if (undo) undoable.push({ position, changed, name });
+  toast(`${DONE[verb]} ${what}.${effect}${left}`, "plain", undo);
+  return ids;
+}
+
+const quoted = ({ text }) => `“${oneLine(text, 50).replace(/\.$/, "").replaceAll("`", "")}”`;
+
+function pinned({ privacy, status }) {
+  const kept = status === "current" ? "Dreams leave it alone" : "It is current again";
+  if (privacy !== "open") return `${kept}. As it is ${privacy}, no session is told it.`;
+  return `${kept}, and it has priority when a session starts.`;
+}
+
+export function undoLast() {
+  const last = undoable.at(-1);
+  if (!last) return toast("There is nothing to undo.");
+  async function work() {
+    await own.post("take_back", { position: last.position, changed: last.changed });
+    undoable.pop();
+  }
+  return change(work, `Undone: ${last.name}.`);
+}
+
+export function correct(memory, follow = false) {
+  const field = h("textarea", { rows: 4, required: true, "data-focus": true, "aria-label": "Text" });
+  field.value = memory.text;
+  const waits = memory.status === "suggested";
+  async function work() {
+    const isSame = field.value === memory.text;
+    if (isSame && !waits) return;
+    const [id] = await send(isSame ? "accept" : "correct", [memory], field.value);
+    if (follow && !isSame) location.assign(link("memory", { id }));
+    else refresh();
+  }
+  const about = waits
+    ? "It takes effect in your words."
+    : "The new text replaces the old one, which stays in its history.";
+  const title = waits ? "Edit and accept" : "Correct this memory";
+  dialog(title, [h("p", about, " Ctrl+Enter saves."), field], { confirm: "Save", work });
+}
+
+export async function promote(memories) {
+  try {
+    const { folder } = await own.get("checkout", { project: here().project });
+    if (!folder) throw new Error("No checkout is known here. Run `yesterlog promote` in one.");
+    const asked = { ids: memories.map(({ id }) => id), folder };
+    const { path, written, diff: lines } = await post("promote", { ...asked, dry_run: true });
+    if (!written.length) return toast(`${path} has it already.`);
+    async function work() {
+      await post("promote", asked);
+      toast(`Wrote ${counted(written.length, "lesson")} to ${path}.`);
+      refresh();
+    }
+    const about = h("p", "This changes ", h("code", path), ". Ctrl+Enter writes it.");
+    const shown = diff(lines.split("\n").slice(2).map((line) => line.replace(/^@@.*/, "@@")));
+    dialog("Promote to the rules file?", [about, shown], { confirm: "Write it", work });
+  } catch (error) {
+    toast(error.message, "bad");
+  }
+}
+
+export async function guard(memory) {
+  const { id } = memory;
+  const waits = memory.status === "suggested";
+  let set, proposed;
+  try {
+    const { guards } = await get("guards", { project: here().project });
+    set = guards.find((one) => one.memory === id);
+    proposed = waits ? memory.guard : (await own.get("proposed_guard", { id })).proposed;
+  } catch (error) {
+    return toast(error.message, "bad");
+  }
+  const start = set ?? proposed ?? {};
+  const field = (value, placeholder, more) =>
+    h("input", { type: "text", value, placeholder, spellcheck: "false", ...more });
+  const command = field(start.command, "^git push .*--force", { "data-focus": true });
+  const path = field(start.path, "db/migrations/*");
+  async function work() {
+    const patterns = { command: command.value, path: path.value };
+    const isEmpty = !(patterns.command || patterns.path);
+    if (isEmpty && !set) throw new Error("Give a pattern, a glob or both.");
+    const accepted = waits && (await own.post("decide", { verb: "accept", ids: [id] }));
+    try {
+      if (!isEmpty) await own.post("guard", { id, ...patterns });
+    } catch (error) {
+      const { position, changed } = accepted;
+      if (changed?.length) await own.post("take_back", { position, changed });
+      throw error;
+    }
+    // A guard keeps an earlier pattern of a kind that is left out.
+    if ((set?.command && !patterns.command) || (set?.path && !patterns.path)) {
+      await own.post("unguard", { id });
+      if (!isEmpty) await own.post("guard", { id, ...patterns });
+    }
+    toast(isEmpty ? "Lifted the guard." : "Guarded. Backtest shows what it would have stopped.");
+    refresh();
+  }
+  const advice = [
+    waits && "This also accepts it.",
+    set ? "Empty both to lift its guard." : proposed && "A model proposed this, so read it first.",
+    "A guard is a reminder, not a sandbox; `yesterlog doctor` says whether your clients heed it.",
+  ];
+  const body = [
+    h("p", oneLine(memory.text, 300)),
+    h("label.typed", "Refuse commands that match (RE2)", command),
+    h("label.typed", "Refuse writes to these files (a glob)", path),
+    h("p.note", prose(advice.filter(Boolean).join(" "))),
+  ];
+  dialog("Guard this rule", body, { confirm: "Save", work });
+}

@@ -1,0 +1,116 @@
+// A project's front page: what was learned, what waits, and what keeps coming back.
+
+import { get, own } from "./api.js";
+import { h } from "./dom.js";
+import { counted, number, oneLine, time } from "./format.js";
+import { memoryCard, memoryLink } from "./memory-card.js";
+import { badge, empty, growing, icon, later, meta, prose, section, tile } from "./parts.js";
+import { here, link, scope } from "./place.js";
+import { sessionRow } from "./sessions.js";
+
+const SHOWN = 4;
+
+export async function overview() {
+  const { project } = here();
+  const [learned, stale, waiting, { sessions }, held, { conflicts }] = await Promise.all([
+    get("memory_page", { limit: SHOWN, ...scope() }),
+    get("memory_page", { limit: SHOWN, stale: true, ...scope() }),
+    own.get("review_page", { limit: SHOWN, project }),
+    get("sessions", { limit: SHOWN, ...scope() }),
+    get("runs", { held: true, limit: 1, project }),
+    get("conflicts", { limit: 1, ...scope() }),
+  ]);
+  if (!learned.total && !waiting.total && !sessions.length) {
+    const advice =
+      "`yesterlog import` reads the history that your agents have already. `yesterlog setup` records every session from now on.";
+    return empty("memories", "No sessions or memories yet", advice);
+  }
+  const notice = (page, text) => h("a.notice", { href: link(page) }, icon(page), text);
+  const staleLink = link("memories", { stale: 1 });
+  const card = (memory) => memoryCard(memory);
+  return [
+    h(
+      "div.tiles",
+      tile(number(learned.total), "memories in effect", link("memories")),
+      tile(number(waiting.total), "waiting for review", link("review")),
+      tile(number(stale.total), "gone stale", staleLink),
+    ),
+    held.runs.length > 0 && notice("dreams", "A dream run waits for your review."),
+    conflicts.length > 0 && notice("conflicts", "Some memories may contradict each other."),
+    part("Waiting for review", waiting.items, suggestionRow, link("review")),
+    part("Learned", learned.memories, card, link("memories")),
+    later(habits(project), "Looking for what keeps coming back…"),
+    part("Stale: they name code that is gone", stale.memories, card, staleLink),
+    part("Recent sessions", sessions, sessionRow, link("sessions")),
+  ];
+}
+
+function part(title, items, draw, href = null) {
+  const all = href && h("a.all", { href }, "All");
+  return items.length > 0 && section([title, all], growing("ul.list", items, draw, SHOWN));
+}
+
+/** One after the other, as each reads much of the history and hooks share the daemon. */
+async function habits(project) {
+  const { track_records: records } = await get("track_records", { project });
+  const { requests } = await get("repeated_requests", { project });
+  const { errors } = await get("recurring_errors", { project });
+  const { commands } = await get("project_commands", { project });
+  const failing = records.filter((record) => record.failing);
+  return [
+    part("Told, and you still had to say it", failing, failingRow),
+    part("You keep asking for", requests, requestRow),
+    requests.length > 0 && h("p.note", prose("`yesterlog learn` turns these into lessons.")),
+    part("Errors that keep coming back", errors, errorRow),
+    part("Commands that sessions rely on", commands, commandRow),
+  ];
+}
+
+const row = (key, ...content) => h("li", { "data-row": key, tabindex: -1 }, content);
+const toStep = (selector, id, text) => h(selector, { href: link("event", { id }) }, text);
+
+function suggestionRow({ suggestion: { id, text, kind, origin, at } }) {
+  const words = h("a.text", { href: link("review") }, oneLine(text, 300));
+  return row(id, words, meta(badge(kind), time(at), `from the ${origin}`));
+}
+
+function failingRow({ id, text, delivered, said_again: again }) {
+  return row(
+    `failing:${id}`,
+    h("a.text", { href: memoryLink(id) }, oneLine(text, 300)),
+    meta(`delivered ${counted(delivered, "time")}`, `said again in ${again.length} sessions`),
+  );
+}
+
+function requestRow({ text, sessions, steps, at }) {
+  const about = meta(`in ${counted(sessions.length, "session")}`, h("span", "last ", time(at)));
+  return row(text, toStep("a.text", steps.at(-1), oneLine(text, 300)), about);
+}
+
+function errorRow({ kind, error, failures, sessions, step, at, fix }) {
+  return row(
+    kind,
+    toStep("a.text.mono", step, oneLine(error, 200)),
+    meta(
+      `${counted(failures, "time")} in ${counted(sessions.length, "session")}`,
+      h("span", "last ", time(at)),
+      !fix && "no fix is known",
+    ),
+    fix &&
+      h(
+        "a.learned",
+        { href: memoryLink(fix.id) },
+        badge("fix", "accent"),
+        h("span", oneLine(fix.text, 240)),
+      ),
+  );
+}
+
+function commandRow({ purpose, command, folder, works, step }) {
+  return h(
+    "li.split",
+    { "data-row": purpose + command, tabindex: -1 },
+    toStep("a.text.mono", step, command),
+    meta(folder && `in ${folder}/`, !works && badge("no longer works", "bad"), badge(purpose)),
+  );
+}

@@ -1,0 +1,131 @@
+// One session: its episodes, or its steps with a search and filters.
+
+import { get } from "./api.js";
+import { h } from "./dom.js";
+import { forget, hidden } from "./forget.js";
+import { counted, moment, time } from "./format.js";
+import { memoryLink } from "./memory-card.js";
+import { badge, button, choice, empty, filter, growing, header } from "./parts.js";
+import { meta, pager, results } from "./parts.js";
+import { here, link, offset, scope, showsPrivate } from "./place.js";
+import { sessionMeta } from "./sessions.js";
+import { timeline } from "./timeline.js";
+
+const SIZE = 100;
+const VIEWS = [
+  ["", "Episodes"],
+  ["steps", "All steps"],
+  ["prompts", "Prompts"],
+  ["failures", "Failures"],
+  ["changes", "Changes"],
+];
+const ENDINGS = {
+  merged: ["merged", "accent"],
+  committed: ["committed", "accent"],
+  undone: ["undone", "warn"],
+  open: ["left open", "warn"],
+  answered: ["answered"],
+};
+
+const stepLink = (step) => link("session", { id: here().id, view: "steps", step });
+
+export async function sessionPage() {
+  const { id, project } = here();
+  // An unknown session fails the whole page.
+  const whole = await get("session_page", { session: id, limit: 1, ...scope() });
+  const { session, last } = whole;
+  const { element, update } = results(() => {
+    const { view, step, q } = here();
+    return view || step || q || offset() || !session?.steps ? steps() : episodes();
+  });
+  await update();
+  const leave = () => location.replace(link("sessions"));
+  const erase = () => forget("Forget this session?", { session: id, project }, leave);
+  const views = choice("Show", "view", VIEWS, (fields) => {
+    if (!fields.view) search.value = "";
+    update({ ...fields, q: search.value });
+  });
+  const search = filter("Search this session", "q", (fields) => {
+    if (!here().view) views.querySelectorAll("input")[1].checked = true;
+    update({ ...fields, view: here().view || "steps" });
+  });
+  const end = last && h("a.button", { href: stepLink(last), "data-key": "G" }, "Jump to the end");
+  const about = [session && sessionMeta(session), meta(h("code", id))];
+  return [
+    h("a.back", { href: link("sessions") }, "Sessions"),
+    header(session?.title || "Session", about, button("Forget session", erase)),
+    h("div.controls.filters", views, search, end),
+    element,
+  ];
+}
+
+async function steps() {
+  const { id, view, step, q } = here();
+  const only = view !== "steps" && view;
+  const place = { limit: SIZE, offset: offset(), around: step };
+  const page = await get("session_page", { session: id, only, match: q, ...place, ...scope() });
+  const isFiltered = Boolean(only || q?.trim());
+  if (isFiltered && !page.total) return empty("search", "No such step", "Try all steps.");
+  const pages = () => pager({ ...page, size: SIZE, shown: page.entries.length });
+  const count = `${counted(page.total, "step")}. A step's time leads to its place among the others.`;
+  return [
+    isFiltered && h("p.count", count),
+    pages(),
+    timeline(page, step, ["failures", "changes"].includes(view)),
+    pages(),
+  ];
+}
+
+async function episodes() {
+  const { episodes } = await get("episodes", { session: here().id, ...scope() });
+  return episodes.length ? growing("div.episodes", episodes, episodeCard, 50) : steps();
+}
+
+function episodeCard(episode) {
+  const to = (step, ...text) => h("a", { href: stepLink(step) }, text);
+  const part = (name, items, draw) =>
+    items.length > 0 && [h("dt", name), h("dd", growing("ul", items, (i) => h("li", draw(i)), 6))];
+  const run = ({ command, passed, step }) => [
+    to(step, h("code", command)),
+    " ",
+    passed ? badge("passed") : badge("failed", "bad"),
+  ];
+  const commit = ({ id, subject, step }) => to(step, id && h("code", `${id.slice(0, 10)} `), subject);
+  const said = (text, step) => h("a.text", { href: stepLink(step) }, text);
+  const { id, request, conclusion } = episode;
+  return h(
+    "article.card.episode",
+    { "data-row": id, tabindex: -1 },
+    said(request || "No request was recorded", id),
+    meta(
+      badge(...ENDINGS[episode.ending]),
+      time(episode.first_at, moment),
+      to(episode.first_step, counted(episode.steps, "step")),
+    ),
+    h(
+      "dl.outcome",
+      part("Changed", episode.files, ({ path, step }) => to(step, h("code", path))),
+      part("Checked", episode.commands, run),
+      part("Commits", episode.commits, commit),
+      part("Undone", episode.undone, ({ text, sources }) => said(text, sources.at(-1))),
+      part("Open", episode.open, (text) => text),
+      conclusion && [h("dt", "Outcome"), h("dd", said(conclusion, episode.answer))],
+    ),
+  );
+}
+
+/** Leads from any id to the page that shows it best. */
+export async function eventPage() {
+  const asked = here().id;
+  const entry = await get("show", { id: asked, include_private: true });
+  const { id, kind, project, session } = entry;
+  if (here().id !== asked) return null; // the reader has gone on meanwhile
+  if (kind === "erased") return header("Forgotten", "This event's text was erased.");
+  if (kind === "memory") return location.replace(memoryLink(id));
+  if (entry.privacy !== "open" && !showsPrivate()) return hidden("step", entry);
+  if (kind === "dream.completed") return location.replace(link("dreams", { id, project }));
+  const place = { id: session, view: "steps", step: id, project };
+  if (session) return location.replace(link("session", place));
+  const around = { id, before: 20, after: 20, include_private: showsPrivate() };
+  return [header("Outside any session"), timeline(await get("timeline", around), id)];
+}
