@@ -12,6 +12,7 @@ from yesterlog.api.home import Home
 from yesterlog.api.ipc import files
 from yesterlog.api.operations.arguments import strings
 from yesterlog.api.operations.sync import sweep_sync_folder, sync_directories
+from yesterlog.events.bodies.deliveries import ContextDelivered
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.errors import InvalidInput, NotFound, StorageError
 from yesterlog.events.model import PERSONAL, Envelope, Event, Privacy
@@ -101,6 +102,8 @@ def forget(
     leftovers = [] if dry_run else _files_holding(home, sought)
     if match and elsewhere and not dry_run:  # in whatever spelling
         leftovers = list(dict.fromkeys([str(home.log.database.path), *leftovers]))
+    # Deliveries only repeat what stands above them, and there may be hundreds.
+    going.sort(key=lambda event: event.envelope.type == ContextDelivered.TYPE)
     gone = {event.envelope.id for event in going}
     cited = (id for e in named if e.type == MemoryNoted.TYPE for id in e.causes)
     return Forgetting(

@@ -21,8 +21,6 @@ from yesterlog.events.model import Event
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.progress import Progress, no_progress
 
-_RULES_FILES = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".claude/CLAUDE.md")
-
 
 class RepairedMemory(msgspec.Struct, frozen=True):
     id: str
@@ -97,12 +95,13 @@ def _repair(home: Home, paths: list[PathName], project: ProjectRef, progress: Pr
 
 def _files_found(home: Home) -> Iterator[Path]:
     from yesterlog.api.clients.registry import CLIENTS
+    from yesterlog.events.sources.markdown.rule_folders import RULES_FILES
 
     yield from (path for history in find_history(home) for path in history.paths)
     starts = home.log.read(types=[SessionStarted.TYPE])
     folders = {start.read(SessionStarted).cwd for start in starts if start.body}
     folders |= {os.getcwd(), *(str(c.rules_folder) for c in CLIENTS if c.rules_folder)}
-    files = (Path(folder, name) for folder in filter(None, folders) for name in _RULES_FILES)
+    files = (Path(folder, name) for folder in filter(None, folders) for name in RULES_FILES)
     yield from sorted(filter(os.path.isfile, files))
 
 

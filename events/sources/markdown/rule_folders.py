@@ -11,6 +11,7 @@ from yesterlog.events.repository import git
 if TYPE_CHECKING:
     from yesterlog.events.markdown import MarkdownFile
 
+RULES_FILES = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", ".claude/CLAUDE.md")
 _CLIENT_FOLDERS = (".claude", ".cursor")
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 _CHOICE = re.compile(r"\{([^{}]*)\}")

@@ -10,6 +10,13 @@ from yesterlog.events.sources.client_names import CLIENT_NAMES
 TABLES = ("api/clients/registry.py", "events/sources/formats.py", "events/sources/client_names.py")
 # The reader of rules files knows each client's file names, such as CLAUDE.md.
 RULES_READER = "events/sources/markdown/"
+# Wording and folder names that are looked for in any step, whichever client recorded it.
+PATTERNS = (
+    "events/bodies/outcomes.py",
+    "events/repository/layout.py",
+    "events/sources/authorship.py",
+    "projections/episodic/requests.py",
+)
 
 
 def words_in_code(path):
@@ -43,7 +50,8 @@ def test_the_list_of_names_matches_the_registry():
 def test_no_other_source_file_names_a_client():
     for client in CLIENTS:
         module = client.name.replace("-", "_")
-        allowed = (f"api/clients/{module}", f"events/sources/{module}", RULES_READER, *TABLES)
+        own = (f"api/clients/{module}", f"events/sources/{module}")
+        allowed = (*own, RULES_READER, *TABLES, *PATTERNS)
         found = files_naming(client)
         assert found >= set(TABLES)
         assert [path for path in found if not path.startswith(allowed)] == []

@@ -7,7 +7,7 @@ from tests.support import git
 from yesterlog.events.clock import utc_now
 from yesterlog.projections.ledger.branches import BranchView
 
-OLD, NEW = "The API listens on port 8080.", "The API listens on port 9090."
+OLD, NEW = "The API port is 8080.", "The API port is 9090."
 
 
 def current(memory, project=None):
