@@ -17,7 +17,7 @@ from yesterlog.events.log.schema import MIGRATIONS
 from yesterlog.events.model import Draft
 
 FROZEN = FIXTURES / "formats"
-HISTORY = ROOT / "api/cli/commands/demo_history.jsonl"
+HISTORY = ROOT / "tests/fixtures/shop_history.jsonl"
 
 
 def contents(memory):

@@ -46,7 +46,7 @@ def shell_blocks(howto):
 @pytest.fixture
 def project(memory, tmp_path):
     folder = repository(tmp_path / "shop")
-    memory.import_paths([ROOT / "api/cli/commands/demo_history.jsonl"], project=folder)
+    memory.import_paths([ROOT / "tests/fixtures/shop_history.jsonl"], project=folder)
     return folder
 
 

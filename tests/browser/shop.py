@@ -22,7 +22,7 @@ LATER = [
 
 def fill(home):
     """Records the sessions as they happened: each is told something first, and a dream follows."""
-    lines = (ROOT / "api/cli/commands/demo_history.jsonl").read_text().splitlines()
+    lines = (ROOT / "tests/fixtures/shop_history.jsonl").read_text().splitlines()
     steps = [json.loads(line) for line in lines]
     steps += [step(text, session=id, agent=agent, at=at) for id, agent, at, text in LATER]
     for session in dict.fromkeys(one["session"] for one in steps):
