@@ -88,14 +88,14 @@ class Admission:
         if depth > MAX_NESTING:
             raise InvalidInput(f"the input is nested more than {MAX_NESTING} levels deep")
         depth += 1
+        if isinstance(value, msgspec.Struct):
+            fields = {}
+            for key in value.__struct_fields__:
+                if (item := getattr(value, key)) is not msgspec.UNSET:
+                    fields[key] = item and self._clean(item, "", depth)
+            return fields
         if isinstance(value, (list, tuple, set, frozenset)):
             return [self._clean(item, name, depth) for item in value]
-        if isinstance(value, msgspec.Struct):
-            fields = msgspec.structs.asdict(value)
-            for key, item in fields.items():
-                if item:
-                    fields[key] = self._clean(item, "", depth)
-            return {key: item for key, item in fields.items() if item is not msgspec.UNSET}
         if isinstance(value, (dict, Mapping)):
             return {
                 self._clean(str(key), "", 0): self._clean(item, str(key), depth)

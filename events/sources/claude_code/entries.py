@@ -10,10 +10,11 @@ from yesterlog.events.errors import InvalidInput
 from yesterlog.events.sources.rows import Row, decode
 from yesterlog.events.sources.wording import inside, text_of
 
-_COPIED_FROM = (
-    re.compile(rb'requestSessionId": ?"([\w-]+)"'),
-    re.compile(rb'forkedFrom": ?\{"sessionId": ?"([\w-]+)"'),
-)
+# Each is searched for only in a text that holds its name, which is found several times sooner.
+_COPIED_FROM = {
+    b'requestSessionId"': re.compile(rb'requestSessionId": ?"([\w-]+)"'),
+    b'forkedFrom"': re.compile(rb'forkedFrom": ?\{"sessionId": ?"([\w-]+)"'),
+}
 
 
 class Block(msgspec.Struct):
@@ -99,7 +100,7 @@ def details_of(entry: Entry) -> Details:
 
 
 def copied_from(head: bytes) -> str | None:
-    matches = (pattern.search(head) for pattern in _COPIED_FROM)
+    matches = (pattern.search(head) for name, pattern in _COPIED_FROM.items() if name in head)
     return next((match[1].decode() for match in matches if match), None)
 
 
