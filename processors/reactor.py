@@ -1,10 +1,11 @@
 """A reactor is a consumer that appends events. Its checkpoint commits with its output."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 import msgspec
 
-from yesterlog.events.log.ownership import is_own
+from yesterlog.events.log.ownership import own
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.telemetry import tracing
@@ -49,9 +50,9 @@ class Reactor:
 
     def inputs(self, after: int, until: int) -> Iterator[Event]:
         """The events that are this replica's to act on. A teammate's have their own reactor."""
-        for event in self._log.read(after, until=until, types=self._types):
-            if event.body is not None and not event.abandoned and is_own(self._log, event):
-                yield event
+        events = self._log.read(after, until=until, types=self._types)
+        while batch := list(islice(events, BATCH_SIZE)):
+            yield from own(self._log, (e for e in batch if e.body is not None and not e.abandoned))
 
     def run(
         self, begin_batch: Callable[[], React], task: str, progress: Progress = no_progress

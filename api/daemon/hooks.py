@@ -19,8 +19,8 @@ from yesterlog.api.memory import Memory
 from yesterlog.api.problems import Problems, log
 from yesterlog.api.work_queue import Busy, WorkQueue
 from yesterlog.events.errors import InvalidInput, StorageError
-from yesterlog.processors.delivery.calls import is_failure
 from yesterlog.processors.delivery.context import Context
+from yesterlog.projections.commands.calls import is_failure
 
 Send = Callable[[bytes], bool]
 """Says whether the other side was still there."""

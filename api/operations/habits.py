@@ -32,9 +32,9 @@ def recurring_errors(
     from yesterlog.processors.learning.fixes import recurring
 
     _require_positive(limit)
-    scope = home.projects.scope(project)
+    db, scope = home.projections.get("commands").db, home.projects.scope(project)
     with home.projections.ledger() as view:
-        return recurring.recurring_errors(home.log, view, scope, limit)
+        return recurring.recurring_errors(home.log, db, view, scope, limit)
 
 
 def repeated_requests(

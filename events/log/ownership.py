@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.log.store import Log
 from yesterlog.events.model import Event
 
 
-def is_own(log: Log, event: Event) -> bool:
-    return event.envelope.replica == log.replica and log.state(_name(event)) is None
+def own(log: Log, events: Iterable[Event]) -> list[Event]:
+    signed = {_name(event): event for event in events if event.envelope.replica == log.replica}
+    query = f"SELECT name FROM state WHERE name {IN_LIST}"
+    received = {name for (name,) in log.database.connection.execute(query, (as_list(signed),))}
+    return [event for name, event in signed.items() if name not in received]
 
 
 def disown(log: Log, received: Iterable[Event]) -> None:

@@ -11,7 +11,6 @@ from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.recorder import Recorder
 from yesterlog.events.repository.projects import Projects
 from yesterlog.processors.delivery import items, reminders, render
-from yesterlog.processors.delivery.calls import exit_status_failed, is_failure
 from yesterlog.processors.delivery.context import Context, Item, Recipient
 from yesterlog.processors.delivery.earlier_work import EarlierWork
 from yesterlog.processors.delivery.eligibility import eligible
@@ -23,6 +22,7 @@ from yesterlog.processors.learning.repeats import Requests
 from yesterlog.processors.live_projections import LiveProjections
 from yesterlog.projections.code.changes import Changes
 from yesterlog.projections.code.parsing import command_of
+from yesterlog.projections.commands.calls import exit_status_failed, is_failure
 from yesterlog.projections.commands.errors import errors_of
 from yesterlog.projections.commands.working import project_commands
 from yesterlog.projections.ledger.records import MemoryRecord

@@ -11,7 +11,8 @@ from yesterlog.events.model import Envelope
 from yesterlog.processors.learning.sentences import shorten
 from yesterlog.projections.code.edit import Edit
 from yesterlog.projections.code.parsing import command_of, edits_of
-from yesterlog.projections.commands.errors import Error, errors_of, shows_error
+from yesterlog.projections.commands.calls import errors_in, is_failure
+from yesterlog.projections.commands.errors import Error
 from yesterlog.projections.commands.script import Call, calls_of
 from yesterlog.projections.error_lines import error_lines
 
@@ -43,9 +44,15 @@ class Action:
         self.script = command_of(tool)
         self._tool = tool
         self._input: Mapping[str, Any] = tool.input if isinstance(tool.input, dict) else {}
-        self.command = self._command()
+
+    @cached_property
+    def command(self) -> str:
         """As typed, less a leading `cd` and filters on its output. Empty if it is no command."""
-        self.task = _LAUNCHER.sub("", self.command, count=1)
+        return _OUTPUT_FILTER.sub("", _PREAMBLE.sub("", self.script.strip())).strip()
+
+    @cached_property
+    def task(self) -> str:
+        return _LAUNCHER.sub("", self.command, count=1)
 
     @property
     def is_check(self) -> bool:
@@ -70,17 +77,12 @@ class Action:
 
     @cached_property
     def failed(self) -> bool:
-        if not self._tool.ok or not self.script:
-            return self._tool.outcome == "failed"
-        status = None if self._tool.exit_code is None else False
-        return shows_error(self.script, self.output, failed=status)
+        return self._tool.outcome == "failed" or is_failure(self._tool, self.output)
 
     @cached_property
     def findings(self) -> list[Error]:
         """The errors of a command that failed."""
-        if not self.script or not self.failed:
-            return []
-        return errors_of(self.script, self.output, failed=None if self._tool.ok else True)
+        return errors_in(self._tool, self.output) if self.failed else []
 
     @property
     def passed(self) -> bool:
@@ -127,9 +129,6 @@ class Action:
 
     def _text(self, *names: str) -> str:
         return next((v for name in names if isinstance(v := self._input.get(name), str)), "")
-
-    def _command(self) -> str:
-        return _OUTPUT_FILTER.sub("", _PREAMBLE.sub("", self.script.strip())).strip()
 
 
 def _stated_errors(output: str) -> list[str]:

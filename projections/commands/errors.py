@@ -26,7 +26,7 @@ _WORKSPACE = re.compile(
 _EXIT_CODE = re.compile(r"\AExit code:? \d+\s*")
 # A passing run may log errors too, so behind a pipe only these prove a failure.
 _PROOF = re.compile(
-    r"""\n[ \t\u2009]*(?:Traceback\ \(most|FAILED\b|FAIL\b|---\ FAIL|npm\ (?:ERR!|error)|ELIFECYCLE
+    r"""\n[ \t\u2009]*+(?:Traceback\ \(most|FAILED\b|FAIL\b|---\ FAIL|npm\ (?:ERR!|error)|ELIFECYCLE
     |ERR_PNPM|(?:error(?:\[\w+\])?|fatal):\ |\*\*\ \w+\ FAILED|make.{0,4}:\ \*\*\*|Failed:\ {2}
     |unknown\ (?:flag|command)|Found\ [1-9]\d*\ error|\S+\.go:\d+:\d+:\ |Node\.js\ v\d
     |\S+\ (?:-\ )?error(?::|\ TS)\ ?|\S+:\ No\ module\ named|\S+\ (?:.{0,30}\ )?command\ not\ found
@@ -35,7 +35,7 @@ _PROOF = re.compile(
     re.VERBOSE,
 )
 _REFUSAL = re.compile(
-    r"""(?im)^[ \t]*(?:(?:\w+:\ )?(?:unknown|unrecognized|invalid)\ (?:json\ |shorthand\ )?
+    r"""(?im)^[ \t]*+(?:(?:\w++:\ )?(?:unknown|unrecognized|invalid)\ (?:json\ |shorthand\ )?
     (?:flag|option|command|argument|field)|accepts\ at\ most|the\ following\ paths\ are\ ignored
     |.{0,40}\b(?:missing\ script:|cannot\ find\ dependency|err_pnpm_\w+)|graphql:\ ).*""",
     re.VERBOSE,

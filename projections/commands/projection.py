@@ -1,4 +1,4 @@
-"""Each run of a command that builds, tests, checks or runs a project, and where the shell was."""
+"""Runs of commands that build, test, check or run a project, the shell's folder, and errors."""
 
 import posixpath
 import re
@@ -11,6 +11,7 @@ from yesterlog.events.bodies.sessions import SessionStarted, Step, Tool
 from yesterlog.events.clock import to_micros
 from yesterlog.events.model import Event
 from yesterlog.projections.code.parsing import command_of
+from yesterlog.projections.commands.calls import errors_in
 from yesterlog.projections.commands.errors import shows_error
 from yesterlog.projections.commands.purposes import lasting_form, may_have_a_purpose, purpose_of
 from yesterlog.projections.commands.script import calls_of
@@ -30,7 +31,14 @@ CREATE TABLE folders(
     is_start INTEGER NOT NULL, folder TEXT NOT NULL
 );
 CREATE INDEX folders_in_order ON folders(session, is_start, at);
+CREATE TABLE errors(
+    position INTEGER, id TEXT NOT NULL, project TEXT NOT NULL, session TEXT, at INTEGER NOT NULL,
+    kind TEXT, frame TEXT, is_rule INTEGER, line TEXT NOT NULL,
+    PRIMARY KEY(position, kind, frame, is_rule)
+) WITHOUT ROWID;
+CREATE INDEX errors_by_project ON errors(project);
 """
+_TABLES = ("runs", "folders", "errors")
 _OPENING_CD = re.compile(r"""\s*cd +("[^"]+"|'[^']+'|[^\s;&|]+)""")
 _MISSING = re.compile(
     r"""(?i)command\ not\ found|missing\ script|script\ not\ found|command\ "\S+"\ not\ found
@@ -42,13 +50,13 @@ _MISSING = re.compile(
 
 class Commands:
     name = "commands"
-    version = 1
+    version = 2
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)
 
     def apply(self, db: apsw.Connection, events: Sequence[Event]) -> None:
-        runs, folders = [], []
+        runs, folders, errors = [], [], []
         for event in events:
             envelope, folder = event.envelope, None
             if envelope.privacy != "open" or event.abandoned:
@@ -57,24 +65,30 @@ class Commands:
                 folder = event.read(SessionStarted).cwd
             elif envelope.type == Step.TYPE and (tool := (step := event.read(Step)).tool):
                 script = command_of(tool) if tool.outcome in ("passed", "failed") else ""
+                if not script:
+                    continue
+                head, at = (event.position, envelope.id, envelope.project), to_micros(envelope.at)
                 if may_have_a_purpose(script):
-                    head = (event.position, envelope.id, envelope.project, envelope.session)
-                    at = to_micros(envelope.at)
-                    runs += [(*head, at, *run) for run in _runs(script, tool, step.text)]
+                    found = _runs(script, tool, step.text)
+                    runs += [(*head, envelope.session, at, *run) for run in found]
+                if envelope.origin == "tool":
+                    session = envelope.parent_session or envelope.session
+                    errors += [(*head, session, at, *error) for error in _errors(tool, step.text)]
                 folder = _moved_to(script, tool) if envelope.parent_session is None else None
             if folder:
                 where = envelope.session, to_micros(envelope.at), is_start
                 folders.append((event.position, envelope.id, *where, folder.replace("\\", "/")))
         db.executemany("INSERT OR IGNORE INTO runs VALUES(?,?,?,?,?,?,?,?,?)", runs)
         db.executemany("INSERT INTO folders VALUES(?,?,?,?,?,?)", folders)
+        db.executemany("INSERT OR REPLACE INTO errors VALUES(?,?,?,?,?,?,?,?,?)", errors)
 
     def erase(self, db: apsw.Connection, events: Sequence[Event]) -> None:
         positions = [(event.position,) for event in events]
-        for table in ("runs", "folders"):
+        for table in _TABLES:
             db.executemany(f"DELETE FROM {table} WHERE position = ?", positions)
 
     def digest(self, db: apsw.Connection) -> str:
-        tables = (db.execute(f"SELECT * FROM {table}") for table in ("runs", "folders"))
+        tables = (db.execute(f"SELECT * FROM {table}") for table in _TABLES)
         return digest_rows(*((row[1:] for row in table) for table in tables))
 
 
@@ -85,6 +99,13 @@ def _runs(script: str, tool: Tool, output: str) -> Iterator[tuple[Any, ...]]:
         if (works or _is_missing(call.task, output)) and (command := lasting_form(call, purpose)):
             folder = posixpath.join(_workdir(tool), call.folder)
             yield purpose, command, folder or None, works
+
+
+def _errors(tool: Tool, output: str) -> Iterator[tuple[Any, ...]]:
+    """Lines without a file tell of one trouble, which the first names best."""
+    for index, error in enumerate(errors_in(tool, output)):
+        if index == 0 or error.path or error.kind.is_rule:
+            yield *error.kind, error.line
 
 
 def _is_missing(task: str, output: str) -> bool:

@@ -68,6 +68,8 @@ def test_an_error_of_two_sessions_is_listed_with_its_fix(memory):
     assert (error.sessions, error.fix) == (("s1", "s2"), fix)
     with pytest.raises(InvalidInput):
         memory.recurring_errors(project="shop", limit=0)
+    memory.forget([error.step])
+    assert memory.recurring_errors(project="shop") == []
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from yesterlog.events.bodies.sessions import Tool
 from yesterlog.events.model import Envelope
-from yesterlog.processors.delivery.calls import exit_status_failed
 from yesterlog.projections.code.parsing import command_of
+from yesterlog.projections.commands.calls import exit_status_failed
 from yesterlog.projections.commands.errors import Error, Kind, errors_of
 from yesterlog.projections.commands.script import calls_of
 

@@ -17,7 +17,6 @@ from yesterlog.events.log.store import Log
 from yesterlog.events.model import Envelope, Event
 from yesterlog.processors.delivery.backtest.failures import Failures
 from yesterlog.processors.delivery.backtest.past import Past
-from yesterlog.processors.delivery.calls import is_failure
 from yesterlog.processors.delivery.context import BUDGETS, Context, Item, Recipient
 from yesterlog.processors.delivery.deliveries import Delivery
 from yesterlog.processors.delivery.guards import Guard, breach_by
@@ -26,6 +25,7 @@ from yesterlog.processors.delivery.occasions import Occasions
 from yesterlog.processors.delivery.render import BYTES_PER_TOKEN
 from yesterlog.processors.learning.fixes.choice import choose_fixes
 from yesterlog.processors.progress import Progress
+from yesterlog.projections.commands.calls import is_failure
 
 _WORDING = (
     "A lesson counts from the moment when it would have taken effect, but its wording was written"

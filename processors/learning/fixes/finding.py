@@ -22,7 +22,7 @@ class Fix(NamedTuple):
 
 def find_fixes(earlier: Sequence[Action], latest: Action) -> Iterator[Fix]:
     """The fixes that the latest action of a session confirms."""
-    if not latest.script or not (tasks := _tasks_to_mend(earlier, latest)) or not latest.passed:
+    if not latest.script or not (tasks := _tasks_run_again(earlier, latest)) or not latest.passed:
         return
     # A command that ended in the background saw only what was done before it began.
     actions = [*takewhile(lambda a: a.envelope.id not in latest.envelope.causes, earlier), latest]
@@ -38,23 +38,18 @@ def find_fixes(earlier: Sequence[Action], latest: Action) -> Iterator[Fix]:
             yield from _fixes(retry, later, cured)
 
 
-def _tasks_to_mend(earlier: Sequence[Action], latest: Action) -> list[str]:
+def _tasks_run_again(earlier: Sequence[Action], latest: Action) -> list[str]:
     """Reading an output for errors is the costly part, so it is left until a task is run again."""
-    tasks = dict.fromkeys(call.task for call in latest.calls)
-    broken = {
-        call.task
-        for action in earlier
-        if action.script
-        for call in action.calls
-        if call.task in tasks and action.findings
-    }
-    return [task for task in tasks if task in broken]
+    before = {call.task for action in earlier if action.script for call in action.calls}
+    return list(dict.fromkeys(call.task for call in latest.calls if call.task in before))
 
 
 def _call_of(task: str, action: Action) -> Call | None:
     """Asking a program for its help is no run of it."""
-    calls = action.calls if action.passed or action.failed else ()
-    return next((c for c in calls if c.task == task and "--help" not in c.words), None)
+    for call in action.calls:
+        if call.task == task and "--help" not in call.words:
+            return call if action.passed or action.failed else None
+    return None
 
 
 def _fixes(retry: Retry, later: Sequence[Action], cured: set[Kind]) -> Iterator[Fix]:

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Set
 from datetime import datetime
+from typing import NamedTuple
 
+import apsw
 import msgspec
 
 from yesterlog.events.bodies.sessions import Step
+from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.log.store import Log
-from yesterlog.events.model import Envelope
-from yesterlog.processors.learning.actions import Action
 from yesterlog.processors.learning.fixes.choice import known_fixes
+from yesterlog.projections.code.parsing import command_of
 from yesterlog.projections.commands.errors import Error, Kind
 from yesterlog.projections.ledger.records import MemoryRecord
 from yesterlog.projections.ledger.view import View
@@ -29,29 +31,36 @@ class RecurringError(msgspec.Struct, frozen=True):
     fix: MemoryRecord | None
 
 
-def recurring_errors(log: Log, view: View, scope: Set[str], limit: int) -> list[RecurringError]:
+class _Failure(NamedTuple):
+    step: str
+    session: str
+    at: int
+    line: str
+
+
+def recurring_errors(
+    log: Log, commands: apsw.Connection, view: View, scope: Set[str], limit: int
+) -> list[RecurringError]:
     """Those of two sessions or more, the most widespread first."""
-    seen: dict[Kind, list[tuple[Envelope, Error, str]]] = defaultdict(list)
-    for event in log.steps(projects=scope):
-        envelope = event.envelope
-        if envelope.origin != "tool" or envelope.privacy != "open" or not event.body:
-            continue
-        if (step := event.read(Step)).tool:
-            action = Action(envelope, step, step.tool)
-            found = action.findings
-            # Lines without a file tell of one trouble, which the first names best.
-            kinds = {e.kind: e for e in found if e.path or e.kind.is_rule or e is found[0]}
-            for kind, error in kinds.items():
-                seen[kind].append((envelope, error, action.script))
+    seen: dict[Kind, list[_Failure]] = defaultdict(list)
+    for name, frame, is_rule, *failure in commands.execute(
+        "SELECT kind, frame, is_rule, id, coalesce(session, ''), at, line FROM errors"
+        f" WHERE project {IN_LIST} ORDER BY position",
+        (as_list(scope),),
+    ):
+        seen[Kind(name, frame, bool(is_rule))].append(_Failure(*failure))
     spread = {
-        kind: tuple(dict.fromkeys(e.parent_session or e.session or "" for e, _, _ in failures))
+        kind: tuple(dict.fromkeys(failure.session for failure in failures))
         for kind, failures in seen.items()
     }
     ranked = sorted(seen, key=lambda kind: (-len(spread[kind]), -len(seen[kind]), kind))
     listed = []
     for kind in [kind for kind in ranked if len(spread[kind]) > 1][:limit]:
-        last, error, script = max(seen[kind], key=lambda failure: failure[0].at)
-        fix = next(iter(known_fixes(view, scope, [error], script)), None)
-        counts = len(seen[kind]), spread[kind]
-        listed.append(RecurringError(kind.name, error.line, *counts, last.id, last.at, fix))
+        last = max(seen[kind], key=lambda failure: failure.at)
+        event = log.find(last.step)
+        if event.body is None or not (tool := event.read(Step).tool):
+            continue  # erased a moment ago
+        fix = next(iter(known_fixes(view, scope, [Error(last.line)], command_of(tool))), None)
+        counts, at = (len(seen[kind]), spread[kind]), event.envelope.at
+        listed.append(RecurringError(kind.name, last.line, *counts, last.step, at, fix))
     return listed

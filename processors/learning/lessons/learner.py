@@ -11,7 +11,7 @@ from yesterlog.events.bodies.lessons import BatchAnswered
 from yesterlog.events.clock import to_micros
 from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.ids import derived_id
-from yesterlog.events.log.ownership import is_own
+from yesterlog.events.log.ownership import own
 from yesterlog.events.model import Draft, Event
 from yesterlog.events.recorder import Recorder
 from yesterlog.processors.dreaming import runs
@@ -135,7 +135,8 @@ class Learner:
         events = self._log.by_positions(turn.position for turn in turns if turn.id not in read)
         unread = [t for t in turns if t.position in events and is_usable(events[t.position])]
         if reach != "all":
-            unread = [t for t in unread if is_own(self._log, events[t.position])]
+            admitted_here = {event.position for event in own(self._log, events.values())}
+            unread = [turn for turn in unread if turn.position in admitted_here]
         if reach == "finished":
             over = selection.sessions_over(db, keys, to_micros(self._recorder.clock() - _IDLE))
             unread = [turn for turn in unread if turn.session is None or turn.session in over]
