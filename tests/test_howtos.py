@@ -23,6 +23,7 @@ HOWTOS = [
     "storage#Retention",
     "storage#Backup and export",
     "storage#When something breaks",
+    "sync",
     "teams#Through git",
     "integrations#HTTP",
     "integrations#MCP",
