@@ -26,6 +26,12 @@ _GO_AHEAD = topic_terms("yes yeah ok okay sure please thanks go ahead proceed co
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _OUTPUT = re.compile(r"(?<!\S)/\w+/\S+/|^\s*[✖✗×✓✔\[]")
 _PASTED = re.compile(r"(?s)```.*?(?:```|\Z)|\[(?:Image|Pasted)[^\]\n]*\]|https?://\S+|@\S+")
+_FORBIDDEN = re.compile(
+    r"(?:\b(?:(?:do|must|should) ?n[o'’]?t(?! forget)|never|no need|stop|avoid)\b|不要|别|別)"
+    r"((?:(?!\b(?:but|instead|just)\b|\.\.| - )[^,;，；])*)",
+    re.IGNORECASE,
+)
+_NOT = "¬"
 
 
 class Request(NamedTuple):
@@ -34,6 +40,7 @@ class Request(NamedTuple):
     turn: Turn
     text: str
     terms: frozenset[str]
+    """Marked where they are forbidden, so that a request never repeats its opposite."""
 
 
 class RepeatedRequest(msgspec.Struct, frozen=True):
@@ -86,8 +93,9 @@ class Requests:
                 continue
             taken.update(group)
             steps = tuple(dict.fromkeys(request.turn.id for request in group))
+            topic = {term.removeprefix(_NOT) for term in centre.terms}
             is_learned = 2 * len(known.cited_steps & set(steps)) >= len(steps) or any(
-                len(centre.terms & lesson) >= 0.8 * len(centre.terms) for lesson in lessons
+                len(topic & lesson) >= 0.8 * len(topic) for lesson in lessons
             )
             # The other sentences of the same turns would only say it again.
             if not is_learned and not any(set(steps) <= set(each.steps) for each in listed):
@@ -113,10 +121,15 @@ def _sentences(prompt: str) -> Iterator[tuple[str, frozenset[str]]]:
     if len(prompt) > _LONGEST_TURN or prompt.lstrip().startswith(("/", "$")) or plan_title(prompt):
         return
     for sentence in filterfalse(_OUTPUT.search, _SENTENCE_END.split(_PASTED.sub("", prompt))):
-        terms = frozenset(term for term in topic_terms(sentence) if not term.isdecimal())
-        terms -= _GO_AHEAD
+        terms = _terms(sentence)
         if len(terms) >= _FEWEST_TERMS and says_what_for(sentence):
             yield " ".join(sentence.split()).strip("-\\ "), terms
+
+
+def _terms(text: str) -> frozenset[str]:
+    forbidden = topic_terms(" ".join(_FORBIDDEN.findall(text)))
+    terms = (term for term in topic_terms(text) - _GO_AHEAD if not term.isdecimal())
+    return frozenset(_NOT + term if term in forbidden else term for term in terms)
 
 
 def _is_alike(one: frozenset[str], other: frozenset[str]) -> bool:

@@ -102,6 +102,22 @@ def test_a_prompt_repeats_only_earlier_turns_of_other_sessions(memory, asked):
     assert repeated(ISSUES, "s9") == [asked[1]]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "repeats"),
+    [
+        ("Don't commit to master directly.", "yes, commit to master directly", False),
+        ("Never squash the release commits.", "Squash the release commits.", False),
+        ("不要直接提交到主分支", "直接提交到主分支", False),
+        ("Don't commit to master directly.", "do not commit directly to master", True),
+        ("Don't forget to update the changelog entry.", "Update the changelog entry.", True),
+        ("Don't push, just update the changelog entry.", "Update the changelog entry.", True),
+    ],
+)
+def test_a_request_does_not_repeat_its_opposite(memory, first, second, repeats):
+    memory.record([step(first, **on(1)), step(second, **on(2))])
+    assert bool(memory.repeated_requests(project="shop")) == repeats
+
+
 def test_one_command_shows_all_three(memory, asked, cli):
     memory.record([run("make test", **on(1))])
     shown = cli("habits", "--project", "shop").out
