@@ -17,7 +17,8 @@ _TOKEN = re.compile(
 _SEPARATORS = frozenset({"&&", "||", ";", "&", "|", "\n"})
 _LAUNCHER = re.compile(
     r"""(?:(?:[A-Z_][A-Z0-9_]*=\S*|(?:/usr/bin/)?env|sudo|time|timeout\ \d+\w?|corepack|npx(?:\ -y)?
-    |bunx|uvx|(?:uv|poetry|pipenv|pdm)\ run|(?:bundle|pnpm|npm|yarn)\ exec|mise\ (?:exec|x)\ --
+    |bunx|uvx|(?:uv|poetry|pipenv|pdm)\ run|(?:bundle|pnpm|npm|yarn)\ exec
+    |(?:(?:mise|fnm|aws-vault)\ (?:exec|x)|(?:doppler|op|infisical|dotenvx)\ run)(?:\ \S+)*?\ --
     |(?:\S*/)?python[\d.]*\ -m)\ )*""",
     re.VERBOSE,
 )

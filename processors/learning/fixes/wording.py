@@ -17,6 +17,7 @@ PASSED_OUTSIDE = "It passed outside the sandbox"
 _FAILED_WITH = "` failed with: "
 _LONGEST_COMMAND = 100
 _LONGEST_CURE = 240
+_VARIABLES = re.compile(r"^(?:env )?(?:[A-Z_][A-Z0-9_]*=\S* )+")
 _QUOTED = re.compile(r"`([^`]+)`")
 
 
@@ -27,7 +28,10 @@ class Wording(NamedTuple):
 
     @property
     def text(self) -> str:
-        return f"`{_short(self.command, _LONGEST_COMMAND)}{_FAILED_WITH}{self.error}\n{self.cure}"
+        command = self.command
+        if len(command) > _LONGEST_COMMAND:  # or only its variables might be left
+            command = _VARIABLES.sub("", command)
+        return f"`{_short(command, _LONGEST_COMMAND)}{_FAILED_WITH}{self.error}\n{self.cure}"
 
     @property
     def kind(self) -> Kind:

@@ -152,6 +152,20 @@ def test_a_formatter_can_cure_several_rules_at_once(memory, check):
     assert [fix.text.endswith("running `ruff check --fix`") for fix in fixes] == [True, True]
 
 
+@pytest.mark.parametrize("wrapper", ["doppler run --config ci --", "aws-vault exec dev --"])
+def test_a_wrapper_that_brings_secrets_can_be_the_cure(memory, wrapper):
+    steps = [run("bun test", "error: Missing DATABASE_URL", 1), run(f"{wrapper} bun test")]
+    (fix,) = learned(memory, steps)
+    assert fix.text.endswith(f"It passed as `{wrapper} bun test`")
+
+
+def test_long_variables_do_not_crowd_out_the_command(memory):
+    command = f"env PATH={'/opt/tools/bin:' * 9} CI=1 pnpm test"
+    steps = [run(command, "sh: vitest: command not found", 1), run("pnpm install"), run(command)]
+    (fix,) = learned(memory, steps)
+    assert fix.text.startswith("`pnpm test` failed with")
+
+
 def test_leaving_the_sandbox_can_be_the_cure(memory):
     retry = run("make test")
     retry["tool"]["input"]["sandbox_permissions"] = "require_escalated"
