@@ -150,6 +150,7 @@ class Memory:
     dismiss_conflict = _method(lambda: operations.dreams.dismiss_conflict)
 
     # The viewer
+    marks = _method(lambda: operations.marks.marks)
     review_page = _method(lambda: operations.review.review_page)
     decide = _method(lambda: operations.review.decide)
     take_back = _method(lambda: operations.review.take_back)

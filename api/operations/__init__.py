@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from yesterlog.api.operations import lessons as lessons
     from yesterlog.api.operations import lineage as lineage
     from yesterlog.api.operations import maintenance as maintenance
+    from yesterlog.api.operations import marks as marks
     from yesterlog.api.operations import memories as memories
     from yesterlog.api.operations import pages as pages
     from yesterlog.api.operations import projects as projects

@@ -25,6 +25,11 @@ class ReadFile(Paged, frozen=True, kw_only=True):
     path: takes.Name
 
 
+class ListMarks(takes.Arguments, frozen=True, kw_only=True):
+    ids: list[takes.Name] = []
+    sessions: list[takes.Name] = []
+
+
 class Decide(takes.ByIds, frozen=True, kw_only=True):
     verb: Verb
     text: str = ""
@@ -41,6 +46,8 @@ class SetGuard(takes.ById, frozen=True, kw_only=True):
 
 
 ROUTES = (
+    Route("POST", "marks", Memory.marks, ListMarks, Any, "marks"),
+    Route("GET", "sync_status", Memory.sync_status, takes.Arguments, Any, "sync"),
     Route("GET", "review_page", Memory.review_page, Paged, Any),
     Route("POST", "decide", Memory.decide, Decide, Any),
     Route("POST", "take_back", Memory.take_back, TakeBack, Done),

@@ -4,7 +4,17 @@ import { h } from "./dom.js";
 
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const CLIENTS = new Map([
+  ["claude-code", "Claude Code"],
+  ["codex", "Codex"],
+  ["opencode", "OpenCode"],
+  ["cursor", "Cursor"],
+  ["pi", "Pi"],
+  ["gemini", "Gemini CLI"],
+  ["copilot", "Copilot CLI"],
+]);
 
+export const clientName = (agent) => CLIENTS.get(agent) ?? agent;
 export const day = (at) => DAY.format(new Date(at));
 export const clock = (at) => CLOCK.format(new Date(at));
 export const moment = (at) => `${day(at)}, ${clock(at)}`;

@@ -1,14 +1,15 @@
 // The memories, today or as of a date.
 
 import { get } from "./api.js";
-import { choosing } from "./choosing.js";
 import { decide, promote } from "./decisions.js";
 import { h } from "./dom.js";
 import { forget } from "./forget.js";
 import { counted, day, endOfDay, fieldDate } from "./format.js";
+import { addMarks } from "./marks.js";
 import { memoryActions, memoryCard } from "./memory-card.js";
 import { afterPause, choice, empty, filter, header, menu, pager, results, tick } from "./parts.js";
 import { here, offset, paged, scope } from "./place.js";
+import { selection } from "./selection.js";
 
 const SIZE = 50;
 const DAY = 86_400_000;
@@ -49,6 +50,7 @@ export async function memoriesPage() {
     const load = (offset) => get("memory_page", { offset, ...asked });
     const page = await paged(SIZE, load, (found) => found.memories);
     firstAt = page.first_at;
+    if (!date) await addMarks(page.memories); // they tell of today
     return listing(page);
   });
   await update();
@@ -111,7 +113,7 @@ function listing({ memories, total }) {
   }
   // A past view shows past standings, and an action would apply to today's.
   const count = counted(total, "memory", "memories");
-  const { bar, box } = choosing(count, IN_BULK);
+  const { bar, box } = selection(count, IN_BULK);
   const card = (memory) =>
     date ? memoryCard(memory, []) : memoryCard(memory, memoryActions(memory), box(memory));
   return [

@@ -4,6 +4,7 @@ import { correct, decide, guard, promote } from "./decisions.js";
 import { h } from "./dom.js";
 import { forget } from "./forget.js";
 import { day, oneLine, time } from "./format.js";
+import { markBadges } from "./marks.js";
 import { badge, button, meta } from "./parts.js";
 import { here, link, refresh } from "./place.js";
 
@@ -31,6 +32,7 @@ export function memoryMeta(memory) {
     memory.situation && `when: ${oneLine(memory.situation.name, 70)}`,
     memory.evidence > 1 && `said ${memory.evidence} times`,
     memory.side_branch && `on ${memory.side_branch}`,
+    markBadges(memory),
     memory.tags.map((tag) => `#${tag}`),
   );
 }

@@ -2,11 +2,13 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
+import { episodeCard } from "./episode-card.js";
 import { hidden } from "./forget.js";
-import { counted, moment, oneLine, shortId, time } from "./format.js";
+import { clientName, counted, moment, oneLine, shortId, time } from "./format.js";
 import { lineagePicture } from "./lineage.js";
+import { addMarks, guardPatterns } from "./marks.js";
 import { memoryActions, memoryLink, memoryMeta } from "./memory-card.js";
-import { badge, folded, growing, header, icon, meta, section } from "./parts.js";
+import { badge, folded, growing, header, icon, later, meta, section } from "./parts.js";
 import { here, link, showsPrivate } from "./place.js";
 
 const TITLE_CHARS = 240;
@@ -20,6 +22,8 @@ export async function memoryPage() {
     const leave = () => location.replace(link("memories"));
     return [back, hidden("memory", memory, leave)];
   }
+  await addMarks([memory]);
+  const { guard } = memory.marks;
   const texts = new Map(history.lineage.map(({ id, text }) => [id, text]));
   const successor = memory.superseded_by ?? memory.merged_into;
   const notice = (id, text) => h("a.notice", { href: memoryLink(id) }, icon("conflicts"), text);
@@ -33,13 +37,22 @@ export async function memoryPage() {
     memory.conflicts
       .slice(0, 3)
       .map((id) => notice(id, `It may contradict the memory ${shortId(id)}.`)),
+    memory.stale.length > 0 &&
+      h("p.notice", icon("problem"), `The checkout no longer has ${memory.stale.join(", ")}.`),
+    guard && section("Guard", h("div.card", meta(guardPatterns(guard)))),
     history.track_record && trackRecord(history.track_record),
     section("Lineage", lineagePicture(history)),
     listed("Changes", changes, (one) => changeRow(one, texts)),
     listed("Learned from", sources, sourceRow),
+    sources.length > 0 && later(itsEpisode(memory)),
     listed("Delivered", deliveries.toReversed(), (one) => deliveryRow(one, texts)),
     h("p.muted", "Id ", h("code", memory.id)),
   ];
+}
+
+async function itsEpisode({ id }) {
+  const { episode } = await get("episode", { id, include_private: showsPrivate() });
+  return episode && section("The task that it came from", episodeCard(episode));
 }
 
 function trackRecord({ delivered, said_again: again, refused, failing }) {
@@ -94,6 +107,6 @@ function sourceRow({ id, text, quote, origin, at, session }) {
 
 function deliveryRow({ id, memory, agent, at, session }, texts) {
   const words = h("a.text", { href: link("event", { id }) }, wording(memory, texts));
-  const about = meta(badge(agent ?? "an agent"), time(at, moment), session && `in ${session}`);
+  const about = meta(badge(clientName(agent) ?? "an agent"), time(at, moment), session && `in ${session}`);
   return h("li", { "data-row": id, tabindex: -1 }, words, about);
 }

@@ -3,6 +3,7 @@
 import { get, own } from "./api.js";
 import { h } from "./dom.js";
 import { counted, number, oneLine, time } from "./format.js";
+import { addMarks, guardPatterns, markBadges } from "./marks.js";
 import { memoryCard, memoryLink } from "./memory-card.js";
 import { badge, empty, growing, icon, later, meta, prose, section, tile } from "./parts.js";
 import { here, link, scope } from "./place.js";
@@ -12,19 +13,23 @@ const SHOWN = 4;
 
 export async function overview() {
   const { project } = here();
-  const [learned, stale, waiting, { sessions }, held, { conflicts }] = await Promise.all([
+  const [learned, stale, waiting, { sessions }, held, { conflicts }, guarded] = await Promise.all([
     get("memory_page", { limit: SHOWN, ...scope() }),
     get("memory_page", { limit: SHOWN, stale: true, ...scope() }),
     own.get("review_page", { limit: SHOWN, project }),
     get("sessions", { limit: SHOWN, ...scope() }),
     get("runs", { held: true, limit: 1, project }),
     get("conflicts", { limit: 1, ...scope() }),
+    get("guards", { project }),
   ]);
   if (!learned.total && !waiting.total && !sessions.length) {
     const advice =
       "`yesterlog import` reads the history that your agents have already. `yesterlog setup` records every session from now on.";
     return empty("memories", "No sessions or memories yet", advice);
   }
+  const guards = guarded.guards.map((guard) => ({ ...guard, id: guard.memory }));
+  const memories = [...learned.memories, ...stale.memories, ...guards];
+  await Promise.all([addMarks(memories), addMarks(sessions, "sessions")]);
   const notice = (page, text) => h("a.notice", { href: link(page) }, icon(page), text);
   const staleLink = link("memories", { stale: 1 });
   const card = (memory) => memoryCard(memory);
@@ -41,6 +46,7 @@ export async function overview() {
     part("Learned", learned.memories, card, link("memories")),
     later(habits(project), "Looking for what keeps coming back…"),
     part("Stale: they name code that is gone", stale.memories, card, staleLink),
+    part("Guards", guards, guardRow),
     part("Recent sessions", sessions, sessionRow, link("sessions")),
   ];
 }
@@ -72,6 +78,12 @@ const toStep = (selector, id, text) => h(selector, { href: link("event", { id })
 function suggestionRow({ suggestion: { id, text, kind, origin, at } }) {
   const words = h("a.text", { href: link("review") }, oneLine(text, 300));
   return row(id, words, meta(badge(kind), time(at), `from the ${origin}`));
+}
+
+function guardRow(guard) {
+  const rule = h("a.text", { href: memoryLink(guard.id) }, oneLine(guard.text, 300));
+  const marks = { ...guard.marks, guard: null };
+  return row(`guard:${guard.id}`, rule, meta(guardPatterns(guard), markBadges({ marks })));
 }
 
 function failingRow({ id, text, delivered, said_again: again }) {

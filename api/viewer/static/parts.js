@@ -114,9 +114,9 @@ export function filter(label, field, changed) {
 
 /** A part that the rest of the page does not wait for. */
 export function later(loading, waiting = null) {
-  const element = h("div.later", waiting && h("p.muted", waiting));
+  const element = h("div.later", { "aria-busy": "true" }, waiting && h("p.muted", waiting));
   const problem = (error) => h("p.problem", { role: "alert" }, prose(error.message));
-  loading.catch(problem).then((content) => put(element, content));
+  loading.catch(problem).then((content) => (put(element, content).ariaBusy = null));
   return element;
 }
 

@@ -1,13 +1,13 @@
 // The suggestions that wait, each with the words that it rests on.
 
 import { own } from "./api.js";
-import { choosing } from "./choosing.js";
 import { correct, decide, guard, promote } from "./decisions.js";
 import { h } from "./dom.js";
 import { counted, oneLine, time } from "./format.js";
 import { memoryLink } from "./memory-card.js";
 import { badge, button, empty, growing, header, meta, pager } from "./parts.js";
 import { here, link, offset, paged } from "./place.js";
+import { selection } from "./selection.js";
 
 const SIZE = 20;
 const QUOTES = 2;
@@ -27,7 +27,7 @@ export async function reviewPage() {
     const advice = "`yesterlog learn` finds lessons in your sessions. The doubtful ones wait here.";
     return [top, empty("review", "Nothing waits for review", advice)];
   }
-  const { bar, box } = choosing(counted(total, "suggestion"), IN_BULK);
+  const { bar, box } = selection(counted(total, "suggestion"), IN_BULK);
   return [
     top,
     bar,

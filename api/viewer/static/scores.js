@@ -4,6 +4,7 @@ import { h } from "./dom.js";
 
 // [signals, when they help, when they count against]. The first pattern that fits a name holds.
 const REASONS = [
+  [/abandoned/, "its turn was abandoned", "its turn was abandoned"],
   [/period|tells_when/, "it fits the time you ask about", "it does not fit the time you ask about"],
   [/^tells_/, "it gives the kind of answer you ask for", "it is not the kind of answer you ask for"],
   [/link|hop/, "it is tied to a file or name you mention", "it is not tied to what you mention"],
@@ -11,10 +12,14 @@ const REASONS = [
   [/^answers_|request/, "it answers a question like yours", "it answers another question"],
   [/verbose/, "it has room for detail", "it is long"],
   [/missing/, "it has your words", "it is tool output that lacks some of your words"],
-  [/session|episode/, "its session is about this", "its session is about other things"],
+  [/episode/, "its task is about this", "its task is about other things"],
+  [/session/, "its session is about this", "its session is about other things"],
   [/window|leading|wide|before/, "the talk around it is about this", "the talk around it matters less"],
   [/meaning/, "it means much the same", "it means something else"],
   [/words|phrases|passage/, "it has your words", "your words are common here"],
+  [/^reply$|conclusion/, "it is the agent's answer", "it is the agent's answer"],
+  [/narration/, "it is a remark in passing", "it is a remark in passing"],
+  [/^asks$/, "it is a question", "it is a question"],
   [/^memory$/, "it is a memory", "it is a memory"],
   [/^user$/, "you said it", "you said it"],
   [/tool/, "it is tool output", "it is tool output"],

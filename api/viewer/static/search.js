@@ -1,17 +1,18 @@
 // Search with its explanation and, before anything is asked, an overview.
 
-import { get, post } from "./api.js";
+import { post } from "./api.js";
 import { h } from "./dom.js";
 import { forget } from "./forget.js";
-import { counted, endOfDay, moment, number, oneLine, time } from "./format.js";
-import { memoryCard, memoryLink } from "./memory-card.js";
+import { clientName, counted, endOfDay, moment, number, oneLine, time } from "./format.js";
+import { addMarks, markBadges } from "./marks.js";
+import { memoryLink } from "./memory-card.js";
+import { overview } from "./overview.js";
 import { afterPause, badge, button, choice, empty, facts, icon, meta } from "./parts.js";
-import { pager, prose, results, section } from "./parts.js";
+import { pager, prose, results } from "./parts.js";
 import { here, link, offset, scope } from "./place.js";
-import { sessionRow } from "./sessions.js";
+import { explained } from "./scores.js";
 
 const SIZE = 20;
-const SIGNALS_SHOWN = 8;
 const KINDS = [
   ["", "All"],
   ["memory", "Memories"],
@@ -25,41 +26,6 @@ const PLANS = {
   identifier: "Identifier",
   time: "Period of time",
   relation: "Relation",
-};
-// Any other signal goes by its own name.
-const SIGNALS = {
-  words: "the query's words",
-  all_words: "share of the words",
-  phrases: "words side by side",
-  new_words: "first to use the words",
-  answers_words: "answers a matching question",
-  window_words: "words nearby",
-  leading_words: "words just before",
-  wide_words: "words in the surroundings",
-  session_words: "words in the session",
-  session_cover: "share held by the session",
-  session_best: "the session's best match",
-  meaning: "close in meaning",
-  window_meaning: "meaning nearby",
-  session_meaning: "meaning in the session",
-  no_vector_words: "words, for want of a vector",
-  no_vector_window: "words nearby, for want of a vector",
-  no_vector_session: "session, for want of a vector",
-  said_words: "the query's words",
-  said_passage: "words in one passage",
-  no_vector_passage: "a passage, for want of a vector",
-  episode_words: "words in the episode",
-  episode_meaning: "meaning in the episode",
-  request_meaning: "meaning of the request",
-  reply: "is a reply",
-  conclusion: "concludes a turn",
-  machine_written: "written by a program",
-  user: "said by the user",
-  tool: "is tool output",
-  memory: "is a memory",
-  verbose: "length",
-  recency: "age",
-  link: "linked file, symbol or name",
 };
 
 export async function searchPage() {
@@ -113,6 +79,7 @@ async function answer() {
   };
   const found = await post("recall", { query: q, k: from + SIZE + 1, explain: true, ...filters });
   const hits = found.hits.slice(from, from + SIZE);
+  await addMarks(hits);
   const terms = Object.keys(found.explanation?.terms ?? {});
   const advice = kind || date ? "Try it without the filters." : "Try other words, or all projects.";
   const erase = () =>
@@ -180,12 +147,13 @@ function hitRow(hit, terms) {
       isMemory && `from the ${hit.origin}`,
       project,
       hit.author,
-      hit.agent,
+      clientName(hit.agent),
       hit.side_branch && `on ${hit.side_branch}`,
+      markBadges(hit),
       hit.tool && h("code", oneLine(hit.tool, 70)),
     ),
     h(hit.role === "tool" ? "a.text.mono" : "a.text", { href }, marked(text || "(empty)", terms)),
-    hit.why && why(hit),
+    hit.why && explained(hit.why),
   );
 }
 
@@ -195,56 +163,4 @@ function marked(text, terms) {
   if (!stems.length) return text;
   const words = new RegExp(`((?<![a-z0-9])(?:${stems.join("|")})[a-z]*)`, "iu");
   return text.split(words).map((part, index) => (index % 2 ? h("mark", part) : part));
-}
-
-function why(hit) {
-  const signals = Object.entries(hit.why).sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]));
-  const named = signals.map(([name, part]) => [SIGNALS[name] ?? name.replaceAll("_", " "), part]);
-  const rest = named.splice(SIGNALS_SHOWN);
-  const best = named
-    .filter(([, part]) => part > 0)
-    .slice(0, 2)
-    .map(([name]) => name);
-  if (rest.length)
-    named.push([counted(rest.length, "other"), rest.reduce((sum, [, part]) => sum + part, 0)]);
-  const most = Math.max(...named.map(([, part]) => Math.abs(part)));
-  const row = ([name, part]) => {
-    const width = `${(100 * Math.abs(part)) / most}%`;
-    const bar = h("div.bar", { "data-tone": part < 0 && "bad", style: { width } });
-    return h("tr", h("th", name), h("td", bar), h("td", (part < 0 ? "" : "+") + part.toFixed(2)));
-  };
-  const summary = h("summary", { "data-key": "e" }, `Why: ${best.join(", ")}`);
-  const total = h("tr", h("th", "score"), h("td"), h("td", hit.score.toFixed(2)));
-  return h("details.why", summary, h("table", named.map(row), total));
-}
-
-async function overview() {
-  const { project } = here();
-  const [{ memories, total }, { sessions }, held, { conflicts }] = await Promise.all([
-    get("memory_page", { limit: 4, ...scope() }),
-    get("sessions", { limit: 5, ...scope() }),
-    get("runs", { held: true, limit: 1, project }),
-    get("conflicts", { limit: 1, ...scope() }),
-  ]);
-  if (!total && !sessions.length) {
-    const advice =
-      "`yesterlog import` reads the history that your agents have already. `yesterlog setup` records every session from now on.";
-    return empty("memories", "No sessions or memories yet", advice);
-  }
-  const notice = (page, text) => h("a.notice", { href: link(page) }, icon(page), text);
-  const all = (page, text) => h("a.all", { href: link(page) }, text);
-  return [
-    held.runs.length > 0 && notice("dreams", "A dream run waits for your review."),
-    conflicts.length > 0 && notice("conflicts", "Some memories may contradict each other."),
-    total > 0 &&
-      section(
-        ["Memories", all("memories", `All ${number(total)}`)],
-        h(
-          "ul.list",
-          memories.map((one) => memoryCard(one)),
-        ),
-      ),
-    sessions.length > 0 &&
-      section(["Recent sessions", all("sessions", "All")], h("ul.list", sessions.map(sessionRow))),
-  ];
 }

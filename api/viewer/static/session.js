@@ -2,10 +2,12 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
+import { episodeCard } from "./episode-card.js";
 import { forget, hidden } from "./forget.js";
-import { counted, moment, time } from "./format.js";
+import { counted } from "./format.js";
+import { addMarks } from "./marks.js";
 import { memoryLink } from "./memory-card.js";
-import { badge, button, choice, empty, filter, growing, header } from "./parts.js";
+import { button, choice, empty, filter, growing, header } from "./parts.js";
 import { meta, pager, results } from "./parts.js";
 import { here, link, offset, scope, showsPrivate } from "./place.js";
 import { sessionMeta } from "./sessions.js";
@@ -19,13 +21,6 @@ const VIEWS = [
   ["failures", "Failures"],
   ["changes", "Changes"],
 ];
-const ENDINGS = {
-  merged: ["merged", "accent"],
-  committed: ["committed", "accent"],
-  undone: ["undone", "warn"],
-  open: ["left open", "warn"],
-  answered: ["answered"],
-};
 
 const stepLink = (step) => link("session", { id: here().id, view: "steps", step });
 
@@ -38,7 +33,7 @@ export async function sessionPage() {
     const { view, step, q } = here();
     return view || step || q || offset() || !session?.steps ? steps() : episodes();
   });
-  await update();
+  await Promise.all([update(), session && addMarks([session], "sessions")]);
   const leave = () => location.replace(link("sessions"));
   const erase = () => forget("Forget this session?", { session: id, project }, leave);
   const views = choice("Show", "view", VIEWS, (fields) => {
@@ -66,6 +61,7 @@ async function steps() {
   const page = await get("session_page", { session: id, only, match: q, ...place, ...scope() });
   const isFiltered = Boolean(only || q?.trim());
   if (isFiltered && !page.total) return empty("search", "No such step", "Try all steps.");
+  await addMarks(page.entries);
   const pages = () => pager({ ...page, size: SIZE, shown: page.entries.length });
   const count = `${counted(page.total, "step")}. A step's time leads to its place among the others.`;
   return [
@@ -79,39 +75,6 @@ async function steps() {
 async function episodes() {
   const { episodes } = await get("episodes", { session: here().id, ...scope() });
   return episodes.length ? growing("div.episodes", episodes, episodeCard, 50) : steps();
-}
-
-function episodeCard(episode) {
-  const to = (step, ...text) => h("a", { href: stepLink(step) }, text);
-  const part = (name, items, draw) =>
-    items.length > 0 && [h("dt", name), h("dd", growing("ul", items, (i) => h("li", draw(i)), 6))];
-  const run = ({ command, passed, step }) => [
-    to(step, h("code", command)),
-    " ",
-    passed ? badge("passed") : badge("failed", "bad"),
-  ];
-  const commit = ({ id, subject, step }) => to(step, id && h("code", `${id.slice(0, 10)} `), subject);
-  const said = (text, step) => h("a.text", { href: stepLink(step) }, text);
-  const { id, request, conclusion } = episode;
-  return h(
-    "article.card.episode",
-    { "data-row": id, tabindex: -1 },
-    said(request || "No request was recorded", id),
-    meta(
-      badge(...ENDINGS[episode.ending]),
-      time(episode.first_at, moment),
-      to(episode.first_step, counted(episode.steps, "step")),
-    ),
-    h(
-      "dl.outcome",
-      part("Changed", episode.files, ({ path, step }) => to(step, h("code", path))),
-      part("Checked", episode.commands, run),
-      part("Commits", episode.commits, commit),
-      part("Undone", episode.undone, ({ text, sources }) => said(text, sources.at(-1))),
-      part("Open", episode.open, (text) => text),
-      conclusion && [h("dt", "Outcome"), h("dd", said(conclusion, episode.answer))],
-    ),
-  );
 }
 
 /** Leads from any id to the page that shows it best. */

@@ -2,7 +2,8 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { counted, moment, time } from "./format.js";
+import { clientName, counted, moment, time } from "./format.js";
+import { addMarks, markBadges } from "./marks.js";
 import { badge, empty, header, meta, pager } from "./parts.js";
 import { link, offset, scope } from "./place.js";
 
@@ -11,6 +12,7 @@ const SIZE = 50;
 export async function sessionsPage() {
   const found = await get("sessions", { limit: SIZE + 1, offset: offset(), ...scope() });
   const sessions = found.sessions.slice(0, SIZE);
+  await addMarks(sessions, "sessions");
   const advice =
     "`yesterlog setup` connects your agents, and `yesterlog import` reads their past sessions.";
   return [
@@ -38,12 +40,13 @@ export function sessionRow(session) {
 
 export function sessionMeta(session) {
   return meta(
-    session.agent && badge(session.agent),
+    session.agent && badge(clientName(session.agent)),
     session.parent && h("a", { href: link("session", { id: session.parent }) }, badge("subagent")),
     time(session.last_at, moment),
     counted(session.steps, "step"),
     session.prompts > 0 && counted(session.prompts, "prompt"),
     session.failures > 0 && counted(session.failures, "failed call"),
     session.branch && `on ${session.branch}`,
+    markBadges(session),
   );
 }

@@ -1,8 +1,8 @@
 // How far each reader of the log has come.
 
-import { get } from "./api.js";
+import { get, own } from "./api.js";
 import { h } from "./dom.js";
-import { counted, number, shortId } from "./format.js";
+import { counted, moment, number, shortId } from "./format.js";
 import { badge, facts, header, icon, section } from "./parts.js";
 import { link } from "./place.js";
 
@@ -12,6 +12,8 @@ const PURPOSES = {
   episodic: "Sessions and timelines",
   ledger: "Memories and their lineage",
   graph: "Files, symbols and errors",
+  code: "Which steps changed which lines, for Why",
+  commands: "The commands that build, test and run a project",
   items: "The key-value store",
   extraction: "Learns memories from steps",
 };
@@ -31,7 +33,7 @@ export function health(status) {
 }
 
 export async function statusPage() {
-  const status = await get("status");
+  const [status, { sync }] = await Promise.all([get("status"), own.get("sync_status")]);
   const { model } = status;
   const readers = readersOf(status);
   const head = h(
@@ -47,7 +49,7 @@ export async function statusPage() {
       "Everything is derived from the log. Lag is what is still to be read.",
       badge(...health(status)),
     ),
-    status.problems.map((problem) => h("p.notice", { role: "alert" }, icon("problem"), problem)),
+    status.problems.map(alert),
     h("div.card", h("table.readers", head, readers.map(readerRow))),
     deadLetters.length > 0 && section("Dead letters", h("ul.list", deadLetters)),
     model &&
@@ -62,6 +64,7 @@ export async function statusPage() {
           }),
         ),
       ),
+    sync && syncSection(sync),
     section(
       "The log",
       h(
@@ -75,6 +78,22 @@ export async function statusPage() {
     ),
   ];
 }
+
+function syncSection(sync) {
+  const last = (at) => (at ? moment(at) : "never");
+  const problems = sync.reachable ? sync.skipped : ["The folder is away or empty."];
+  const about = facts({
+    Folder: h("code", sync.folder),
+    "Last sent": last(sync.sent_at),
+    "Last received": last(sync.received_at),
+    "Waiting to be sent": counted(sync.waiting, "event"),
+    "Private events": sync.private ? "are sent too" : "stay here",
+    "Left out": sync.excluded.join(", "),
+  });
+  return section("Sync with your other machines", problems.map(alert), h("div.card", about));
+}
+
+const alert = (problem) => h("p.notice", { role: "alert" }, icon("problem"), problem);
 
 function readerRow([name, { position, lag }]) {
   return h(

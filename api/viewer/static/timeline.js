@@ -3,6 +3,7 @@
 import { h, put } from "./dom.js";
 import { forget } from "./forget.js";
 import { clock, counted, day, oneLine, shortId, time } from "./format.js";
+import { markBadges } from "./marks.js";
 import { memoryLink } from "./memory-card.js";
 import { badge, button, diff, folded, meta } from "./parts.js";
 import { here, link, refresh } from "./place.js";
@@ -18,7 +19,6 @@ export const OCCASIONS = {
   failure: "after a failure",
   compaction: "after compaction",
 };
-const TITLES = { erased: "Injected, and forgotten since", refusal: "A guard refused a call" };
 
 /** `page` is a session's page. `wanted` is the id of the row to mark, and `open` opens calls. */
 export function timeline(page, wanted, open = false) {
@@ -27,10 +27,11 @@ export function timeline(page, wanted, open = false) {
   const items = [...entries, ...recaps, ...deliveries].sort((a, b) => new Date(a.at) - new Date(b.at));
   const rows = items.map((item, index) => {
     const isWanted = Boolean(wanted) && item.id.startsWith(wanted);
-    const kind = item.occasion ? "told" : (item.role ?? item.kind);
+    const told = item.occasion === "refusal" ? "refused" : "told";
+    const kind = item.occasion ? told : (item.role ?? item.kind);
     const row = { "data-row": item.id, "data-kind": kind, "aria-current": isWanted && "step" };
     const body = item.occasion
-      ? delivery(item)
+      ? (kind === "refused" ? refusal : delivery)(item)
       : step(item, learned[item.id] ?? [], diffs[item.id], open || isWanted);
     const when = h("a.when", { href: link("event", { id: item.id }) }, time(item.at, clock));
     const isNewDay = !index || day(item.at) !== day(items[index - 1].at);
@@ -43,7 +44,12 @@ function step(entry, learned, changes, open) {
   const leave = () => (here().page === "event" ? location.replace(link("search")) : refresh());
   const erase = () => forget("Forget this step?", { ids: [entry.id] }, leave);
   const actions = h("div.actions", button("Forget", erase, { key: "f", tone: "quiet" }));
-  const isPrivate = entry.privacy !== "open" && badge(entry.privacy, "bad");
+  const badges = [
+    entry.tags.includes("abandoned") && badge("abandoned", "warn"),
+    entry.privacy !== "open" && badge(entry.privacy, "bad"),
+    // The session's header says where its steps came from.
+    ...markBadges({ marks: { amended: entry.marks?.amended } }),
+  ];
   // A client may put its own words, or a recap, in the user's place.
   const isVoiced =
     entry.role === "user" && entry.origin !== "user" && badge(`from the ${entry.origin}`);
@@ -51,11 +57,10 @@ function step(entry, learned, changes, open) {
     h("strong", SPEAKERS[entry.role] ?? KINDS[entry.kind] ?? entry.kind),
     entry.author,
     isVoiced,
-    abandoned(entry.tags),
-    isPrivate,
+    badges,
   );
   const content = entry.tool
-    ? call(entry, changes, open, isPrivate, actions)
+    ? call(entry, changes, open, badges, actions)
     : [
         h("header", speaker, actions),
         entry.title && h("h3", entry.title),
@@ -65,11 +70,7 @@ function step(entry, learned, changes, open) {
   return h("div.step", content, learned.map(lesson));
 }
 
-function abandoned(tags) {
-  return tags.includes("abandoned") && badge("abandoned", "warn");
-}
-
-function call({ tool, text, tags }, changes, open, isPrivate, actions) {
+function call({ tool, text }, changes, open, badges, actions) {
   const failed = !tool.status && (tool.failed || tool.exit_code);
   const files = Object.entries(changes ?? {});
   const command = tool.input?.command ?? tool.input?.cmd;
@@ -82,9 +83,8 @@ function call({ tool, text, tags }, changes, open, isPrivate, actions) {
     signed("+") > 0 && h("span.added", `+${signed("+")}`),
     signed("-") > 0 && h("span.removed", `−${signed("-")}`),
     tool.status && badge(tool.status),
-    abandoned(tags),
     failed && badge(tool.exit_code ? `exit ${tool.exit_code}` : "failed", "bad"),
-    isPrivate,
+    badges,
   );
   const change = ([path, lines]) => [
     h("a.path", { href: link("file", { path }) }, path),
@@ -130,10 +130,20 @@ function lesson(memory) {
   return h("a.learned", { href: memoryLink(memory.id) }, badge("learned", "accent"), text, status);
 }
 
+function refusal({ query, text, items: [rule] }) {
+  return h(
+    "div.step",
+    meta(badge("a guard refused this", "bad"), h("a", { href: memoryLink(rule.id) }, "Its rule")),
+    folded("pre", query),
+    h("details", h("summary", { "data-key": "e" }, "What the agent was told"), h("pre", text)),
+  );
+}
+
 function delivery({ occasion, query, text, items: lines }) {
   // A summary is delivered as several lines with one id.
   const items = [...new Map(lines.map((line) => [line.id + line.reason, line])).values()];
-  const title = TITLES[occasion] ?? (OCCASIONS[occasion] && `Injected ${OCCASIONS[occasion]}`);
+  const when = OCCASIONS[occasion] ?? `by ${occasion}`;
+  const title = occasion === "erased" ? "Told something that is forgotten since" : `Told ${when}`;
   const item = ({ id, reason }) =>
     h(
       "tr",
@@ -143,7 +153,7 @@ function delivery({ occasion, query, text, items: lines }) {
   const summary = h("summary", { "data-key": "e" }, `Why these: ${counted(items.length, "item")}`);
   return h(
     "div.step",
-    h("header", meta(h("strong", title ?? `Told by ${occasion}`), query && `for “${oneLine(query, 90)}”`)),
+    h("header", meta(h("strong", title), query && `for “${oneLine(query, 90)}”`)),
     text && h("pre", text),
     items.length > 0 && h("details", summary, h("table", items.map(item))),
   );

@@ -2,7 +2,7 @@
 
 import { own, post } from "./api.js";
 import { h } from "./dom.js";
-import { counted, shortId, time } from "./format.js";
+import { clientName, counted, shortId, time } from "./format.js";
 import { afterPause, badge, diff, empty, header, icon, meta, pager, results } from "./parts.js";
 import { here, link, offset, scope } from "./place.js";
 
@@ -96,7 +96,7 @@ function answerCard(answer) {
       lines.length > 1 && `lines ${lines[0]}–${lines.at(-1)}`,
       lines.length === 1 && `line ${lines[0]}`,
       time(answer.at),
-      answer.agent,
+      clientName(answer.agent),
       answer.author && `for ${answer.author}`,
       h("a", { href: link("event", { id: step }) }, session ? `session ${shortId(session)}` : "the step"),
     ),

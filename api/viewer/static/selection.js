@@ -1,11 +1,11 @@
-// Choosing rows of a list, to act on all of them at once.
+// The rows of a list that are ticked, and the bar that acts on all of them at once.
 
 import { h, put } from "./dom.js";
 import { button } from "./parts.js";
 
 /** `actions` are [label, key, function of the chosen items]. Their keys go before a row's own, so
  * `bar` belongs above the list. `box` gives an item its checkbox. */
-export function choosing(count, actions) {
+export function selection(count, actions) {
   const boxes = new Map();
   const chosen = () => [...boxes].filter(([box]) => box.checked).map(([, item]) => item);
   const words = h("span", count);
