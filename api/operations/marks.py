@@ -7,7 +7,7 @@ import msgspec
 from yesterlog.api.home import Home
 from yesterlog.events.amendments import may_amend
 from yesterlog.events.bodies.amendments import StepAmended
-from yesterlog.events.log.ownership import is_own
+from yesterlog.events.log.ownership import own
 from yesterlog.events.model import Event
 from yesterlog.processors.delivery.guards import Guard, in_force
 from yesterlog.projections.ledger.track_records import TrackRecord, track_records
@@ -26,13 +26,14 @@ def marks(home: Home, ids: Iterable[str] = (), sessions: Iterable[str] = ()) -> 
     """The marks of these events and sessions, by id. A session has those of its first event."""
     events = home.log.by_ids(ids, raw=True)
     amendments = home.log.amendments(events)
+    ours = {event.envelope.id for event in own(home.log, events.values())}
     with home.projections.ledger() as view:
         memories = [e for e in view.by_ids(events).values() if e.status == "current"]
         guards = {guard.memory: guard for guard in in_force(home.log, view)} if memories else {}
         records = {record.id: record for record in track_records(home.log, view, memories)}
     found = {
         id: Marks(
-            received=not is_own(home.log, event),
+            received=id not in ours,
             amended=_amended_fields(event, amendments.get(id, [])),
             guard=guards.get(id),
             track_record=records.get(id),
@@ -41,7 +42,7 @@ def marks(home: Home, ids: Iterable[str] = (), sessions: Iterable[str] = ()) -> 
     }
     for session in sessions:
         if first := next(home.log.read(session=session), None):
-            found[session] = Marks(received=not is_own(home.log, first))
+            found[session] = Marks(received=not own(home.log, [first]))
     return found
 
 

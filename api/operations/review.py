@@ -121,7 +121,7 @@ def _in_context(home: Home, quote: Quotation, event: Event) -> QuoteInContext:
     return QuoteInContext(
         quote=quote,
         before=_end(before),
-        after=after if len(after) <= _AROUND_CHARS else f"{after[:_AROUND_CHARS]}…",
+        after=after if len(after) <= _AROUND_CHARS else f"{_start(after)}…",
         answers=_end(" ".join(answers.split())),
     )
 
@@ -133,15 +133,20 @@ def _said_before(home: Home, event: Event) -> str:
         home.projections.get("episodic")
         .db.execute(
             "SELECT position, kind FROM entries WHERE session = ? AND project = ? AND NOT private"
-            " AND (at, seq) < (?, ?) AND (kind = 'assistant' OR prompt)"
-            " ORDER BY at DESC, seq DESC LIMIT 1",
-            (turn.session, turn.project, to_micros(turn.at), turn.seq),
+            " AND (at, seq, position) < (?, ?, ?) AND (kind = 'assistant' OR prompt)"
+            " ORDER BY at DESC, seq DESC, position DESC LIMIT 1",
+            (turn.session, turn.project, to_micros(turn.at), turn.seq, event.position),
         )
         .get
     )
     if last is None or last[1] != "assistant":
         return ""
     return home.log.by_positions([last[0]])[last[0]].read(Step).text
+
+
+def _start(text: str) -> str:
+    start = text[:_AROUND_CHARS]
+    return start.rpartition(" ")[0] or start
 
 
 def _end(text: str) -> str:

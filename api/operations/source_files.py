@@ -9,10 +9,10 @@ import msgspec
 from yesterlog.api.home import Home
 from yesterlog.api.operations.why import known_folder
 from yesterlog.events.errors import InvalidInput, NotFound
-from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.repository import git
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.why.targets import path_within, read_lines
+from yesterlog.projections.code.changes import Changes
 
 
 class ListedFile(msgspec.Struct, frozen=True):
@@ -52,14 +52,9 @@ def file_list(
     """The checkout's files whose path has every word of `match`, the most edited first."""
     top, words = checkout_of(home, project=project), match.casefold().split()
     paths = _files_of(Path(top)) if top else set()
-    edited: Counter[str] = Counter()
     with home.projections.get("code").snapshot() as db:
-        for path, sessions in db.execute(
-            "SELECT path, count(DISTINCT coalesce(parent, session)) FROM changes CROSS JOIN steps"
-            f" USING(position) WHERE project {IN_LIST} AND private <= ? GROUP BY path",
-            (as_list(home.projects.scope(project)), include_private),
-        ):
-            edited[path.removeprefix("./")] += sessions
+        changes = Changes(db, home.projects.scope(project), include_private)
+        edited = Counter({path: len(by) for path, by in changes.sessions_by_file(paths).items()})
     found = [path for path in paths if all(word in path.casefold() for word in words)]
     found.sort(key=lambda path: (-edited[path], path))
     files = [ListedFile(path, edited[path]) for path in found[offset:][:limit]]

@@ -26,8 +26,8 @@ class ReadFile(Paged, frozen=True, kw_only=True):
 
 
 class ListMarks(takes.Arguments, frozen=True, kw_only=True):
-    ids: list[takes.Name] = []
-    sessions: list[takes.Name] = []
+    ids: tuple[takes.Name, ...] = ()
+    sessions: tuple[takes.Name, ...] = ()
 
 
 class Decide(takes.ByIds, frozen=True, kw_only=True):

@@ -24,6 +24,7 @@ PARTS = {
     "retention": "evals.speed.growth:retention",
     "sync": "evals.speed.growth:sync",
     "dream": "evals.speed.dreaming:incremental",
+    "viewer": "evals.speed.viewer:pages",
     "daemon": "evals.speed.footprint:daemon",
     "peer": "evals.speed.footprint:against_peer",
     "size": "evals.speed.footprint:sizes",

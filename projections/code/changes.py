@@ -74,6 +74,17 @@ class Changes:
                     waiting.append(change.moved_from)
         return sorted(found.values(), key=lambda change: (change.call.at, change.call.position))
 
+    def sessions_by_file(self, paths: Collection[str]) -> dict[str, set[str | None]]:
+        """Who changed each of these files, under the path that it has now."""
+        found: dict[str, set[str | None]] = {}
+        for row in self._rows("changes", "path", "?", True):
+            parts = row[5].split("/")
+            ends = ("/".join(parts[start:]) for start in range(len(parts)))
+            same = (end for end in ends if end in paths and self._is_same_file(row[5], end, row[2]))
+            if path := next(same, None):
+                found.setdefault(path, set()).add(self._call(row).session)
+        return found
+
     def that_wrote(self, line: int) -> list[Change]:
         """In any file."""
         rows = self._rows("changes", _CHANGE, "instr(written, ?)", packed([line]))

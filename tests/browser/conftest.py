@@ -11,7 +11,7 @@ from yesterlog.api.viewer.access import Access
 
 TOKEN = "made-up-token"
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")

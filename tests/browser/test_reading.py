@@ -8,9 +8,11 @@ from playwright.sync_api import expect
 from tests.browser import shop
 from tests.daemons import daemon_of
 from tests.processors.learning.lessons.support import lesson
-from tests.support import day, files_containing, step
+from tests.processors.why.shop import Shop
+from tests.support import ROOT, day, files_containing, step
 from yesterlog.api.ipc import control
 from yesterlog.api.ipc.endpoint import endpoint
+from yesterlog.events.bodies.sessions import Tool
 
 pytestmark = pytest.mark.browser
 
@@ -61,11 +63,13 @@ def test_a_hit_explains_itself_and_leads_to_its_place_in_the_session(home, visit
     expect(main.locator(".plan")).to_contain_text("vat (1)")
     for key in ("ArrowDown", "e"):
         page.keyboard.press(key)
-    expect(main.get_by_role("row", name=re.compile(r"words.*\+\d")).first).to_be_visible()
+    expect(
+        main.get_by_role("row", name=re.compile("it has your words.*helps")).first
+    ).to_be_visible()
     page.keyboard.press("Enter")
     expect(main.locator("[aria-current=step]")).to_contain_text("VAT is rounded")
     told = main.locator("[data-row]").first
-    expect(told).to_contain_text("Injected at the start")
+    expect(told).to_contain_text("Told at the start")
     expect(told).to_contain_text("We pin httpx to 0.27")
     expect(main.locator(".learned").last).to_contain_text("we install packages with npm")
     page.go_back()
@@ -92,7 +96,7 @@ def test_memory_as_of_a_date_and_its_lineage(home, visit, page):
     picture.locator("[data-status=current]").click()
     expect(main.locator("h1")).to_have_text("bun replaces pnpm.")
     picture.get_by_role("link", name="coupons").click()
-    expect(main.locator("[aria-current=step]")).to_contain_text("Injected at the start")
+    expect(main.locator("[aria-current=step]")).to_contain_text("Told at the start")
 
 
 def test_what_was_true_differs_from_what_was_known(memory, visit):
@@ -111,7 +115,7 @@ def test_recorded_text_stays_text_on_every_page(memory, visit, page):
     )
     notes = [
         memory.remember(
-            f"The api port is {port}. {MARKUP}",
+            f"{MARKUP} The api port is {port}.",
             branch=branch,
             tags=[MARKUP],
             sources=[said],
@@ -132,6 +136,54 @@ def test_recorded_text_stays_text_on_every_page(memory, visit, page):
     expect(main).to_contain_text("\\u202e")
     with pytest.raises(Exception, match="TrustedHTML"):
         page.evaluate("document.body.innerHTML = '<b></b>'")
+
+
+def test_code_commands_and_guards_stay_text(memory, tmp_path, visit):
+    work, name = Shop(memory, tmp_path / "shop"), "<img src=x onerror=alert(1)>.py"
+    failed = {"name": "Bash", "input": {"command": f"pytest -k '{MARKUP}'"}, "exit_code": 1}
+    for session in ("s1", "s2"):
+        work.say(session, f"Please add the banner {MARKUP} to the page.")
+        work.say(session, f"It is needed because of {MARKUP}", "assistant")
+        work.write(session, name, f"banner_of_{session} = {MARKUP}\n")
+        work.say(session, f"ValueError: bad {MARKUP}", "tool", tool=failed)
+    commit = work.commit(MARKUP)
+    rule = memory.remember(f"Never write {MARKUP}", project=work.folder)
+    memory.guard(rule, command=MARKUP)
+    project = memory.projects()[0].name
+    call = Tool(name="Bash", input={"command": MARKUP})
+    memory.record_refusal(memory.refusal_of(call, project=project, session="s2"))
+    file = f"file?{urlencode({'path': name, 'line': 1})}"
+    for place, part, words in [
+        ("search", "section:has-text('You keep asking')", "<img src=x"),
+        ("search", "section:has-text('Errors that keep')", "<img src=x"),
+        ("search", "section:has-text('Guards') code", MARKUP),
+        ("session?id=s2", ".outcome", name),
+        ("session?id=s2&view=changes", ".diff", MARKUP),
+        ("session?id=s2&view=steps", "[data-kind=refused]", MARKUP),
+        ("why", ".list", name),
+        (f"why?target={commit}", ".answer", MARKUP),
+        (file, ".code", MARKUP),
+        (file, ".answer", MARKUP),
+    ]:
+        main = visit(place)
+        expect(main.locator(part).first).to_contain_text(words)
+        assert main.locator("img, script").count() == 0
+
+
+def test_each_signal_of_the_ranker_has_a_reason_of_its_kind(visit, page):
+    """A new signal would otherwise be explained by the reason of last resort."""
+    weights = json.loads((ROOT / "projections/recall/weights.json").read_text())
+    signals = sorted({name for part in ("steps", "sessions", "answers") for name in weights[part]})
+    visit("search")
+    reasons = page.evaluate(
+        """async (signals) => {
+          const { explained } = await import("/viewer/scores.js");
+          return signals.map((name) => explained({ [name]: 1 }).querySelector("th").textContent);
+        }""",
+        signals,
+    )
+    general = [s for s, r in zip(signals, reasons, strict=True) if r == "it reads like an answer"]
+    assert general == ["first_person", "reports"]
 
 
 def test_long_lists_are_paged_and_a_link_finds_its_step(memory, visit, page):

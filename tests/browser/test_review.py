@@ -43,7 +43,7 @@ def test_suggestions_are_worked_through_from_the_keyboard(memory, visit, page):
     expect(cards.first).to_contain_text("It is all done.")
     key("d", 3)
     key("z", 4)
-    page.keyboard.press("k")
+    expect(cards.first.locator("mark")).to_have_text(LESSONS[migration])
     key("a", 3)
     page.keyboard.press("e")
     dialog.get_by_label("Text").fill("Prices are whole cents.")
@@ -56,6 +56,8 @@ def test_suggestions_are_worked_through_from_the_keyboard(memory, visit, page):
     assert suggested(memory) == [push, names]
     dialog.get_by_label("Refuse commands").fill("push -f")
     key("Enter", 1)
+    key("z", 1)
+    expect(page.locator("#toast")).to_contain_text("A guard is not undone here")
     page.keyboard.press("d")
     expect(main).to_contain_text("Nothing waits for review")
     assert sorted(current(memory)) == [push, migration, "Prices are whole cents."]

@@ -21,7 +21,7 @@ def test_a_line_leads_to_its_commit_and_its_session(memory, tmp_path, page, visi
         expect(main.locator("article")).to_contain_text(text)
     main.get_by_role("link", name=commit[:10]).click()
     expect(field).to_have_value(commit)
-    main.get_by_role("link", name="session s1").click()
+    main.get_by_role("link", name="In its session").click()
     expect(main.locator("[aria-current=step]")).to_contain_text("Write")
 
 
@@ -31,7 +31,7 @@ def test_a_file_is_found_and_a_line_of_it_is_chosen(memory, tmp_path, page, visi
     shop.put("README.md", "A <b>shop</b>.\n")
     shop.commit()
     shop.say("s2", "Round halves up, as the bank does")
-    shop.edit("s2", "src/cart.py", "'half-even'", "'half-up'")
+    shop.edit("s2", "src/cart.py", "rounding='half-even'", "rounding='half-up'")
     main = visit("why")
     expect(main.locator(".list a")).to_have_text(["src/cart.py", "README.md"])
     page.keyboard.insert_text("cart")

@@ -15,7 +15,8 @@ const DONE = {
   pin: "Pinned",
   unpin: "Unpinned",
 };
-// This tab's changes, the last on top.
+// This tab's changes, the last on top. One that cannot be undone has `advice`, so that the key
+// does not reach past it to an older one.
 const undoable = [];
 
 export function decide(verb, memories) {
@@ -44,14 +45,17 @@ function pinned({ privacy, status }) {
   return `${kept}, and it has priority when a session starts.`;
 }
 
-export function undoLast() {
+export async function undoLast() {
   const last = undoable.at(-1);
   if (!last) return toast("There is nothing to undo.");
+  if (last.advice) return toast(undoable.pop().advice);
   async function work() {
     await own.post("take_back", { position: last.position, changed: last.changed });
     undoable.pop();
   }
-  return change(work, `Undone: ${last.name}.`);
+  await change(work, `Undone: ${last.name}.`);
+  const rows = [...document.querySelectorAll("[data-row]")];
+  rows.find((row) => last.changed.includes(row.dataset.row))?.focus();
 }
 
 export function correct(memory, follow = false) {
@@ -81,6 +85,7 @@ export async function promote(memories) {
     if (!written.length) return toast(`${path} has it already.`);
     async function work() {
       await post("promote", asked);
+      undoable.push({ advice: `A promotion is not undone here: delete its lines from ${path}.` });
       toast(`Wrote ${counted(written.length, "lesson")} to ${path}.`);
       refresh();
     }
@@ -125,6 +130,7 @@ export async function guard(memory) {
       await own.post("unguard", { id });
       if (!isEmpty) await own.post("guard", { id, ...patterns });
     }
+    undoable.push({ advice: "A guard is not undone here: change or empty its patterns under Guard." });
     toast(isEmpty ? "Lifted the guard." : "Guarded. Backtest shows what it would have stopped.");
     refresh();
   }

@@ -4,6 +4,8 @@ import { h } from "./dom.js";
 
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const CLIPPED_LINES = 6;
+const TITLE_CHARS = 120;
 const CLIENTS = new Map([
   ["claude-code", "Claude Code"],
   ["codex", "Codex"],
@@ -32,6 +34,17 @@ export function oneLine(text, length = 160) {
     .replace(/\s+/g, " ")
     .trim();
   return line.length > length ? `${line.slice(0, length - 1)}…` : line;
+}
+
+/** The start of a text, with its line breaks. */
+export function clipped(text, length) {
+  const start = text.trim().slice(0, length).split("\n", CLIPPED_LINES).join("\n");
+  return start.length < text.trim().length ? `${start}…` : start;
+}
+
+/** A session's title is cut by the API, which leaves no mark. */
+export function titleOf({ title, id }) {
+  return [...title].length >= TITLE_CHARS ? `${title}…` : title || id;
 }
 
 /** A local date as a date field writes it. */

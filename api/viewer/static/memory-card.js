@@ -3,7 +3,7 @@
 import { correct, decide, guard, promote } from "./decisions.js";
 import { h } from "./dom.js";
 import { forget } from "./forget.js";
-import { day, oneLine, time } from "./format.js";
+import { clipped, day, oneLine, time } from "./format.js";
 import { markBadges } from "./marks.js";
 import { badge, button, meta } from "./parts.js";
 import { here, link, refresh } from "./place.js";
@@ -11,7 +11,7 @@ import { here, link, refresh } from "./place.js";
 export const memoryLink = (id) => link("memory", { id });
 
 export function memoryCard(memory, actions = memoryActions(memory), box = null) {
-  const text = h("a.text", { href: memoryLink(memory.id) }, oneLine(memory.text, 600));
+  const text = h("a.text", { href: memoryLink(memory.id) }, clipped(memory.text, 600));
   const row = { "data-row": memory.id, "data-status": memory.status, tabindex: -1 };
   return h("li.memory", row, box, text, h("footer", memoryMeta(memory), h("div.actions", actions)));
 }

@@ -2,7 +2,7 @@
 
 import { get, own } from "./api.js";
 import { h } from "./dom.js";
-import { counted, number, oneLine, time } from "./format.js";
+import { clipped, counted, number, oneLine, time } from "./format.js";
 import { addMarks, guardPatterns, markBadges } from "./marks.js";
 import { memoryCard, memoryLink } from "./memory-card.js";
 import { badge, empty, growing, icon, later, meta, prose, section, tile } from "./parts.js";
@@ -32,7 +32,7 @@ export async function overview() {
   await Promise.all([addMarks(memories), addMarks(sessions, "sessions")]);
   const notice = (page, text) => h("a.notice", { href: link(page) }, icon(page), text);
   const staleLink = link("memories", { stale: 1 });
-  const card = (memory) => memoryCard(memory);
+  const card = (memory) => memoryCard(memory, []);
   return [
     h(
       "div.tiles",
@@ -42,12 +42,21 @@ export async function overview() {
     ),
     held.runs.length > 0 && notice("dreams", "A dream run waits for your review."),
     conflicts.length > 0 && notice("conflicts", "Some memories may contradict each other."),
-    part("Waiting for review", waiting.items, suggestionRow, link("review")),
-    part("Learned", learned.memories, card, link("memories")),
-    later(habits(project), "Looking for what keeps coming back…"),
-    part("Stale: they name code that is gone", stale.memories, card, staleLink),
-    part("Guards", guards, guardRow),
-    part("Recent sessions", sessions, sessionRow, link("sessions")),
+    h(
+      "div.columns",
+      h(
+        "div",
+        part("Waiting for review", waiting.items, suggestionRow, link("review")),
+        part("Learned", learned.memories, card, link("memories")),
+        part("Stale: they name code that is gone", stale.memories, card, staleLink),
+        part("Guards", guards, guardRow),
+      ),
+      h(
+        "div",
+        later(habits(project), "Looking for what keeps coming back…"),
+        part("Recent sessions", sessions, sessionRow, link("sessions")),
+      ),
+    ),
   ];
 }
 
@@ -113,7 +122,7 @@ function errorRow({ kind, error, failures, sessions, step, at, fix }) {
         "a.learned",
         { href: memoryLink(fix.id) },
         badge("fix", "accent"),
-        h("span", oneLine(fix.text, 240)),
+        h("span.text", clipped(fix.text, 400)),
       ),
   );
 }

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { h } from "./dom.js";
 import { episodeCard } from "./episode-card.js";
 import { forget, hidden } from "./forget.js";
-import { counted } from "./format.js";
+import { counted, titleOf } from "./format.js";
 import { addMarks } from "./marks.js";
 import { memoryLink } from "./memory-card.js";
 import { button, choice, empty, filter, growing, header } from "./parts.js";
@@ -48,7 +48,7 @@ export async function sessionPage() {
   const about = [session && sessionMeta(session), meta(h("code", id))];
   return [
     h("a.back", { href: link("sessions") }, "Sessions"),
-    header(session?.title || "Session", about, button("Forget session", erase)),
+    header(session?.title ? titleOf(session) : "Session", about, button("Forget session", erase)),
     h("div.controls.filters", views, search, end),
     element,
   ];
@@ -63,7 +63,7 @@ async function steps() {
   if (isFiltered && !page.total) return empty("search", "No such step", "Try all steps.");
   await addMarks(page.entries);
   const pages = () => pager({ ...page, size: SIZE, shown: page.entries.length });
-  const count = `${counted(page.total, "step")}. A step's time leads to its place among the others.`;
+  const count = `${counted(page.total, "step")}. Click a step's time to see it among the others.`;
   return [
     isFiltered && h("p.count", count),
     pages(),

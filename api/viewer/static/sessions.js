@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { clientName, counted, moment, time } from "./format.js";
+import { clientName, counted, moment, time, titleOf } from "./format.js";
 import { addMarks, markBadges } from "./marks.js";
 import { badge, empty, header, meta, pager } from "./parts.js";
 import { link, offset, scope } from "./place.js";
@@ -30,11 +30,7 @@ export async function sessionsPage() {
 }
 
 export function sessionRow(session) {
-  const title = h(
-    "a.text",
-    { href: link("session", { id: session.id }) },
-    session.title || session.id,
-  );
+  const title = h("a.text", { href: link("session", { id: session.id }) }, titleOf(session));
   return h("li", { "data-row": session.id, tabindex: -1 }, title, sessionMeta(session));
 }
 

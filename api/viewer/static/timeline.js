@@ -28,7 +28,7 @@ export function timeline(page, wanted, open = false) {
   const rows = items.map((item, index) => {
     const isWanted = Boolean(wanted) && item.id.startsWith(wanted);
     const told = item.occasion === "refusal" ? "refused" : "told";
-    const kind = item.occasion ? told : (item.role ?? item.kind);
+    const kind = item.occasion ? told : isVoiced(item) ? "client" : (item.role ?? item.kind);
     const row = { "data-row": item.id, "data-kind": kind, "aria-current": isWanted && "step" };
     const body = item.occasion
       ? (kind === "refused" ? refusal : delivery)(item)
@@ -40,6 +40,9 @@ export function timeline(page, wanted, open = false) {
   return h("ol.timeline", rows);
 }
 
+/** A client may put its own words, or an agent's, in the user's place. */
+const isVoiced = ({ role, origin }) => role === "user" && origin !== "user";
+
 function step(entry, learned, changes, open) {
   const leave = () => (here().page === "event" ? location.replace(link("search")) : refresh());
   const erase = () => forget("Forget this step?", { ids: [entry.id] }, leave);
@@ -50,15 +53,13 @@ function step(entry, learned, changes, open) {
     // The session's header says where its steps came from.
     ...markBadges({ marks: { amended: entry.marks?.amended } }),
   ];
-  // A client may put its own words, or a recap, in the user's place.
-  const isVoiced =
-    entry.role === "user" && entry.origin !== "user" && badge(`from the ${entry.origin}`);
-  const speaker = meta(
-    h("strong", SPEAKERS[entry.role] ?? KINDS[entry.kind] ?? entry.kind),
-    entry.author,
-    isVoiced,
-    badges,
-  );
+  const name = SPEAKERS[entry.role] ?? KINDS[entry.kind] ?? entry.kind;
+  const speaker = meta(h("strong", name), entry.author, badges);
+  if (isVoiced(entry)) {
+    const from = h("strong", entry.origin === "agent" ? "From an agent" : "From the client");
+    const summary = h("summary", { "data-key": "e" }, from, h("code", oneLine(entry.text)), badges);
+    return h("div.step", h("details.call", { open }, summary, folded("pre", entry.text), actions));
+  }
   const content = entry.tool
     ? call(entry, changes, open, badges, actions)
     : [
@@ -87,7 +88,8 @@ function call({ tool, text }, changes, open, badges, actions) {
     badges,
   );
   const change = ([path, lines]) => [
-    h("a.path", { href: link("file", { path }) }, path),
+    // A path that is not from the checkout's root names no file that can be shown.
+    /^([/~]|\w:)/.test(path) ? h("div.path", path) : h("a.path", { href: link("file", { path }) }, path),
     diff(lines[0] === "@@" ? lines.slice(1) : lines),
   ];
   const content = () => [

@@ -2,7 +2,7 @@
 
 import { own, post } from "./api.js";
 import { h } from "./dom.js";
-import { clientName, counted, shortId, time } from "./format.js";
+import { clientName, counted, time } from "./format.js";
 import { afterPause, badge, diff, empty, header, icon, meta, pager, results } from "./parts.js";
 import { here, link, offset, scope } from "./place.js";
 
@@ -83,7 +83,7 @@ function answerCard(answer) {
     "article.card.answer",
     { "data-row": step + commit, tabindex: -1 },
     stepLink(answer.request_step ?? step, answer.request ?? "No request was recorded"),
-    answer.reason && h("p", "Reason: ", stepLink(answer.reason_step, answer.reason)),
+    answer.reason && h("div.reason", meta("The reason given"), stepLink(answer.reason_step, answer.reason)),
     commit &&
       h(
         "p",
@@ -98,7 +98,7 @@ function answerCard(answer) {
       time(answer.at),
       clientName(answer.agent),
       answer.author && `for ${answer.author}`,
-      h("a", { href: link("event", { id: step }) }, session ? `session ${shortId(session)}` : "the step"),
+      h("a", { href: link("event", { id: step }) }, session ? "In its session" : "The step"),
     ),
   );
 }

@@ -25,7 +25,16 @@ def test_only_a_signed_in_browser_may_call(web):
         for secret, status in ((TOKEN, 403), ("wrong", 401)):
             headers = {"Authorization": f"Bearer {secret}"}
             assert web.request(route.method, route.name, headers=headers).status_code == status
-        assert web.request(route.method, route.name).status_code == 400
+        admitted = 200 if route.name == "sync_status" else 400  # the others need arguments
+        assert web.request(route.method, route.name).status_code == admitted
+
+
+def test_a_ticket_or_no_secret_is_no_key(web, home):
+    ticket = Access(home, TOKEN).new_ticket()
+    del web.headers["Authorization"]
+    for route in ROUTES:
+        for headers in ({}, {"Authorization": f"Bearer {ticket}"}):
+            assert web.request(route.method, route.name, headers=headers).status_code == 401
 
 
 def test_only_the_checkouts_own_files_are_shown(web, memory, tmp_path):
@@ -52,6 +61,11 @@ def test_only_the_checkouts_own_files_are_shown(web, memory, tmp_path):
     assert [read(path).status_code for path in outside] == [400] * len(outside)
     assert [read(path).status_code for path in (".env", "alias", ".git/config", "*")] == [404] * 4
     assert read("cart.py", project="blog").status_code == 404
+    for elsewhere in (tmp_path, repository(tmp_path / "unknown")):
+        (elsewhere / "outside").write_text("a")
+        asked = {"path": "outside", "folder": str(elsewhere)}
+        assert web.get("file_page", params=asked).status_code == 404
+        assert web.get("file_list", params={"folder": str(elsewhere)}).json()["total"] == 0
 
 
 @pytest.mark.parametrize("verb", ["accept", "dismiss", "correct"])
