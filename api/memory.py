@@ -154,7 +154,7 @@ class Memory:
     review_page = _method(lambda: operations.review.review_page)
     decide = _method(lambda: operations.review.decide)
     take_back = _method(lambda: operations.review.take_back)
-    checkout_of = _method(lambda: operations.source_files.checkout_of)
+    promote_in_checkout = _method(lambda: operations.promotion.promote_in_checkout)
     file_list = _method(lambda: operations.source_files.file_list)
     file_page = _method(lambda: operations.source_files.file_page)
     backtest_page = _method(lambda: operations.backtest_page.backtest_page)
@@ -259,7 +259,7 @@ INTERNAL_METHODS = frozenset(
     | {"find_within", "keep_syncing", "suggest_change", "user_asked"}
     | {"default_learner", "learn_plan", "learn_quoted", "learn_when_due"}
     | {"review_page", "decide", "take_back", "backtest_page", "backtest_totals"}
-    | {"checkout_of", "file_list", "file_page"}
+    | {"marks", "promote_in_checkout", "file_list", "file_page"}
     | {"mark_guards", "record_refusal", "refusal_of"}
     | {"keep_sharing", "check_checkouts", "missing_for_vectors", "model_status", "warm_up"}
 )

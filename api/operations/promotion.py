@@ -10,8 +10,9 @@ from yesterlog.api.home import Home
 from yesterlog.api.operations.arguments import strings
 from yesterlog.api.operations.lessons import accept
 from yesterlog.api.operations.lineage import history
+from yesterlog.api.operations.source_files import checkout_of
 from yesterlog.events.bodies.lessons import REQUEST_TAG
-from yesterlog.events.errors import InvalidInput
+from yesterlog.events.errors import InvalidInput, NotFound
 from yesterlog.events.repository import git
 from yesterlog.projections.ledger.records import MemoryRecord
 
@@ -56,6 +57,18 @@ def promote(
     lines = (before.splitlines(), after.splitlines())
     diff = "\n".join(difflib.unified_diff(*lines, str(path), str(path), lineterm=""))
     return Promotion(path=str(path), written=tuple(written), diff=diff)
+
+
+def promote_in_checkout(home: Home, ids: Iterable[str], *, dry_run: bool = False) -> Promotion:
+    """`promote`, in the checkout that this home knows for the lessons' own project."""
+    chosen = strings("ids", ids)
+    projects = {_lesson(home, id)[0].project for id in chosen}
+    folders = {checkout_of(home, project=project) for project in projects}
+    if len(folders) != 1:
+        raise InvalidInput("choose lessons of one project")
+    if (folder := folders.pop()) is None:
+        raise NotFound("no git checkout of this project is known; run `yesterlog promote` in one")
+    return promote(home, chosen, folder=folder, dry_run=dry_run)
 
 
 def _lesson(home: Home, id: str) -> tuple[MemoryRecord, list[MemoryRecord]]:

@@ -63,8 +63,7 @@ class Site:
         """Whether a request that lacks the token may go on."""
         if path in self._files:
             return method in ("GET", "HEAD")
-        is_call = path.startswith(("/v1/", _CALLS))
-        return path == _SIGN_IN or (is_call and self._access.is_key(secret))
+        return path == _SIGN_IN or (path.startswith(_CALLS) and self._access.is_key(secret))
 
     def _for_browsers(self, endpoint: Endpoint) -> Endpoint:
         async def checked(request: Request) -> Response:

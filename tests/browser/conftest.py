@@ -14,17 +14,22 @@ TOKEN = "made-up-token"
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with chromium() as browser:
         yield browser
 
 
 @pytest.fixture
-def page(browser):
+def zone():
+    return READER["timezone_id"]
+
+
+@pytest.fixture
+def page(browser, zone):
     """Fails the test on an error in a script, or on a breach of the content policy."""
     errors = []
-    with browser.new_context(**READER) as context:
+    with browser.new_context(**READER | {"timezone_id": zone}) as context:
         context.on("weberror", lambda error: errors.append(error.error))
         context.on("console", lambda line: "Policy" in line.text and errors.append(line.text))
         yield context.new_page()

@@ -35,6 +35,30 @@ def test_a_guard_shows_on_its_rule_and_its_refusal_in_the_session(memory, visit)
     expect(main.locator(".episode")).to_contain_text("Publish the branch")
 
 
+def test_a_memory_says_whether_it_had_to_be_said_again(memory, visit, page):
+    words = "Remember that prices are in cents."
+    memory.record([step(words, session="first", at=day(0))])
+    memory.catch_up()
+    (rule,) = memory.memories(project="shop")
+    expect(visit(f"memory?id={rule.id}")).to_contain_text("Not delivered yet")
+    for number, session in enumerate(("second", "third"), 1):
+        with Memory.open(memory.home, clock=lambda number=number: day(2 * number)) as then:
+            then.record_delivery(then.resume(project="shop", session=session))
+        memory.record([step(words, session=session, at=day(2 * number + 1))])
+    memory.catch_up()
+    memory.dream(project="shop")
+    failing = page.locator("section", has_text="you still had to say it")
+    card = visit("memories").locator(".memory")
+    for part in ("keeps failing", "delivered 2 times", "said again in 2 sessions"):
+        expect(card).to_contain_text(part)
+    visit("search")
+    failing.get_by_role("link", name="prices are in cents").click()
+    record = page.locator("section", has_text="Did it help?")
+    expect(record).to_contain_text("promote it or guard it")
+    record.get_by_role("link", name="third").click()
+    expect(page.locator("h1")).to_have_text(words)
+
+
 def test_amended_and_abandoned_steps_and_a_clients_words_are_told_apart(memory, visit):
     texts = ("Kept.", "Rewound.", "Boilerplate.")
     _, rewound, voiced = memory.record([step(text, at=day(n)) for n, text in enumerate(texts)])

@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import datetime, timedelta
 from urllib.parse import urlencode
 
 import pytest
@@ -99,6 +100,28 @@ def test_memory_as_of_a_date_and_its_lineage(home, visit, page):
     expect(main.locator("[aria-current=step]")).to_contain_text("Told at the start")
 
 
+def test_a_hit_shows_the_passage_that_matched(memory, visit):
+    filler = "".join(f"## Part {number}\n\nNothing to see.\n\n" for number in range(60))
+    reply = f"{filler}The courier bills by volumetric weight.\n\n{filler}"
+    memory.record([step(reply, role="assistant")])
+    hit = visit("search?q=volumetric").locator(".hit > .text")
+    expect(hit.locator("mark")).to_be_in_viewport()
+    expect(hit).to_contain_text("The courier bills by volumetric weight.")
+    assert len(hit.inner_text()) < 500
+
+
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati"])
+def test_a_date_means_what_it_does_on_the_command_line(cli, memory, visit):
+    midnight = datetime(2026, 3, 3).astimezone()
+    for text, minutes in (("Kiwis ship by air.", -1), ("Kiwis need cooling.", 1)):
+        memory.remember(text, project="shop", at=midnight + timedelta(minutes=minutes))
+    printed = cli("memories", "--project", "shop", "--as-of", "2026-03-02").out
+    assert ("by air" in printed, "cooling" in printed) == (True, False)
+    for place in ("memories?", "search?q=kiwis&"):
+        texts = visit(f"{place}date=2026-03-02").locator(".list > li > .text")
+        expect(texts).to_have_text(["Kiwis ship by air."])
+
+
 def test_what_was_true_differs_from_what_was_known(memory, visit):
     memory.remember("Prices are in cents.", project="shop", at=day(0))
     main = visit("memories?date=2026-03-02")
@@ -147,7 +170,7 @@ def test_code_commands_and_guards_stay_text(memory, tmp_path, visit):
         work.write(session, name, f"banner_of_{session} = {MARKUP}\n")
         work.say(session, f"ValueError: bad {MARKUP}", "tool", tool=failed)
     commit = work.commit(MARKUP)
-    rule = memory.remember(f"Never write {MARKUP}", project=work.folder)
+    rule = memory.remember(f"Never write `{MARKUP}`", project=work.folder)
     memory.guard(rule, command=MARKUP)
     project = memory.projects()[0].name
     call = Tool(name="Bash", input={"command": MARKUP})
@@ -156,7 +179,8 @@ def test_code_commands_and_guards_stay_text(memory, tmp_path, visit):
     for place, part, words in [
         ("search", "section:has-text('You keep asking')", "<img src=x"),
         ("search", "section:has-text('Errors that keep')", "<img src=x"),
-        ("search", "section:has-text('Guards') code", MARKUP),
+        ("search", "section:has-text('Guards') .meta code", MARKUP),
+        ("memories", ".memory > .text code", MARKUP),
         ("session?id=s2", ".outcome", name),
         ("session?id=s2&view=changes", ".diff", MARKUP),
         ("session?id=s2&view=steps", "[data-kind=refused]", MARKUP),
@@ -223,7 +247,7 @@ def test_an_empty_home_and_a_wrong_link_say_what_to_do(visit, page):
         expect(page.locator(".empty h2")).to_contain_text(words)
         page.keyboard.press("Escape")
     expect(visit("memory?id=missing")).to_contain_text("no event has the id")
-    expect(visit("memories?date=soon")).to_contain_text("is not a date")
+    expect(visit("memories?date=soon")).to_contain_text("'soon'")
     expect(visit("nowhere")).to_contain_text("No such page")
 
 

@@ -73,10 +73,10 @@ def test_suggestions_are_worked_through_from_the_keyboard(memory, visit, page):
 
 def test_promoting_shows_the_diff_before_it_writes(memory, tmp_path, visit, page):
     folder = repository(tmp_path / "shop")
-    memory.remember("Prices are in cents.", project=folder)
-    visit("memories")
-    for key in "jm":
-        page.keyboard.press(key)
+    id = memory.remember("Prices are in cents.", project=folder)
+    memory.remember("Posts are in Markdown.", project=repository(tmp_path / "blog"))
+    visit(f"memory?id={id}")  # with no project, the link opens the one that was last written
+    page.keyboard.press("m")
     expect(page.get_by_role("dialog").locator(".diff")).to_contain_text("+- Prices are in cents.")
     assert not (folder / "AGENTS.md").exists()
     page.keyboard.press("Control+Enter")
@@ -101,3 +101,14 @@ def test_filtered_memories_are_retracted_together_and_brought_back(memory, visit
     press(page.locator("#toast"), "Undo")
     expect(texts).to_have_text(["Two.", "Three."])
     expect(main.locator(".memory").first).to_contain_text("pinned")
+
+
+def test_memories_are_filtered_by_origin_and_by_file(memory, visit, page):
+    memory.remember("Round once.", project="shop", paths=["billing/*.py"])
+    memory.remember("The rates are in `billing/tax.py`.", project="shop", origin="agent")
+    memory.remember("Deploy on Tuesdays.", project="shop")
+    texts = visit("memories").locator(".memory > .text")
+    page.get_by_label("About a file").fill("billing/tax.py")
+    expect(texts).to_have_text(["The rates are in billing/tax.py.", "Round once."])
+    page.get_by_label("Origin").select_option("user")
+    expect(texts).to_have_text(["Round once."])

@@ -69,7 +69,7 @@ def test_a_forget_that_is_under_way_says_that_it_cannot_be_stopped(memory, visit
     dialog, held = page.get_by_role("dialog"), []
     press(visit("memories"), "Forget")
     expect(dialog).to_contain_text("1 event would go")
-    page.route("**/v1/forget", lambda route: held.append(route))
+    page.route("**/calls/forget", lambda route: held.append(route))
     press(dialog, "Forget for good")
     expect(dialog).to_contain_text("cannot be stopped")
     expect(dialog.get_by_role("button", name="Cancel")).to_be_disabled()

@@ -1,9 +1,9 @@
-// The daemon's HTTP API. The key is in localStorage because a cookie would also be sent to
+// Calls to the daemon. The key is in localStorage because a cookie would also be sent to
 // every other port of this machine.
 
 const KEY = "yesterlog.key";
 
-export class Refusal extends Error {
+class Refusal extends Error {
   /** A status of 0 means that nothing answered. */
   constructor(status, message) {
     super(message);
@@ -11,17 +11,13 @@ export class Refusal extends Error {
   }
 }
 
-function calls(base) {
-  return {
-    get: (route, fields = {}) => send(`${base}/${route}?${new URLSearchParams(given(fields))}`),
-    post: (route, fields) =>
-      send(`${base}/${route}`, { method: "POST", body: JSON.stringify(given(fields)) }),
-  };
+export function get(route, fields = {}) {
+  return send(`/viewer/calls/${route}?${new URLSearchParams(given(fields))}`);
 }
 
-export const { get, post } = calls("/v1");
-/** The routes that only the viewer has. */
-export const own = calls("/viewer/calls");
+export function post(route, fields) {
+  return send(`/viewer/calls/${route}`, { method: "POST", body: JSON.stringify(given(fields)) });
+}
 
 /** A used link is no error: the browser may be signed in already, and the next call will tell. */
 export async function signIn(ticket) {

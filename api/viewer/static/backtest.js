@@ -1,11 +1,12 @@
 // What past sessions would have been told, as a timeline.
 
-import { own } from "./api.js";
+import { here, link, offset } from "./address.js";
+import { get } from "./api.js";
 import { h, put } from "./dom.js";
-import { clock, counted, moment, number, oneLine, time } from "./format.js";
-import { badge, button, empty, growing, header, later, meta, pager, section, tile } from "./parts.js";
-import { here, link, offset } from "./place.js";
+import { clock, counted, day, moment, number, oneLine, time } from "./format.js";
 import { OCCASIONS } from "./timeline.js";
+import { badge, button, empty, growing, header, later, meta, pager } from "./widgets.js";
+import { prose, section, tile } from "./widgets.js";
 
 const SIZE = 10;
 // These are much alike from one session to the next, so they are folded.
@@ -20,12 +21,12 @@ export function backtestPage() {
 async function replay() {
   const { project } = here();
   const from = offset();
-  const page = await own.get("backtest_page", { project, limit: SIZE, offset: from });
+  const page = await get("backtest_page", { project, limit: SIZE, offset: from });
   const { result, sessions, total } = page;
   if (!total) return empty("backtest", "No sessions to replay", "`yesterlog import` reads them.");
   const figures = h("div");
   async function whole() {
-    const all = await own.get("backtest_totals", { project });
+    const all = await get("backtest_totals", { project });
     return [h("p.count", `In all ${counted(all.total, "session")}:`), totals(all)];
   }
   const waiting = "Replaying all sessions. A long history takes minutes…";
@@ -69,7 +70,7 @@ function sessionTimeline({ id, title, first_at: began }, { result, causes }) {
     return h(
       "li",
       { "data-row": `${id}:${index}`, "data-kind": one.kind, tabindex: -1 },
-      h("a.when", { href }, time(one.at, clock)),
+      h("a.when", { href }, time(one.at, day(one.at) === day(began) ? clock : moment)),
       h("div.step", one.draw(one, causes[one.step])),
     );
   }
@@ -80,7 +81,7 @@ function sessionTimeline({ id, title, first_at: began }, { result, causes }) {
 }
 
 const lesson = (id, text, reason) =>
-  h("li", h("a.text", { href: link("event", { id }) }, oneLine(text, 300)), reason && meta(reason));
+  h("li", h("a.text", { href: link("event", { id }) }, prose(oneLine(text, 300))), reason && meta(reason));
 
 function delivery({ occasion, text, tokens, items }, cause) {
   const lines = items.map((item) => lesson(item.id, item.text, item.reason));

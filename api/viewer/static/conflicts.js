@@ -1,13 +1,13 @@
 // Memories that may contradict each other.
 
+import { offset, paged, scope } from "./address.js";
 import { get, post } from "./api.js";
-import { decide } from "./decisions.js";
 import { change } from "./dialogs.js";
 import { h } from "./dom.js";
 import { oneLine } from "./format.js";
+import { decide } from "./memory-actions.js";
 import { memoryLink, memoryMeta } from "./memory-card.js";
-import { button, empty, header, pager } from "./parts.js";
-import { offset, paged, scope } from "./place.js";
+import { button, empty, header, pager } from "./widgets.js";
 
 const SIZE = 20;
 

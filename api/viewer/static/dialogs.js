@@ -1,8 +1,8 @@
 // Dialogs, and the line that says how a change went.
 
+import { refresh } from "./address.js";
 import { h, put } from "./dom.js";
-import { button, prose } from "./parts.js";
-import { refresh } from "./place.js";
+import { button, prose } from "./widgets.js";
 
 const TOAST_SECONDS = 6;
 const UNDO_SECONDS = 20;

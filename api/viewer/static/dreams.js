@@ -1,12 +1,12 @@
 // Dream runs, with approve and undo.
 
+import { here, link, offset, refresh } from "./address.js";
 import { get, post } from "./api.js";
 import { change, dialog, toast } from "./dialogs.js";
 import { h } from "./dom.js";
 import { counted, moment, oneLine, time } from "./format.js";
 import { memoryLink } from "./memory-card.js";
-import { badge, button, empty, growing, header, meta, pager } from "./parts.js";
-import { here, link, offset, refresh } from "./place.js";
+import { badge, button, empty, growing, header, meta, pager } from "./widgets.js";
 
 const SIZE = 10;
 const STATUSES = {

@@ -1,9 +1,9 @@
 // One task of a session: what was asked, what was done and how it ended.
 
+import { link } from "./address.js";
 import { h } from "./dom.js";
-import { counted, moment, time } from "./format.js";
-import { badge, growing, meta } from "./parts.js";
-import { link } from "./place.js";
+import { counted, moment, shortId, time } from "./format.js";
+import { badge, growing, meta } from "./widgets.js";
 
 const ENDINGS = {
   merged: ["merged", "accent"],
@@ -24,7 +24,7 @@ export function episodeCard(episode) {
     " ",
     passed ? badge("passed") : badge("failed", "bad"),
   ];
-  const commit = ({ id, subject, step }) => to(step, id && h("code", `${id.slice(0, 10)} `), subject);
+  const commit = ({ id, subject, step }) => to(step, id && h("code", `${shortId(id)} `), subject);
   const said = (text, step) => h("a.text", { href: stepLink(step) }, text);
   const { id, request, conclusion } = episode;
   return h(

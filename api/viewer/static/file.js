@@ -1,12 +1,12 @@
 // A file of the checkout, beside the sessions that shaped it or one of its lines.
 
-import { get, own } from "./api.js";
+import { here, link, note, offset, scope } from "./address.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
 import { number } from "./format.js";
 import { memoryCard } from "./memory-card.js";
-import { button, header, later, pager, results, section } from "./parts.js";
-import { here, link, note, offset, scope } from "./place.js";
 import { answers, why } from "./why.js";
+import { button, header, later, pager, results, section } from "./widgets.js";
 
 const SIZE = 1000;
 const LINE_CHARS = 1000;
@@ -16,7 +16,7 @@ const chosenLine = () => Math.max(0, Number.parseInt(here().line) || 0);
 export async function filePage() {
   const { path, project } = here();
   const from = chosenLine() ? Math.floor((chosenLine() - 1) / SIZE) * SIZE : offset();
-  const file = await own.get("file_page", { path, project, limit: SIZE, offset: from });
+  const file = await get("file_page", { path, project, limit: SIZE, offset: from });
   const { element, update } = results(async () => {
     const line = chosenLine();
     const whole = button("Whole file", () => choose(null), { key: "w", tone: "quiet" });

@@ -1,11 +1,11 @@
 // Forgetting: first what would go, then what was done.
 
+import { refresh, showsPrivate } from "./address.js";
 import { post } from "./api.js";
 import { dialog } from "./dialogs.js";
 import { h, put } from "./dom.js";
 import { counted, oneLine } from "./format.js";
-import { badge, button, empty, prose } from "./parts.js";
-import { refresh, showsPrivate } from "./place.js";
+import { badge, button, empty, prose } from "./widgets.js";
 
 const PAGE = 200;
 const NAMES = {

@@ -15,7 +15,9 @@ const CLIENTS = new Map([
   ["gemini", "Gemini CLI"],
   ["copilot", "Copilot CLI"],
 ]);
+const ORIGINS = { tool: "tool output", yesterlog: "Yesterlog" };
 
+export const fromOrigin = (origin) => `from ${ORIGINS[origin] ?? `the ${origin}`}`;
 export const clientName = (agent) => CLIENTS.get(agent) ?? agent;
 export const day = (at) => DAY.format(new Date(at));
 export const clock = (at) => CLOCK.format(new Date(at));
@@ -23,6 +25,8 @@ export const moment = (at) => `${day(at)}, ${clock(at)}`;
 export const time = (at, shown = day) => h("time", { datetime: at, title: moment(at) }, shown(at));
 export const number = (value) => value.toLocaleString();
 export const shortId = (id) => id.slice(0, 10);
+/** Clients name sessions by UUIDs, of which the start tells enough. */
+export const shortSession = (id) => id.replace(/^([\da-f]{8})-[\da-f-]{27}$/, "$1");
 
 export function counted(count, noun, plural = `${noun}s`) {
   return `${number(count)} ${count === 1 ? noun : plural}`;
@@ -50,12 +54,4 @@ export function titleOf({ title, id }) {
 /** A local date as a date field writes it. */
 export function fieldDate(date) {
   return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-}
-
-/** The last instant of a field's date, in the reader's time zone. */
-export function endOfDay(date) {
-  if (!date) return null;
-  const end = new Date(`${date}T23:59:59.999`);
-  if (Number.isNaN(end.getTime())) throw new Error(`“${date}” is not a date such as 2026-03-02.`);
-  return end.toISOString();
 }

@@ -1,9 +1,9 @@
 // The keyboard. A control with `data-key` is pressed by that key: the focused row's, or the page's.
 
-import { undoLast } from "./decisions.js";
+import { link } from "./address.js";
 import { dialog } from "./dialogs.js";
 import { h } from "./dom.js";
-import { link } from "./place.js";
+import { undoLast } from "./memory-actions.js";
 
 const SHORTCUTS = [
   ["/", "Search, or filter the list"],

@@ -1,10 +1,10 @@
 // A memory's lineage as a picture. Time runs down the middle; each memory has the steps that it
 // came from on its left, and the sessions that were told it on its right.
 
+import { link } from "./address.js";
 import { h, svg } from "./dom.js";
-import { counted, day, oneLine } from "./format.js";
+import { clientName, counted, day, oneLine, shortSession } from "./format.js";
 import { memoryLink } from "./memory-card.js";
-import { link } from "./place.js";
 
 const WIDTH = 900;
 const SOURCES = { title: "Learned from", x: 2, width: 240, height: 72, shape: "a.box" };
@@ -85,8 +85,8 @@ function sessionsOf(record, { deliveries }) {
   const lastBySession = new Map(own.map((told) => [told.session, told]));
   const boxes = [...lastBySession.values()].reverse().map(({ id, agent, at, session }) => ({
     href: link("event", { id }),
-    label: `${agent ?? "an agent"} · ${day(at)}`,
-    text: session ?? "no session",
+    label: `${clientName(agent) ?? "an agent"} · ${day(at)}`,
+    text: session ? shortSession(session) : "no session",
   }));
   return boxes.length ? atMost(boxes, "session") : [{ text: "No session yet" }];
 }

@@ -1,5 +1,6 @@
 // Draws the page that the address names.
 
+import { here, note } from "./address.js";
 import { get, signIn } from "./api.js";
 import { backtestPage } from "./backtest.js";
 import { conflictsPage } from "./conflicts.js";
@@ -9,8 +10,6 @@ import { filePage } from "./file.js";
 import { onClick, onKey } from "./keys.js";
 import { memoriesPage } from "./memories.js";
 import { memoryPage } from "./memory.js";
-import { empty, failure } from "./parts.js";
-import { here, note } from "./place.js";
 import { reviewPage } from "./review.js";
 import { searchPage } from "./search.js";
 import { eventPage, sessionPage } from "./session.js";
@@ -18,6 +17,7 @@ import { sessionsPage } from "./sessions.js";
 import { buildSidebar, drawLag, drawSidebar } from "./sidebar.js";
 import { statusPage } from "./status.js";
 import { whyPage } from "./why.js";
+import { empty, failure } from "./widgets.js";
 
 const PAGES = new Map([
   ["search", searchPage],

@@ -1,9 +1,9 @@
 // What is noted beside an item: where it came from, its amendments, its guard and its track record.
 
-import { own } from "./api.js";
+import { post } from "./api.js";
 import { h } from "./dom.js";
-import { counted } from "./format.js";
-import { badge } from "./parts.js";
+import { counted, oneLine } from "./format.js";
+import { badge } from "./widgets.js";
 
 const AMENDED = {
   origin: "whose words they are",
@@ -15,21 +15,27 @@ const AMENDED = {
 /** Gives each item its `marks`. `kind` is "ids" for events, or "sessions". */
 export async function addMarks(items, kind = "ids") {
   if (!items.length) return;
-  const { marks } = await own.post("marks", { [kind]: items.map(({ id }) => id) });
+  const { marks } = await post("marks", { [kind]: items.map(({ id }) => id) });
   for (const item of items) item.marks = Object.hasOwn(marks, item.id) ? marks[item.id] : {};
 }
 
 export function markBadges({ marks = {} }) {
   const { received, amended = [], guard, track_record: record } = marks;
+  const again = record?.said_again.length;
   const changed = amended.map((field) => AMENDED[field]).join(", ");
   return [
     guard && badge("guarded", "accent"),
     record?.failing && badge("keeps failing", "warn"),
     record?.delivered > 0 && `delivered ${counted(record.delivered, "time")}`,
+    again > 0 && `said again in ${counted(again, "session")}`,
     record?.refused > 0 && `refused ${counted(record.refused, "call")}`,
     changed && badge(`amended: ${changed}`),
     received && badge("from another machine"),
   ];
+}
+
+export function staleBadge({ stale }) {
+  return stale.length > 0 && badge(`stale: ${oneLine(stale.join(", "), 70)}`, "warn");
 }
 
 export function guardPatterns({ command, path }) {

@@ -1,15 +1,15 @@
 // The memories, today or as of a date.
 
+import { here, offset, paged, scope } from "./address.js";
 import { get } from "./api.js";
-import { decide, promote } from "./decisions.js";
 import { h } from "./dom.js";
 import { forget } from "./forget.js";
-import { counted, day, endOfDay, fieldDate } from "./format.js";
+import { counted, fieldDate } from "./format.js";
 import { addMarks } from "./marks.js";
-import { memoryActions, memoryCard } from "./memory-card.js";
-import { afterPause, choice, empty, filter, header, menu, pager, results, tick } from "./parts.js";
-import { here, offset, paged, scope } from "./place.js";
+import { decide, memoryActions, promote } from "./memory-actions.js";
+import { memoryCard } from "./memory-card.js";
 import { selection } from "./selection.js";
+import { afterPause, choice, empty, filter, header, menu, pager, results, tick } from "./widgets.js";
 
 const SIZE = 50;
 const DAY = 86_400_000;
@@ -45,7 +45,7 @@ export async function memoriesPage() {
   let firstAt;
   const { element, update } = results(async () => {
     const { date, known, all } = here();
-    const when = { [known ? "known_at" : "as_of"]: endOfDay(date) };
+    const when = { [known ? "known_at" : "as_of"]: date };
     const asked = { all, limit: SIZE, ...filters(), ...when, ...scope() };
     const load = (offset) => get("memory_page", { offset, ...asked });
     const page = await paged(SIZE, load, (found) => found.memories);
@@ -101,8 +101,7 @@ function timeMachine(firstAt, update) {
 
 function listing({ memories, total }) {
   const { date, known } = here();
-  const then =
-    date && `${known ? "in the log" : "as things stood"} at the end of ${day(endOfDay(date))}`;
+  const then = `${known ? "in the log" : "in effect"} as of ${date}`;
   if (!total && Object.values(filters()).some(Boolean))
     return empty("search", "No memory passes the filters", "Search also finds other wordings.");
   if (!total && date) return empty("memories", "No memories then", `There were none ${then}.`);
@@ -117,7 +116,7 @@ function listing({ memories, total }) {
   const card = (memory) =>
     date ? memoryCard(memory, []) : memoryCard(memory, memoryActions(memory), box(memory));
   return [
-    date ? h("p.count", `${count}, ${then}`) : bar,
+    date ? h("p.count", `${count} ${then}`) : bar,
     h("ul.list", memories.map(card)),
     pager({ offset: offset(), size: SIZE, shown: memories.length, total }),
   ];

@@ -1,15 +1,16 @@
 // One memory's whole life.
 
+import { here, link, showsPrivate } from "./address.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { episodeCard } from "./episode-card.js";
 import { hidden } from "./forget.js";
-import { clientName, counted, moment, oneLine, shortId, time } from "./format.js";
+import { clientName, counted, moment, oneLine, shortId, shortSession, time } from "./format.js";
 import { lineagePicture } from "./lineage.js";
 import { addMarks, guardPatterns } from "./marks.js";
-import { memoryActions, memoryLink, memoryMeta } from "./memory-card.js";
-import { badge, folded, growing, header, icon, later, meta, section } from "./parts.js";
-import { here, link, showsPrivate } from "./place.js";
+import { memoryActions } from "./memory-actions.js";
+import { memoryLink, memoryMeta } from "./memory-card.js";
+import { badge, folded, growing, header, icon, later, meta, prose, section } from "./widgets.js";
 
 const TITLE_CHARS = 240;
 
@@ -24,14 +25,15 @@ export async function memoryPage() {
   }
   await addMarks([memory]);
   const { guard } = memory.marks;
+  const title = prose(oneLine(memory.text, TITLE_CHARS));
   const texts = new Map(history.lineage.map(({ id, text }) => [id, text]));
   const successor = memory.superseded_by ?? memory.merged_into;
   const notice = (id, text) => h("a.notice", { href: memoryLink(id) }, icon("conflicts"), text);
-  const listed = (title, items, draw) =>
-    items.length > 0 && section(title, growing("ol.list", items, draw));
+  const listed = (name, items, draw) =>
+    items.length > 0 && section(name, growing("ol.list", items, draw));
   return [
     back,
-    header(oneLine(memory.text, TITLE_CHARS), memoryMeta(memory), memoryActions(memory, null)),
+    header(title, memoryMeta(memory), memoryActions(memory, null)),
     memory.text.length > TITLE_CHARS && folded("div.text", memory.text),
     successor && notice(successor, `Its place was taken by “${wording(successor, texts)}”`),
     memory.conflicts
@@ -56,22 +58,26 @@ async function itsEpisode({ id }) {
 }
 
 function trackRecord({ delivered, said_again: again, refused, failing }) {
-  if (!delivered && !refused) return false;
+  const session = (id) => h("a", { href: link("session", { id }) }, shortSession(id));
+  const repeated = again.length
+    ? `You still had to say it in ${counted(again.length, "session")}.`
+    : "You have not had to say it again.";
   return section(
     "Did it help?",
     h(
-      "div",
+      "div.card.answer",
       h(
-        "p",
-        `Delivered ${counted(delivered, "time")}. `,
-        `You said it again afterwards in ${counted(again.length, "session")}.`,
+        "div",
+        delivered ? `Delivered ${counted(delivered, "time")}. ${repeated}` : "Not delivered yet.",
         refused > 0 && ` Its guard refused ${counted(refused, "call")}.`,
       ),
-      failing &&
-        h("p", badge("keeps failing", "warn"), " Correct its wording, promote it or guard it."),
+      again.length > 0 && meta(again.map(session)),
+      failing && h("div", "Telling is not enough: correct its wording, promote it or guard it."),
     ),
   );
 }
+
+const inSession = (id) => id && `in session ${shortSession(id)}`;
 
 function wording(id, texts) {
   return oneLine(texts.get(id) || shortId(id), 90);
@@ -101,12 +107,12 @@ function changeRow(change, texts) {
 function sourceRow({ id, text, quote, origin, at, session }) {
   const said = quote ? `“${quote}”` : (text ?? "(not shown)");
   const words = h("a.text", { href: link("event", { id }) }, oneLine(said, 400));
-  const about = meta(badge(origin), time(at, moment), session && `in ${session}`);
+  const about = meta(badge(origin), time(at, moment), inSession(session));
   return h("li", { "data-row": id, tabindex: -1 }, words, about);
 }
 
 function deliveryRow({ id, memory, agent, at, session }, texts) {
   const words = h("a.text", { href: link("event", { id }) }, wording(memory, texts));
-  const about = meta(badge(clientName(agent) ?? "an agent"), time(at, moment), session && `in ${session}`);
+  const about = meta(badge(clientName(agent) ?? "an agent"), time(at, moment), inSession(session));
   return h("li", { "data-row": id, tabindex: -1 }, words, about);
 }

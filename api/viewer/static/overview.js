@@ -1,22 +1,23 @@
 // A project's front page: what was learned, what waits, and what keeps coming back.
 
-import { get, own } from "./api.js";
+import { here, link, scope } from "./address.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
-import { clipped, counted, number, oneLine, time } from "./format.js";
+import { clipped, counted, fromOrigin, number, oneLine, time } from "./format.js";
 import { addMarks, guardPatterns, markBadges } from "./marks.js";
 import { memoryCard, memoryLink } from "./memory-card.js";
-import { badge, empty, growing, icon, later, meta, prose, section, tile } from "./parts.js";
-import { here, link, scope } from "./place.js";
 import { sessionRow } from "./sessions.js";
+import { badge, empty, growing, icon, later, meta, prose, section, tile } from "./widgets.js";
 
 const SHOWN = 4;
+const LOOKED_AT = 40;
 
 export async function overview() {
   const { project } = here();
   const [learned, stale, waiting, { sessions }, held, { conflicts }, guarded] = await Promise.all([
-    get("memory_page", { limit: SHOWN, ...scope() }),
+    get("memory_page", { limit: LOOKED_AT, ...scope() }),
     get("memory_page", { limit: SHOWN, stale: true, ...scope() }),
-    own.get("review_page", { limit: SHOWN, project }),
+    get("review_page", { limit: SHOWN, project }),
     get("sessions", { limit: SHOWN, ...scope() }),
     get("runs", { held: true, limit: 1, project }),
     get("conflicts", { limit: 1, ...scope() }),
@@ -28,7 +29,10 @@ export async function overview() {
     return empty("memories", "No sessions or memories yet", advice);
   }
   const guards = guarded.guards.map((guard) => ({ ...guard, id: guard.memory }));
-  const memories = [...learned.memories, ...stale.memories, ...guards];
+  // Fixes come last, as they also stand beside their errors.
+  const isFix = ({ kind }) => kind === "fix";
+  const newest = learned.memories.toSorted((a, b) => isFix(a) - isFix(b)).slice(0, SHOWN);
+  const memories = [...newest, ...stale.memories, ...guards];
   await Promise.all([addMarks(memories), addMarks(sessions, "sessions")]);
   const notice = (page, text) => h("a.notice", { href: link(page) }, icon(page), text);
   const staleLink = link("memories", { stale: 1 });
@@ -36,7 +40,7 @@ export async function overview() {
   return [
     h(
       "div.tiles",
-      tile(number(learned.total), "memories in effect", link("memories")),
+      tile(number(learned.total), `${learned.total === 1 ? "memory" : "memories"} in effect`, link("memories")),
       tile(number(waiting.total), "waiting for review", link("review")),
       tile(number(stale.total), "gone stale", staleLink),
     ),
@@ -46,23 +50,24 @@ export async function overview() {
       "div.columns",
       h(
         "div",
-        part("Waiting for review", waiting.items, suggestionRow, link("review")),
-        part("Learned", learned.memories, card, link("memories")),
-        part("Stale: they name code that is gone", stale.memories, card, staleLink),
+        part("Waiting for review", waiting.items, suggestionRow, all(link("review"))),
+        part("Learned", newest, card, all(link("memories"))),
+        part("Stale: they name code that is gone", stale.memories, card, all(staleLink)),
         part("Guards", guards, guardRow),
       ),
       h(
         "div",
         later(habits(project), "Looking for what keeps coming back…"),
-        part("Recent sessions", sessions, sessionRow, link("sessions")),
+        part("Recent sessions", sessions, sessionRow, all(link("sessions"))),
       ),
     ),
   ];
 }
 
-function part(title, items, draw, href = null) {
-  const all = href && h("a.all", { href }, "All");
-  return items.length > 0 && section([title, all], growing("ul.list", items, draw, SHOWN));
+const all = (href) => h("a.all", { href }, "All");
+
+function part(title, items, draw, aside = null) {
+  return items.length > 0 && section([title, aside], growing("ul.list", items, draw, SHOWN));
 }
 
 /** One after the other, as each reads much of the history and hooks share the daemon. */
@@ -71,11 +76,11 @@ async function habits(project) {
   const { requests } = await get("repeated_requests", { project });
   const { errors } = await get("recurring_errors", { project });
   const { commands } = await get("project_commands", { project });
+  const advice = meta(h("span", prose("`yesterlog learn` makes lessons")));
   const failing = records.filter((record) => record.failing);
   return [
     part("Told, and you still had to say it", failing, failingRow),
-    part("You keep asking for", requests, requestRow),
-    requests.length > 0 && h("p.note", prose("`yesterlog learn` turns these into lessons.")),
+    part("You keep asking for", requests, requestRow, advice),
     part("Errors that keep coming back", errors, errorRow),
     part("Commands that sessions rely on", commands, commandRow),
   ];
@@ -85,22 +90,19 @@ const row = (key, ...content) => h("li", { "data-row": key, tabindex: -1 }, cont
 const toStep = (selector, id, text) => h(selector, { href: link("event", { id }) }, text);
 
 function suggestionRow({ suggestion: { id, text, kind, origin, at } }) {
-  const words = h("a.text", { href: link("review") }, oneLine(text, 300));
-  return row(id, words, meta(badge(kind), time(at), `from the ${origin}`));
+  const words = h("a.text", { href: link("review") }, prose(oneLine(text, 300)));
+  return row(id, words, meta(badge(kind), time(at), fromOrigin(origin)));
 }
 
 function guardRow(guard) {
-  const rule = h("a.text", { href: memoryLink(guard.id) }, oneLine(guard.text, 300));
+  const rule = h("a.text", { href: memoryLink(guard.id) }, prose(oneLine(guard.text, 300)));
   const marks = { ...guard.marks, guard: null };
   return row(`guard:${guard.id}`, rule, meta(guardPatterns(guard), markBadges({ marks })));
 }
 
-function failingRow({ id, text, delivered, said_again: again }) {
-  return row(
-    `failing:${id}`,
-    h("a.text", { href: memoryLink(id) }, oneLine(text, 300)),
-    meta(`delivered ${counted(delivered, "time")}`, `said again in ${again.length} sessions`),
-  );
+function failingRow(record) {
+  const rule = h("a.text", { href: memoryLink(record.id) }, prose(oneLine(record.text, 300)));
+  return row(`failing:${record.id}`, rule, meta(markBadges({ marks: { track_record: record } })));
 }
 
 function requestRow({ text, sessions, steps, at }) {
@@ -122,7 +124,7 @@ function errorRow({ kind, error, failures, sessions, step, at, fix }) {
         "a.learned",
         { href: memoryLink(fix.id) },
         badge("fix", "accent"),
-        h("span.text", clipped(fix.text, 400)),
+        h("span.text", prose(clipped(fix.text, 400))),
       ),
   );
 }

@@ -1,13 +1,13 @@
 // The suggestions that wait, each with the words that it rests on.
 
-import { own } from "./api.js";
-import { correct, decide, guard, promote } from "./decisions.js";
+import { here, link, offset, paged } from "./address.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
-import { counted, oneLine, time } from "./format.js";
+import { counted, fromOrigin, oneLine, time } from "./format.js";
+import { correct, decide, guard, promote } from "./memory-actions.js";
 import { memoryLink } from "./memory-card.js";
-import { badge, button, empty, growing, header, meta, pager } from "./parts.js";
-import { here, link, offset, paged } from "./place.js";
 import { selection } from "./selection.js";
+import { badge, button, empty, growing, header, meta, pager, prose } from "./widgets.js";
 
 const SIZE = 20;
 const QUOTES = 2;
@@ -19,7 +19,7 @@ const IN_BULK = [
 ];
 
 export async function reviewPage() {
-  const load = (offset) => own.get("review_page", { project: here().project, limit: SIZE, offset });
+  const load = (offset) => get("review_page", { project: here().project, limit: SIZE, offset });
   const { items, total } = await paged(SIZE, load, (page) => page.items);
   const about = "No agent is told a suggestion until you accept it. A dismissed one stays away.";
   const top = header("Review", about);
@@ -50,10 +50,10 @@ function card({ suggestion, quotes, replaces }, box, isFirst) {
     "article.card.suggestion",
     { "data-row": id, tabindex: -1, "data-focus": isFirst },
     box(memory),
-    h("a.text", { href: memoryLink(id) }, suggestion.text),
+    h("a.text", { href: memoryLink(id) }, prose(suggestion.text)),
     meta(
       badge(kind),
-      `from the ${suggestion.origin}`,
+      fromOrigin(suggestion.origin),
       sessions.length > 1 && `in ${sessions.length} sessions`,
       paths.length > 0 && `for ${oneLine(paths.join(", "), 90)}`,
       situation && `when: ${oneLine(situation.name, 70)}`,

@@ -1,16 +1,16 @@
 // Search with its explanation and, before anything is asked, an overview.
 
+import { here, link, offset, scope } from "./address.js";
 import { post } from "./api.js";
 import { h } from "./dom.js";
 import { forget } from "./forget.js";
-import { clientName, counted, endOfDay, moment, number, oneLine, time } from "./format.js";
-import { addMarks, markBadges } from "./marks.js";
+import { clientName, counted, fromOrigin, moment, number, oneLine, time } from "./format.js";
+import { addMarks, markBadges, staleBadge } from "./marks.js";
 import { memoryLink } from "./memory-card.js";
 import { overview } from "./overview.js";
-import { afterPause, badge, button, choice, empty, facts, icon, meta } from "./parts.js";
-import { pager, prose, results } from "./parts.js";
-import { here, link, offset, scope } from "./place.js";
 import { explained } from "./scores.js";
+import { afterPause, badge, button, choice, empty, facts, icon, meta } from "./widgets.js";
+import { pager, prose, results, tick } from "./widgets.js";
 
 const SIZE = 20;
 const KINDS = [
@@ -20,7 +20,8 @@ const KINDS = [
   ["assistant", "Replies"],
   ["tool", "Tools"],
 ];
-const SHOWN_CHARACTERS = 700;
+const ROLES = { user: "prompt", assistant: "reply", tool: "tool" };
+const SHOWN_CHARACTERS = 420;
 const PLANS = {
   open: "Open question",
   identifier: "Identifier",
@@ -48,12 +49,6 @@ export async function searchPage() {
     "As of",
     h("input", { type: "date", value: here().date, onchange }),
   );
-  const widen = ({ target }) => update({ everywhere: target.checked && "1" });
-  const box = h("input", {
-    type: "checkbox",
-    checked: Boolean(here().everywhere),
-    onchange: widen,
-  });
   await update();
   return [
     h("h1.unseen", "Search"),
@@ -61,8 +56,7 @@ export async function searchPage() {
     h(
       "div.controls",
       choice("Kind", "kind", KINDS, update),
-      h("label.field.last", box, "All projects"),
-      date,
+      h("div.together", tick("All projects", "everywhere", update), date),
     ),
     element,
   ];
@@ -73,7 +67,7 @@ async function answer() {
   const from = offset();
   const filters = {
     kinds: kind && [kind],
-    as_of: endOfDay(date),
+    as_of: date,
     all_projects: Boolean(everywhere),
     ...scope(),
   };
@@ -118,12 +112,12 @@ function plan({ explanation, confidence }) {
   );
 }
 
-function matchedPart({ text, match_start }) {
-  const characters = [...text];
-  const start = Math.max(Math.min(match_start, characters.length - SHOWN_CHARACTERS), 0);
-  const end = start + SHOWN_CHARACTERS;
-  const shown = characters.slice(start, end).join("");
-  return `${start ? "…" : ""}${shown}${end < characters.length ? "…" : ""}`;
+/** Output keeps its lines. Prose is run together, as its layout would push the match away. */
+function matchedPart({ text, role, match_start: start }) {
+  const rest = [...text].slice(start).join("");
+  const tight = role === "tool" ? rest.replace(/\n\s*\n/g, "\n") : rest.replace(/\s+/g, " ");
+  const shown = tight.trim().slice(0, SHOWN_CHARACTERS);
+  return `${start ? "…" : ""}${shown}${shown.length < tight.trim().length ? "…" : ""}`;
 }
 
 function hitRow(hit, terms) {
@@ -136,15 +130,15 @@ function hitRow(hit, terms) {
     "li.hit",
     { "data-row": hit.id, tabindex: -1 },
     meta(
-      isMemory ? badge(`memory · ${hit.memory_kind}`, "accent") : badge(hit.role),
+      isMemory ? badge(`memory · ${hit.memory_kind}`, "accent") : badge(ROLES[hit.role] ?? hit.kind),
       hit.failed && badge("failed", "bad"),
       hit.tags.includes("abandoned") && badge("abandoned", "warn"),
       hit.privacy !== "open" && badge(hit.privacy, "bad"),
       hit.superseded_by && warning(hit.superseded_by, "superseded"),
-      hit.stale.length > 0 && badge(`stale: ${oneLine(hit.stale.join(", "), 70)}`, "warn"),
+      staleBadge(hit),
       hit.conflicts_with.map((id) => warning(id, "in conflict")),
       time(hit.at),
-      isMemory && `from the ${hit.origin}`,
+      isMemory && fromOrigin(hit.origin),
       project,
       hit.author,
       clientName(hit.agent),

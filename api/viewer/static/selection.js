@@ -1,7 +1,7 @@
 // The rows of a list that are ticked, and the bar that acts on all of them at once.
 
 import { h, put } from "./dom.js";
-import { button } from "./parts.js";
+import { button } from "./widgets.js";
 
 /** `actions` are [label, key, function of the chosen items]. Their keys go before a row's own, so
  * `bar` belongs above the list. `box` gives an item its checkbox. */

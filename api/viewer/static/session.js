@@ -1,17 +1,16 @@
 // One session: its episodes, or its steps with a search and filters.
 
+import { here, link, offset, scope, showsPrivate } from "./address.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { episodeCard } from "./episode-card.js";
 import { forget, hidden } from "./forget.js";
 import { counted, titleOf } from "./format.js";
 import { addMarks } from "./marks.js";
-import { memoryLink } from "./memory-card.js";
-import { button, choice, empty, filter, growing, header } from "./parts.js";
-import { meta, pager, results } from "./parts.js";
-import { here, link, offset, scope, showsPrivate } from "./place.js";
 import { sessionMeta } from "./sessions.js";
 import { timeline } from "./timeline.js";
+import { button, choice, empty, filter, growing, header } from "./widgets.js";
+import { meta, pager, results } from "./widgets.js";
 
 const SIZE = 100;
 const VIEWS = [
@@ -60,7 +59,10 @@ async function steps() {
   const place = { limit: SIZE, offset: offset(), around: step };
   const page = await get("session_page", { session: id, only, match: q, ...place, ...scope() });
   const isFiltered = Boolean(only || q?.trim());
-  if (isFiltered && !page.total) return empty("search", "No such step", "Try all steps.");
+  if (isFiltered && !page.total) {
+    const advice = q?.trim() ? "None has that text." : "This session has none.";
+    return empty("search", `No ${only || "steps"} found`, advice);
+  }
   await addMarks(page.entries);
   const pages = () => pager({ ...page, size: SIZE, shown: page.entries.length });
   const count = `${counted(page.total, "step")}. Click a step's time to see it among the others.`;
@@ -84,7 +86,7 @@ export async function eventPage() {
   const { id, kind, project, session } = entry;
   if (here().id !== asked) return null; // the reader has gone on meanwhile
   if (kind === "erased") return header("Forgotten", "This event's text was erased.");
-  if (kind === "memory") return location.replace(memoryLink(id));
+  if (kind === "memory") return location.replace(link("memory", { id, project }));
   if (entry.privacy !== "open" && !showsPrivate()) return hidden("step", entry);
   if (kind === "dream.completed") return location.replace(link("dreams", { id, project }));
   const place = { id: session, view: "steps", step: id, project };

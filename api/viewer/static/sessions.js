@@ -1,11 +1,11 @@
 // The list of sessions.
 
+import { link, offset, scope } from "./address.js";
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { clientName, counted, moment, time, titleOf } from "./format.js";
 import { addMarks, markBadges } from "./marks.js";
-import { badge, empty, header, meta, pager } from "./parts.js";
-import { link, offset, scope } from "./place.js";
+import { badge, empty, header, meta, pager } from "./widgets.js";
 
 const SIZE = 50;
 
@@ -30,7 +30,8 @@ export async function sessionsPage() {
 }
 
 export function sessionRow(session) {
-  const title = h("a.text", { href: link("session", { id: session.id }) }, titleOf(session));
+  const href = link("session", { id: session.id });
+  const title = h("a.text.one-line", { href }, titleOf(session));
   return h("li", { "data-row": session.id, tabindex: -1 }, title, sessionMeta(session));
 }
 

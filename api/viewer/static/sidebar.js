@@ -1,11 +1,11 @@
 // The project switcher, the pages, the lag and the reader's preferences.
 
+import { here, link, showPrivate, showsPrivate } from "./address.js";
 import { get } from "./api.js";
 import { h, put } from "./dom.js";
 import { showShortcuts } from "./keys.js";
-import { button, icon } from "./parts.js";
-import { here, link, showPrivate, showsPrivate } from "./place.js";
 import { health } from "./status.js";
+import { button, icon } from "./widgets.js";
 
 const THEME = "yesterlog.theme";
 const PAGES = {
@@ -75,12 +75,13 @@ function pageLink(page, index) {
   return h("a", { ...state, "data-key": index + 1 }, icon(page), name, key);
 }
 
-/** The end of a remote or a path, unless another project ends alike. */
+/** The last part of a remote or a path, or as much more as tells it from the other projects. */
 function shortName(project, all) {
   const readable = ({ name, folder }) => (name.startsWith("commit:") && folder) || name;
-  const end = (one) => readable(one).split(/[/\\]/).filter(Boolean).slice(-2).join("/");
-  const isShared = all.some((other) => other !== project && end(other) === end(project));
-  return (!isShared && end(project)) || project.name;
+  const end = (one, parts) => readable(one).split(/[/\\]/).filter(Boolean).slice(-parts).join("/");
+  const isOwn = (parts) => all.every((o) => o === project || end(o, parts) !== end(project, parts));
+  const parts = [1, 2].find(isOwn);
+  return (parts && end(project, parts)) || project.name;
 }
 
 export async function drawLag() {

@@ -1,10 +1,10 @@
 // How far each reader of the log has come.
 
-import { get, own } from "./api.js";
+import { link } from "./address.js";
+import { get } from "./api.js";
 import { h } from "./dom.js";
 import { counted, moment, number, shortId } from "./format.js";
-import { badge, facts, header, icon, section } from "./parts.js";
-import { link } from "./place.js";
+import { badge, facts, header, icon, section } from "./widgets.js";
 
 const PURPOSES = {
   lexical: "Search by words",
@@ -33,7 +33,7 @@ export function health(status) {
 }
 
 export async function statusPage() {
-  const [status, { sync }] = await Promise.all([get("status"), own.get("sync_status")]);
+  const [status, { sync }] = await Promise.all([get("status"), get("sync_status")]);
   const { model } = status;
   const readers = readersOf(status);
   const head = h(

@@ -1,12 +1,12 @@
 // A session's steps, with what the agent was told and what was learned.
 
+import { here, link, refresh } from "./address.js";
 import { h, put } from "./dom.js";
 import { forget } from "./forget.js";
 import { clock, counted, day, oneLine, shortId, time } from "./format.js";
 import { markBadges } from "./marks.js";
 import { memoryLink } from "./memory-card.js";
-import { badge, button, diff, folded, meta } from "./parts.js";
-import { here, link, refresh } from "./place.js";
+import { badge, button, diff, folded, meta, prose } from "./widgets.js";
 
 const SPEAKERS = { user: "User", assistant: "Agent", tool: "Tool" };
 const KINDS = { checkpoint: "Checkpoint", "session.compacted": "Recap, after compaction" };
@@ -127,7 +127,7 @@ function written(value) {
 }
 
 function lesson(memory) {
-  const text = h("span", oneLine(memory.text, 300));
+  const text = h("span", prose(oneLine(memory.text, 300)));
   const status = memory.status !== "current" && badge(memory.status, "warn");
   return h("a.learned", { href: memoryLink(memory.id) }, badge("learned", "accent"), text, status);
 }

@@ -1,10 +1,10 @@
 // Why a line, a file or a commit is there.
 
-import { own, post } from "./api.js";
+import { here, link, offset, scope } from "./address.js";
+import { get, post } from "./api.js";
 import { h } from "./dom.js";
-import { clientName, counted, time } from "./format.js";
-import { afterPause, badge, diff, empty, header, icon, meta, pager, results } from "./parts.js";
-import { here, link, offset, scope } from "./place.js";
+import { clientName, counted, shortId, time } from "./format.js";
+import { afterPause, badge, diff, empty, header, icon, meta, pager, results } from "./widgets.js";
 
 const SIZE = 50;
 const EVIDENCE = {
@@ -20,7 +20,7 @@ export async function whyPage() {
     id: "query",
     type: "search",
     value: here().target ?? here().q,
-    placeholder: "Part of a file's name, or src/cart.py:12 or a commit and Enter",
+    placeholder: "Filter the files, or enter src/cart.py:12 or a commit",
     oninput: afterPause(() => here().target === field.value || update({ q: field.value, target: "" })),
     "aria-label": "Line, file or commit",
     "data-focus": true,
@@ -40,7 +40,7 @@ export async function whyPage() {
 
 async function files() {
   const paging = { limit: SIZE, offset: offset() };
-  const { files, total } = await own.get("file_list", { match: here().q, ...paging, ...scope() });
+  const { files, total } = await get("file_list", { match: here().q, ...paging, ...scope() });
   if (!total) {
     const advice = "Give `PATH:LINE`, `PATH:FIRST-LAST`, `PATH` or a commit, and press Enter.";
     return empty("why", "Ask about some code", advice);
@@ -65,7 +65,7 @@ async function asked() {
   return [answers(found), found.kind !== "commit" && open];
 }
 
-export const why = (target) => post("why", { target, limit: 20, ...scope() });
+export const why = (target) => post("why", { target, ...scope() });
 
 export function answers(found) {
   const unknown = empty("why", "Not known", "No recorded session can be tied to this.");
@@ -87,7 +87,7 @@ function answerCard(answer) {
     commit &&
       h(
         "p",
-        h("a", { href: link("why", { target: commit }) }, h("code", commit.slice(0, 10))),
+        h("a", { href: link("why", { target: commit }) }, h("code", shortId(commit))),
         ` ${answer.subject}`,
       ),
     answer.undone.map(attempt),

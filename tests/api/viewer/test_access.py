@@ -11,6 +11,7 @@ from starlette.testclient import TestClient
 from tests.daemons import daemon_of
 from tests.support import files_containing, repository, step
 from yesterlog.api.daemon.app import build_app
+from yesterlog.api.http.routes import ROUTES as API
 from yesterlog.api.ipc.endpoint import endpoint
 from yesterlog.api.viewer.access import FOLDER, KEY_DAYS, TICKET_MINUTES, Access
 from yesterlog.api.viewer.site import STATIC
@@ -61,13 +62,17 @@ def test_no_other_file_is_served(web):
         assert web.get(path, headers=bearing(TOKEN)).status_code == 404
 
 
-def test_a_ticket_buys_one_key_which_opens_only_the_api(web, access, home):
+def test_a_ticket_buys_one_key_which_opens_only_the_viewers_calls(web, access, home):
     ticket = access.new_ticket()
-    assert web.get("/v1/status", headers=bearing(ticket)).status_code == 401
+    assert web.get("/viewer/calls/status", headers=bearing(ticket)).status_code == 401
     key = web.post("/viewer/key", headers=bearing(ticket)).json()["key"]
-    assert web.get("/v1/status", headers=bearing(key)).status_code == 200
-    assert web.get("/v1/status", headers=bearing(key) | {"Origin": "null"}).status_code == 403
-    assert web.post("/mcp", headers=bearing(key)).status_code == 401
+    assert web.get("/viewer/calls/status", headers=bearing(key)).status_code == 200
+    assert (
+        web.get("/viewer/calls/status", headers=bearing(key) | {"Origin": "null"}).status_code
+        == 403
+    )
+    for method, path in [("POST", "/mcp"), *((r.method, r.path) for r in API.values())]:
+        assert web.request(method, path, headers=bearing(key)).status_code == 401
     for refused in (ticket, key, "", "../token"):
         assert web.post("/viewer/key", headers=bearing(refused)).status_code == 401
     assert key not in str(list(home.rglob("*")))

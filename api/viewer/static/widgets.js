@@ -1,8 +1,8 @@
-// The pieces that pages share.
+// The controls, lists and labels that pages share.
 
+import { here, note, refresh, varied } from "./address.js";
 import { h, put, svg } from "./dom.js";
 import { number } from "./format.js";
-import { here, note, refresh, varied } from "./place.js";
 
 const ICONS = {
   search: "M10.5 4a6.5 6.5 0 1 0 0 13a6.5 6.5 0 0 0 0-13M15.5 15.5L20 20",
@@ -48,9 +48,9 @@ export function facts(pairs) {
   );
 }
 
-/** Our own words, with `commands` set as code. */
+/** A text with its `commands` set as code. */
 export function prose(text) {
-  return text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+  return text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, index) => (index % 2 ? h("code", part) : part));
 }
 
 export function empty(picture, title, advice, ...actions) {

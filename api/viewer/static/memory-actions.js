@@ -1,11 +1,13 @@
-// What a user can decide about memories, and taking it back.
+// What a user can do to memories, and taking it back.
 
-import { get, own, post } from "./api.js";
+import { here, link, refresh } from "./address.js";
+import { get, post } from "./api.js";
 import { change, dialog, toast } from "./dialogs.js";
 import { h } from "./dom.js";
+import { forget } from "./forget.js";
 import { counted, oneLine } from "./format.js";
-import { button, diff, prose } from "./parts.js";
-import { here, link, refresh } from "./place.js";
+import { addMarks } from "./marks.js";
+import { button, diff, prose } from "./widgets.js";
 
 const DONE = {
   accept: "Accepted",
@@ -19,12 +21,35 @@ const DONE = {
 // does not reach past it to an older one.
 const undoable = [];
 
+export function memoryActions(memory, tone = "quiet") {
+  const { id, pinned, status } = memory;
+  const isOpen = here().page === "memory";
+  const leave = () => (isOpen ? location.replace(link("memories")) : refresh());
+  const act = (label, key, action) => button(label, action, { key, tone });
+  const verb = (name) => () => decide(name, [memory]);
+  const erase = act("Forget", "f", () => forget("Forget this memory?", { ids: [id] }, leave));
+  const reword = act("Correct", "c", () => correct(memory, isOpen));
+  if (status === "suggested") {
+    return [act("Accept", "a", verb("accept")), reword, act("Dismiss", "d", verb("dismiss")), erase];
+  }
+  if (status !== "current") return [act("Pin to revive", "p", verb("pin")), erase];
+  const isShown = memory.privacy === "open";
+  return [
+    pinned ? act("Unpin", "p", verb("unpin")) : act("Pin", "p", verb("pin")),
+    reword,
+    isShown && memory.project && act("Promote", "m", () => promote([memory])),
+    isShown && act("Guard", "g", () => guard(memory)),
+    act("Retract", "r", verb("retract")),
+    erase,
+  ];
+}
+
 export function decide(verb, memories) {
   return change(() => send(verb, memories));
 }
 
 async function send(verb, memories, text) {
-  const decided = await own.post("decide", { verb, ids: memories.map(({ id }) => id), text });
+  const decided = await post("decide", { verb, ids: memories.map(({ id }) => id), text });
   const { ids, refused, position, changed } = decided;
   const what = memories.length > 1 ? counted(ids.length, "memory", "memories") : quoted(memories[0]);
   const left = refused.length ? ` Left ${refused.length} as they were: ${refused[0]}.` : "";
@@ -50,7 +75,7 @@ export async function undoLast() {
   if (!last) return toast("There is nothing to undo.");
   if (last.advice) return toast(undoable.pop().advice);
   async function work() {
-    await own.post("take_back", { position: last.position, changed: last.changed });
+    await post("take_back", { position: last.position, changed: last.changed });
     undoable.pop();
   }
   await change(work, `Undone: ${last.name}.`);
@@ -78,9 +103,7 @@ export function correct(memory, follow = false) {
 
 export async function promote(memories) {
   try {
-    const { folder } = await own.get("checkout", { project: here().project });
-    if (!folder) throw new Error("No checkout is known here. Run `yesterlog promote` in one.");
-    const asked = { ids: memories.map(({ id }) => id), folder };
+    const asked = { ids: memories.map(({ id }) => id) };
     const { path, written, diff: lines } = await post("promote", { ...asked, dry_run: true });
     if (!written.length) return toast(`${path} has it already.`);
     async function work() {
@@ -102,9 +125,9 @@ export async function guard(memory) {
   const waits = memory.status === "suggested";
   let set, proposed;
   try {
-    const { guards } = await get("guards", { project: here().project });
-    set = guards.find((one) => one.memory === id);
-    proposed = waits ? memory.guard : (await own.get("proposed_guard", { id })).proposed;
+    await addMarks([memory]);
+    set = memory.marks.guard;
+    proposed = waits ? memory.guard : (await get("proposed_guard", { id })).proposed;
   } catch (error) {
     return toast(error.message, "bad");
   }
@@ -117,18 +140,18 @@ export async function guard(memory) {
     const patterns = { command: command.value, path: path.value };
     const isEmpty = !(patterns.command || patterns.path);
     if (isEmpty && !set) throw new Error("Give a pattern, a glob or both.");
-    const accepted = waits && (await own.post("decide", { verb: "accept", ids: [id] }));
+    const accepted = waits && (await post("decide", { verb: "accept", ids: [id] }));
     try {
-      if (!isEmpty) await own.post("guard", { id, ...patterns });
+      if (!isEmpty) await post("guard", { id, ...patterns });
     } catch (error) {
       const { position, changed } = accepted;
-      if (changed?.length) await own.post("take_back", { position, changed });
+      if (changed?.length) await post("take_back", { position, changed });
       throw error;
     }
     // A guard keeps an earlier pattern of a kind that is left out.
     if ((set?.command && !patterns.command) || (set?.path && !patterns.path)) {
-      await own.post("unguard", { id });
-      if (!isEmpty) await own.post("guard", { id, ...patterns });
+      await post("unguard", { id });
+      if (!isEmpty) await post("guard", { id, ...patterns });
     }
     undoable.push({ advice: "A guard is not undone here: change or empty its patterns under Guard." });
     toast(isEmpty ? "Lifted the guard." : "Guarded. Backtest shows what it would have stopped.");
