@@ -124,6 +124,11 @@ def tagged(db: apsw.Connection, tags: Collection[str] | None = None) -> list[tup
     return list(db.execute(f"SELECT position, tag FROM tags WHERE tag {IN_LIST}", (as_list(tags),)))
 
 
+def distinct(values: Ints) -> Ints:
+    """In order. Unless it is asked to count, `unique` first imports NumPy's masked arrays."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def _empty(projects: tuple[int, ...], erasures: int) -> Corpus:
     columns = {name: np.empty(0, _RECORD[name]) for name in RECORD_FIELDS}
     none = np.empty(0, np.int32)
@@ -160,7 +165,7 @@ def _extended(corpus: Corpus, records: NDArray[Any], db: apsw.Connection) -> Cor
         *(corpus.projects, corpus.erasures, columns, thread, before, after, episode),
         *(numbers, lengths),
         mean_length=lengths.sum() / len(thread),
-        authors=corpus.authors | label_names(db, np.unique(fresh["author"]).tolist()),
+        authors=corpus.authors | label_names(db, distinct(fresh["author"]).tolist()),
         frequencies=corpus.frequencies.copy(),
         holders=corpus.holders.copy(),
     )
@@ -169,6 +174,6 @@ def _extended(corpus: Corpus, records: NDArray[Any], db: apsw.Connection) -> Cor
 def _number_threads(fresh: dict[str, NDArray[Any]], numbers: dict[int, int]) -> NDArray[np.int32]:
     threaded = (fresh["session"] > 0) & (fresh["kind"] != KINDS.index("memory"))
     keys = (fresh["project"].astype(np.int64) << 32 | fresh["session"]) * threaded
-    distinct, inverse = np.unique(keys, return_inverse=True)
-    numbered = [key and numbers.setdefault(key, len(numbers) + 1) for key in distinct.tolist()]
+    sessions, inverse = np.unique(keys, return_inverse=True)
+    numbered = [key and numbers.setdefault(key, len(numbers) + 1) for key in sessions.tolist()]
     return np.array(numbered, np.int32)[inverse]

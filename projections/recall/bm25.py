@@ -65,7 +65,7 @@ class Matches:
 
 
 def match(scope: Scope, plan: Plan) -> Matches:
-    authors = _named_authors(scope.corpus, plan)
+    authors = named_authors(scope.corpus, plan)
     names = set(authors.values())
     # Who spoke is a signal of its own. In a text, their name mostly means that they were spoken to.
     terms = [
@@ -176,7 +176,7 @@ def _without_ending(term: str) -> str:
     return term[: max(shortest, len(term) - 2)]
 
 
-def _named_authors(corpus: Corpus, plan: Plan) -> dict[int, str]:
+def named_authors(corpus: Corpus, plan: Plan) -> dict[int, str]:
     """Each author whose name the query holds, with the term that names them."""
     asked = set() if plan.is_long else {term.text for term in plan.terms}
     return {

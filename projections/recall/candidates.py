@@ -1,18 +1,20 @@
 """Asks each projection that the plan needs for candidates, and adds their neighbours."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from yesterlog.events.clock import to_micros
-from yesterlog.projections.lexical.corpus import NOWHERE, Corpus, Floats, Ints, Mask
+from yesterlog.projections.lexical.corpus import NOWHERE, Corpus, Floats, Ints, Mask, distinct
 from yesterlog.projections.lexical.documents import KINDS
 from yesterlog.projections.lexical.terms import terms
-from yesterlog.projections.recall.bm25 import Matches, match, sum_by
+from yesterlog.projections.recall.bm25 import Matches, match, named_authors, sum_by
 from yesterlog.projections.recall.links import linked, one_hop
 from yesterlog.projections.recall.plan import Plan
 from yesterlog.projections.recall.scope import Scope
 from yesterlog.projections.recall.sessions import SessionScores, kinship, score_sessions
+from yesterlog.projections.vector.alongside import alongside
 from yesterlog.projections.vector.search import QueryVector
 
 DEPTH = 100
@@ -41,6 +43,10 @@ class Candidates:
 
 def gather(scope: Scope, plan: Plan, depth: int) -> Candidates:
     corpus = scope.corpus
+    embedding = None
+    if scope.vectors.enabled and plan.kind != "time":
+        text = _without(plan.text, set(named_authors(corpus, plan).values()))
+        embedding = alongside(partial(scope.vectors.query, text))
     matches = match(scope, plan)
     sessions = score_sessions(corpus, matches)
     wants_kin = plan.by_session and not plan.is_long
@@ -65,11 +71,7 @@ def gather(scope: Scope, plan: Plan, depth: int) -> Candidates:
         rows = np.flatnonzero(scope.eligible & in_period(plan, corpus["at"]))
         said = corpus["kind"][rows] != KINDS.index("tool")
         sources["period"] = _best(scope, rows, totals[rows] + 0.1 * said, depth // 2)
-    query = (
-        None
-        if plan.kind == "time"
-        else scope.vectors.query(_without(plan.text, set(matches.authors.values())))
-    )
+    query = embedding.result() if embedding else None
     if query is not None:
         sources["vectors"] = _nearest(scope, query, depth // 2)
     links = linked(scope, plan, depth // 2)
@@ -79,7 +81,7 @@ def gather(scope: Scope, plan: Plan, depth: int) -> Candidates:
     if plan.kind != "identifier":
         sources["neighbours"] = _neighbours(scope, np.concatenate(seeds))
 
-    rows = np.unique(np.concatenate(list(sources.values())))
+    rows = distinct(np.concatenate(list(sources.values())))
     similarity, passage = np.full(len(rows), np.nan), np.zeros(len(rows), np.int64)
     if query is not None:
         positions = corpus["position"][rows]

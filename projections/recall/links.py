@@ -43,6 +43,6 @@ def one_hop(scope: Scope, plan: Plan, best: Ints, size: int) -> dict[int, float]
     for name in list(dict.fromkeys(filter(None, names)))[:_NAMES_FOLLOWED]:
         if (holders := frequency(scope.db, corpus, name)) < graph.HUB:
             rows = postings(scope.db, corpus, name).rows
-            for row in np.setdiff1d(rows[scope.allows(rows)], best).tolist():
+            for row in rows[scope.allows(rows) & ~np.isin(rows, best)].tolist():
                 weights[row] += 1 / (2 + math.log(max(holders - 1, 1)))
     return dict(sorted(weights.items(), key=lambda item: (item[1], item[0]), reverse=True)[:size])

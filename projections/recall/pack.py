@@ -1,6 +1,7 @@
 """Fits hits into a token budget. A text that is too long is cut down to the part that matched."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 
 from yesterlog.projections.lexical.documents import Document
 from yesterlog.projections.lexical.terms import index_text
@@ -82,24 +83,26 @@ def best_start(text: str, size: int, weights: Mapping[str, float], close: range)
     held = [_held(text[start : start + width + min(width, _OVERLAP)], weights) for start in starts]
     bonus = _CLOSE_SHARE * sum(weights.values()) / (min(width * _BLOCKS_SHOWN, len(close)) or 1)
 
+    weigh = cache(partial(_weight, weights=weights))
+
     def worth(first: int) -> tuple[float, float]:
         # The last block is left out: its overlap, and some of its text, may not be shown.
-        stretch = set().union(*held[first : first + _BLOCKS_SHOWN - 1])
+        stretch = frozenset().union(*held[first : first + _BLOCKS_SHOWN - 1])
         middle = held[min(first + 1, len(held) - 1)]
         end = starts[first] + width * _BLOCKS_SHOWN
         meant = len(range(max(starts[first], close.start), min(end, close.stop)))
-        return _weight(stretch, weights) + bonus * meant, _weight(middle, weights)
+        return weigh(stretch) + bonus * meant, weigh(middle)
 
     return _word_start(text, starts[max(range(len(held)), key=worth)])
 
 
-def _held(text: str, weights: Mapping[str, float]) -> set[str]:
+def _held(text: str, weights: Mapping[str, float]) -> frozenset[str]:
     indexed = index_text(text)
-    phrases = {term for term in weights if " " in term and term in indexed}
-    return (weights.keys() & indexed.split()) | phrases
+    phrases = [term for term in weights if " " in term and term in indexed]
+    return frozenset(weights.keys() & indexed.split()).union(phrases)
 
 
-def _weight(terms: set[str], weights: Mapping[str, float]) -> float:
+def _weight(terms: frozenset[str], weights: Mapping[str, float]) -> float:
     return sum(sorted(weights[term] for term in terms))
 
 

@@ -12,7 +12,7 @@ from yesterlog.projections.ledger import queries
 from yesterlog.projections.ledger.branches import BranchView
 from yesterlog.projections.ledger.stale import stale_names
 from yesterlog.projections.ledger.view import View
-from yesterlog.projections.lexical.corpus import Floats, Ints, Mask
+from yesterlog.projections.lexical.corpus import Floats, Ints, Mask, distinct
 from yesterlog.projections.lexical.documents import ORIGINS, document_of
 from yesterlog.projections.recall import browse, pack, rules
 from yesterlog.projections.recall.candidates import (
@@ -128,7 +128,7 @@ class Router:
             places = places[self._worth_reading(ranking.rows)]
             # A user's best statements are read whatever their rank, for the rules to raise.
             said = self.scope.corpus["origin"][ranking.rows[places]] == ORIGINS.index("user")
-            places = np.union1d(places[:pool], places[said][:_STATEMENTS_READ])
+            places = distinct(np.append(places[:pool], places[said][:_STATEMENTS_READ]))
             return rules.without_repeats(self._in_order(plan, self._candidates(ranking, places)))
         places = places[self._places_in_session(ranking.rows) < _READ_PER_SESSION]
         ranked = self._candidates(ranking, places[: 2 * pool])

@@ -5,11 +5,13 @@ import os
 import re
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from yesterlog.events.errors import YesterlogError
+from yesterlog.projections.vector.alongside import alongside
 
 # The length that small sentence models are trained on. Lexical search covers the rest.
 MAX_TOKENS = 128
@@ -36,9 +38,10 @@ class Embedder:
         model, tokenizer_file = _locate(source, download)
         # Or the runtime would keep a device id and report its use to Microsoft.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        tokenizer = alongside(partial(_load_tokenizer, tokenizer_file))
+        fingerprint = alongside(partial(_fingerprint, model, tokenizer_file))
         try:
             import onnxruntime
-            import tokenizers
 
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -46,16 +49,13 @@ class Embedder:
             self._session = onnxruntime.InferenceSession(
                 str(model), options, providers=["CPUExecutionProvider"]
             )
-            tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
-            tokenizer.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
-            tokenizer.padding = None
-            self._tokenizer = tokenizer.compile()
+            self._tokenizer = tokenizer.result()
             self._inputs = [item.name for item in self._session.get_inputs()]
             self.dimensions = len(self.embed("probe"))
         except Exception as error:  # onnxruntime's errors share no narrower base
             reason = str(error).partition("\n")[0]
             raise ModelMissing(f"the embedding model {source} does not load ({reason})") from error
-        self.fingerprint = _fingerprint(model, tokenizer_file)
+        self.fingerprint = fingerprint.result()
 
     def embed(self, text: str) -> NDArray[np.int8]:
         """The text's direction, scaled to fill a byte per dimension.
@@ -74,6 +74,15 @@ class Embedder:
         # sqlite-vec packs bits by the byte.
         vector = np.pad(vector, (0, -len(vector) % 8))
         return np.asarray(np.rint(vector * 127 / (np.abs(vector).max() or 1)), dtype=np.int8)
+
+
+def _load_tokenizer(file: Path) -> Any:
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_file(file)
+    tokenizer.truncation = tokenizers.Truncation(max_length=MAX_TOKENS)
+    tokenizer.padding = None
+    return tokenizer.compile()
 
 
 def _locate(source: str, download: bool) -> tuple[Path, Path]:

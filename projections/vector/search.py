@@ -160,7 +160,7 @@ class Vectors:
                 for project in projects
                 for passage in shortlist(generation, model, project, query, size, eligible)
             ]
-            positions = np.unique(np.array(found, np.int64) // MOST_PASSAGES)
+            positions = np.array(sorted({passage // MOST_PASSAGES for passage in found}), np.int64)
             scores = self.closeness(generation, query, positions).similarity
         order = np.lexsort((-positions, -scores))
         return positions[order[~np.isnan(scores[order])][:k]]

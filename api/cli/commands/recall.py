@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 
 from yesterlog.api.cli import options
@@ -84,6 +85,8 @@ def recall_command(args: argparse.Namespace) -> None:
     asked: dict[str, Any] = dict(filters, k=args.k, by=args.by, budget=budget, explain=args.explain)
     result = warm = warm_recall(query, **asked)
     if warm is None:
+        # Or importing NumPy starts threads that spin on the cores on which the model loads.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         with options.open_memory() as memory:
             result = memory.recall(query, **asked)
     for note in result.notes:
