@@ -18,6 +18,7 @@ from yesterlog.api.daemon.follower import Follower
 from yesterlog.api.daemon.hooks import Hooks, Send
 from yesterlog.api.daemon.jobs import Jobs
 from yesterlog.api.hook import spool
+from yesterlog.api.http.listener import listen
 from yesterlog.api.ipc import client, files
 from yesterlog.api.ipc.endpoint import HOST, endpoint
 from yesterlog.api.memory import Memory
@@ -186,7 +187,7 @@ class Daemon:
     def _listen_for_http(self) -> socket.socket | None:
         """Hooks work without HTTP, so a port that is taken is a problem, but not the end."""
         try:
-            return socket.create_server((HOST, self._endpoint.port), backlog=512)
+            return listen(HOST, self._endpoint.port)
         except OSError as error:
             self._problems.report("serving HTTP", f"{error}; `yesterlog serve --port N` moves it")
             return None

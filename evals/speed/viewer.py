@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import socket
 import statistics
 import subprocess
 import threading
@@ -22,6 +21,7 @@ from evals.speed.timing import Row
 from evals.speed.workload import WORDS_ONLY, Workload
 from yesterlog.api import Memory
 from yesterlog.api.daemon.app import build_app
+from yesterlog.api.http.listener import listen
 from yesterlog.api.viewer.access import Access
 
 _ROUNDS = 5
@@ -82,6 +82,7 @@ def _places(workload: Workload, memory: Memory) -> dict[str, str]:
         "The most delivered memory": f"memory?id={most_delivered.id}",
         "Sessions": "sessions",
         "A session's episodes": f"session?id={session}",
+        "A session's steps": f"session?id={session}&view=steps",
         "A session's changes": f"session?id={session}&view=changes",
         "Files": "why",
         "A file, and why a line is there": f"file?path={_FILE}&line=20",
@@ -97,7 +98,7 @@ def _tab(browser: Browser, memory: Memory) -> Iterator[Page]:
     """Signed in to the daemon's app, which runs without its background jobs."""
     app = build_app(memory, _TOKEN)
     server = uvicorn.Server(uvicorn.Config(app, log_level="error", lifespan="off", ws="none"))
-    with socket.create_server(("127.0.0.1", 0)) as listener, browser.new_context() as context:
+    with listen("127.0.0.1", 0) as listener, browser.new_context() as context:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

@@ -1,4 +1,3 @@
-import socket
 import threading
 
 import pytest
@@ -7,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.chromium import READER, chromium
 from yesterlog.api.daemon.app import build_app
+from yesterlog.api.http.listener import listen
 from yesterlog.api.viewer.access import Access
 
 TOKEN = "made-up-token"
@@ -41,7 +41,7 @@ def address(memory):
     """The daemon's app without its jobs, so that nothing dreams behind a test's back."""
     config = uvicorn.Config(build_app(memory, TOKEN), log_level="error", lifespan="off", ws="none")
     server = uvicorn.Server(config)
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         yield f"http://127.0.0.1:{listener.getsockname()[1]}"

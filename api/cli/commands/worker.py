@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from yesterlog.api.cli.commands.team import add_connection, connection_of
 from yesterlog.api.cli.options import positive
 from yesterlog.api.cli.terminal import UsageError, local_time, say, say_json, say_table, warn
+from yesterlog.api.http.listener import listen
 from yesterlog.events.errors import YesterlogError
 
 if TYPE_CHECKING:
@@ -123,13 +124,9 @@ def _say_grants(grants: list["Grant"], name: str, args: Namespace) -> None:
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
+        return listen(host, port)
     except OSError as error:
         raise YesterlogError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
-    # asyncio does this only for sockets that it made. Without it each reply waits 40 ms.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _port(text: str) -> int:
