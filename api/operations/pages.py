@@ -20,6 +20,7 @@ from yesterlog.events.repository import globs
 from yesterlog.events.repository.projects import ProjectRef
 from yesterlog.processors.delivery.deliveries import Delivery
 from yesterlog.processors.erasure.texts import texts_of
+from yesterlog.processors.sharing.checkouts import project_folders
 from yesterlog.projections.code.parsing import edits_of
 from yesterlog.projections.episodic import projection as episodic
 from yesterlog.projections.episodic.entries import Entry, Session, entries_at, entry_of, sessions_of
@@ -35,7 +36,7 @@ class Project(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     """The key that it was last written under."""
     folder: str | None
-    """Where its last session started, if the client said so."""
+    """Where its last session started if the client said so, or else where this home saw it."""
     events: int
 
 
@@ -261,7 +262,8 @@ def _last_position(home: Home, key: str) -> int:
 def _last_folder(home: Home, key: str) -> str | None:
     starts = home.log.read(projects={key}, types=[SessionStarted.TYPE], newest_first=True)
     shown = (event for event in starts if event.body and event.envelope.privacy == "open")
-    return next((event.read(SessionStarted).cwd for event in shown), None)
+    started = next((event.read(SessionStarted).cwd for event in shown), None)
+    return started or min(project_folders(home.log, {key}), key=len, default=None)
 
 
 def _learned_from(home: Home, steps: list[Entry], private: bool) -> dict[str, list[MemoryRecord]]:

@@ -26,7 +26,7 @@ def photograph(scratch, target):
         demo._build_repository()
     run("import", demo._HISTORY)
     with daemon_of(home), chromium() as browser:
-        page = browser.new_page(viewport={"width": 1240, "height": 800}, **READER)
+        page = browser.new_page(viewport={"width": 1240, "height": 716}, **READER)
         page.goto(run("ui")["url"])
         page.get_by_text("Up to date").wait_for()
         page.get_by_text("Errors that keep coming back").wait_for()

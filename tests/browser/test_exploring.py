@@ -33,7 +33,7 @@ def test_a_session_reads_as_episodes_and_is_filtered_to_its_diffs(memory, tmp_pa
     main.get_by_text("All steps").click()
     page.keyboard.press("/")
     page.keyboard.insert_text("thought 77")
-    expect(rows).to_have_count(1)
+    expect(rows.locator(".text")).to_have_text(["Thought 77."])
     for key in ("Escape", "G"):
         page.keyboard.press(key)
     expect(main.locator("[aria-current=step]")).to_contain_text("Thought 109.")

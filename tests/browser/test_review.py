@@ -76,6 +76,9 @@ def test_promoting_shows_the_diff_before_it_writes(memory, tmp_path, visit, page
     id = memory.remember("Prices are in cents.", project=folder)
     memory.remember("Posts are in Markdown.", project=repository(tmp_path / "blog"))
     visit(f"memory?id={id}")  # with no project, the link opens the one that was last written
+    expect(page.get_by_label("Project", exact=True).locator("option")).to_have_text(
+        ["blog", "shop"]
+    )
     page.keyboard.press("m")
     expect(page.get_by_role("dialog").locator(".diff")).to_contain_text("+- Prices are in cents.")
     assert not (folder / "AGENTS.md").exists()

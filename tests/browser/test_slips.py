@@ -1,5 +1,7 @@
 """What a hurried user does, and what the page must then say."""
 
+import time
+
 import pytest
 from playwright.sync_api import expect
 
@@ -104,6 +106,19 @@ def test_a_double_click_retracts_one_memory(memory, visit, page):
     press(rows.last, "Pin")
     expect(rows.first).to_contain_text("pinned")
     assert current(memory) == ["One.", "Two."]
+
+
+def test_a_filter_that_was_just_typed_does_not_follow_to_the_next_page(memory, visit, page):
+    remember(memory, "One.")
+    page.clock.install()
+    visit("memories")
+    page.clock.pause_at(time.time() + 3600)
+    page.route("**/calls/review_page?*", lambda route: None)  # so that the old page stays
+    page.get_by_label("Filter by text").fill("half a wo")
+    with page.expect_request("**/calls/review_page?*"):
+        page.get_by_role("link", name="Review").click()
+    page.clock.run_for(1000)
+    assert page.evaluate("location.hash") == "#/review?project=shop"
 
 
 def test_a_link_to_a_late_delivery_opens_its_page(memory, visit):

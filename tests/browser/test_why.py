@@ -49,3 +49,14 @@ def test_a_file_is_found_and_a_line_of_it_is_chosen(memory, tmp_path, page, visi
     page.reload()
     expect(main.locator(".code [aria-current]")).to_contain_text("half-up")
     expect(visit("file?path=README.md").locator(".code")).to_have_text("A <b>shop</b>.")
+
+
+def test_a_deleted_file_still_shows_its_history(memory, tmp_path, visit):
+    shop = Shop(memory, tmp_path / "shop")
+    shop.write_cart()
+    shop.commit()
+    shop.git("rm", "-q", "src/cart.py")
+    main = visit("file?path=src/cart.py")
+    expect(main).to_contain_text("is not in the checkout")
+    expect(main.locator(".answer")).to_contain_text(REQUEST)
+    expect(visit("file?path=../outside").get_by_role("alert")).to_contain_text("is outside")

@@ -3,7 +3,7 @@
 import { here, link, offset } from "./address.js";
 import { get } from "./api.js";
 import { h, put } from "./dom.js";
-import { clock, counted, day, moment, number, oneLine, time } from "./format.js";
+import { clipped, clock, counted, day, moment, number, oneLine, time } from "./format.js";
 import { OCCASIONS } from "./timeline.js";
 import { badge, button, empty, growing, header, later, meta, pager } from "./widgets.js";
 import { prose, section, tile } from "./widgets.js";
@@ -81,7 +81,7 @@ function sessionTimeline({ id, title, first_at: began }, { result, causes }) {
 }
 
 const lesson = (id, text, reason) =>
-  h("li", h("a.text", { href: link("event", { id }) }, prose(oneLine(text, 300))), reason && meta(reason));
+  h("li", h("a.text", { href: link("event", { id }) }, prose(clipped(text, 400))), reason && meta(reason));
 
 function delivery({ occasion, text, tokens, items }, cause) {
   const lines = items.map((item) => lesson(item.id, item.text, item.reason));

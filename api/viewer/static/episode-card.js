@@ -3,7 +3,7 @@
 import { link } from "./address.js";
 import { h } from "./dom.js";
 import { counted, moment, shortId, time } from "./format.js";
-import { badge, growing, meta } from "./widgets.js";
+import { badge, growing, meta, prose } from "./widgets.js";
 
 const ENDINGS = {
   merged: ["merged", "accent"],
@@ -25,7 +25,7 @@ export function episodeCard(episode) {
     passed ? badge("passed") : badge("failed", "bad"),
   ];
   const commit = ({ id, subject, step }) => to(step, id && h("code", `${shortId(id)} `), subject);
-  const said = (text, step) => h("a.text", { href: stepLink(step) }, text);
+  const said = (text, step) => h("a.text", { href: stepLink(step) }, prose(text));
   const { id, request, conclusion } = episode;
   return h(
     "article.card.episode",

@@ -6,17 +6,26 @@ import { h } from "./dom.js";
 import { number } from "./format.js";
 import { memoryCard } from "./memory-card.js";
 import { answers, why } from "./why.js";
-import { button, header, later, pager, results, section } from "./widgets.js";
+import { button, header, later, pager, prose, results, section } from "./widgets.js";
 
 const SIZE = 1000;
 const LINE_CHARS = 1000;
 
+const back = () => h("a.back", { href: link("why") }, "Files");
 const chosenLine = () => Math.max(0, Number.parseInt(here().line) || 0);
 
 export async function filePage() {
   const { path, project } = here();
   const from = chosenLine() ? Math.floor((chosenLine() - 1) / SIZE) * SIZE : offset();
-  const file = await get("file_page", { path, project, limit: SIZE, offset: from });
+  let file;
+  try {
+    file = await get("file_page", { path, project, limit: SIZE, offset: from });
+  } catch (error) {
+    if (![400, 404].includes(error.status)) throw error;
+    // A file that is gone, or binary, has no lines to show but may have a history.
+    const found = await why(path).catch(() => Promise.reject(error));
+    return [back(), header(path, prose(error.message)), answers(found)];
+  }
   const { element, update } = results(async () => {
     const line = chosenLine();
     const whole = button("Whole file", () => choose(null), { key: "w", tone: "quiet" });
@@ -43,7 +52,7 @@ export async function filePage() {
   update();
   const pages = () => pager({ offset: from, size: SIZE, shown: file.lines.length, total: file.total });
   return [
-    h("a.back", { href: link("why") }, "Files"),
+    back(),
     header(file.path, "Choose a line, with a click or with j, k and Enter, to see why it is there."),
     pages(),
     h("div.source", code, h("aside", element, later(lessons(file.path)))),

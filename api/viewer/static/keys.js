@@ -19,6 +19,7 @@ const SHORTCUTS = [
   ["a u", "Approve or undo a dream run"],
   ["[ ]", "Previous and next page of a list"],
   ["G", "The end of a session"],
+  ["w", "From a line to its whole file"],
   ["o", "Switch project"],
   ["t", "Light or dark"],
   ["Esc", "Leave a field, or close a dialog"],

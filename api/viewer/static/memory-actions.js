@@ -112,7 +112,8 @@ export async function promote(memories) {
       toast(`Wrote ${counted(written.length, "lesson")} to ${path}.`);
       refresh();
     }
-    const about = h("p", "This changes ", h("code", path), ". Ctrl+Enter writes it.");
+    const accepts = memories.some(({ status }) => status === "suggested") && ", and accepts what it writes";
+    const about = h("p", "This changes ", h("code", path), accepts, ". Ctrl+Enter writes it.");
     const shown = diff(lines.split("\n").slice(2).map((line) => line.replace(/^@@.*/, "@@")));
     dialog("Promote to the rules file?", [about, shown], { confirm: "Write it", work });
   } catch (error) {
@@ -163,7 +164,7 @@ export async function guard(memory) {
     "A guard is a reminder, not a sandbox; `yesterlog doctor` says whether your clients heed it.",
   ];
   const body = [
-    h("p", oneLine(memory.text, 300)),
+    h("p", prose(oneLine(memory.text, 300))),
     h("label.typed", "Refuse commands that match (RE2)", command),
     h("label.typed", "Refuse writes to these files (a glob)", path),
     h("p.note", prose(advice.filter(Boolean).join(" "))),

@@ -54,12 +54,9 @@ export async function overview() {
         part("Learned", newest, card, all(link("memories"))),
         part("Stale: they name code that is gone", stale.memories, card, all(staleLink)),
         part("Guards", guards, guardRow),
-      ),
-      h(
-        "div",
-        later(habits(project), "Looking for what keeps coming back…"),
         part("Recent sessions", sessions, sessionRow, all(link("sessions"))),
       ),
+      later(habits(project), "Looking for what keeps coming back…"),
     ),
   ];
 }
@@ -76,7 +73,7 @@ async function habits(project) {
   const { requests } = await get("repeated_requests", { project });
   const { errors } = await get("recurring_errors", { project });
   const { commands } = await get("project_commands", { project });
-  const advice = meta(h("span", prose("`yesterlog learn` makes lessons")));
+  const advice = meta(h("span", prose("see `yesterlog learn`")));
   const failing = records.filter((record) => record.failing);
   return [
     part("Told, and you still had to say it", failing, failingRow),

@@ -4,7 +4,8 @@ import { here, link, offset, scope } from "./address.js";
 import { get, post } from "./api.js";
 import { h } from "./dom.js";
 import { clientName, counted, shortId, time } from "./format.js";
-import { afterPause, badge, diff, empty, header, icon, meta, pager, results } from "./widgets.js";
+import { afterPause, badge, diff, empty, header, icon, meta, pager } from "./widgets.js";
+import { prose, results } from "./widgets.js";
 
 const SIZE = 50;
 const EVIDENCE = {
@@ -75,7 +76,7 @@ export function answers(found) {
   ];
 }
 
-const stepLink = (id, text) => h("a.text", { href: link("event", { id }) }, text);
+const stepLink = (id, text) => h("a.text", { href: link("event", { id }) }, prose(text));
 
 function answerCard(answer) {
   const { lines, session, step, commit } = answer;

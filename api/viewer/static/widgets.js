@@ -142,11 +142,13 @@ export function results(load) {
   return { element, update };
 }
 
+/** The action is dropped if the reader goes on meanwhile, as it would change the new address. */
 export function afterPause(action, milliseconds = 200) {
   let timer;
-  return (...given) => {
+  return () => {
+    const visit = history.state;
     clearTimeout(timer);
-    timer = setTimeout(action, milliseconds, ...given);
+    timer = setTimeout(() => history.state === visit && action(), milliseconds);
   };
 }
 
