@@ -5,7 +5,7 @@ import json
 import random
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from evals.histories import oracle
@@ -39,12 +39,14 @@ def score(history: History, model: Oracle) -> dict[str, object]:
         learnt = time.process_time()
         after = memory.backtest(project=history.checkout)
         seconds = time.process_time() - learnt
-        cases = dict(_cases(memory, after))
-    prompt = "\n".join([_JUDGE, *(f"{name}\n{case}\n" for name, case in cases.items())])
+        cases = list(_cases(memory, after))
+    prompt = "\n".join([_JUDGE, *(f"{name}\n{case}\n" for name, _, case in cases)])
     verdicts = model.ask_json(f"{history.name}-deliveries", prompt) if cases else {}
+    judged: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, occasion, _ in cases:
+        judged[occasion][verdicts[name]] += 1
     return {
-        "moments": Counter(verdicts[name] for name in cases if name[0] == "M"),
-        "starts": Counter(verdicts[name] for name in cases if name[0] == "S"),
+        **judged,
         "items": Counter(d.occasion for d in after.deliveries for _ in d.items),
         "recurring failures met": (after.recurring_failures_met, after.recurring_failures),
         "repeats met": (sum(repeat.met for repeat in after.repeats), len(after.repeats)),
@@ -74,13 +76,13 @@ def _prompts(result: Backtest) -> tuple[int, int]:
     return sum(delivery.occasion == "prompt" for delivery in result.deliveries), result.prompts
 
 
-def _cases(memory: Memory, result: Backtest) -> Iterator[tuple[str, str]]:
+def _cases(memory: Memory, result: Backtest) -> Iterator[tuple[str, str, str]]:
     """A random sample of the items, each as often as it was delivered."""
     for letter, occasions in (("M", _MOMENTS), ("S", ("start",))):
         told = [(d, item) for d in result.deliveries if d.occasion in occasions for item in d.items]
         sample = random.Random(0).sample(told, min(_SAMPLE, len(told)))
         for number, (delivery, item) in enumerate(sample, 1):
-            yield f"{letter}{number}", _case(memory, delivery, item)
+            yield f"{letter}{number}", delivery.occasion, _case(memory, delivery, item)
 
 
 def _case(memory: Memory, delivery: BacktestDelivery, item: BacktestItem) -> str:
