@@ -72,23 +72,21 @@ class Profile(NamedTuple):
     failure: Callable[[str], ToolReply]
 
     def call(self, name: str, given: Mapping[str, Any], caller: Caller) -> ToolReply:
-        tool = next((tool for tool in self.tools if tool.name == name), None)
-        if tool is None:
-            known = ", ".join(tool.name for tool in self.tools)
-            raise InvalidInput(f"no tool is named {name[:80]!r}; there are {known}")
+        (tool,) = (tool for tool in self.tools if tool.name == name)
         arguments = tool.parse(given)
         with continuing(caller.traceparent):
-            return tool.run(ToolCall(tool, caller, getattr(arguments, "project", "")), arguments)
+            return tool.run(ToolCall(tool, caller, arguments), arguments)
 
 
 class ToolCall:
     """What a tool works with. It holds a memory only once the gate has let it in."""
 
-    def __init__(self, tool: McpTool, caller: Caller, named: str) -> None:
+    def __init__(self, tool: McpTool, caller: Caller, arguments: object) -> None:
         self._tool = tool
         self._caller = caller
         self.agent = caller.agent
-        self._project = self._resolve(named.strip())
+        self._project = self._resolve(getattr(arguments, "project", "").strip())
+        self._is_private = getattr(arguments, "include_private", False)
         self.memory = self._enter(self._project)
 
     @property
@@ -142,7 +140,7 @@ class ToolCall:
                 session=self.session,
                 text=text,
                 items=items,
-                query=query,
+                query=None if self._is_private else query,  # open hits make an open record
             )
             self.memory.record_delivery(context, agent=self.agent)
 

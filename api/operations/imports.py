@@ -116,20 +116,18 @@ def open_importer(
 
     if isinstance(project, str):
         home.projects.key(project)  # refuses an empty name once, not on every line
-    importer = Importer(
+    return Importer(
         home.recorder,
         home.projects,
+        batch,
         project=project,
         session=session,
         rules_folders=[folder for client in CLIENTS if (folder := client.rules_folder)],
         progress=progress,
-        on_skip=lambda skip: None,
         author=(author or "").strip() or None,
         own_folders=[client.history_folder for client in CLIENTS],
         captured=captured,
     )
-    importer.batch = batch
-    return importer
 
 
 def find_history(home: Home) -> "list[ClientHistory]":

@@ -19,7 +19,7 @@ from yesterlog.events.repository.git_files import user_name
 from yesterlog.events.repository.layout import Layout
 from yesterlog.events.repository.projects import ProjectRef, Projects
 from yesterlog.events.sources import formats, rows
-from yesterlog.events.sources.batch import Batch, ImportCheckpoint, Skip
+from yesterlog.events.sources.batch import Batch, ImportCheckpoint
 from yesterlog.events.sources.files import STANDARD_INPUT, File, list_files
 from yesterlog.events.sources.formats import UnknownFormat
 from yesterlog.events.sources.reader import FileReader, Item, RowReader, Source
@@ -40,18 +40,18 @@ class Importer:
         self,
         recorder: Recorder,
         projects: Projects,
+        batch: Batch,
         *,
         project: ProjectRef,
         session: str | None,
         rules_folders: Iterable[Path],
         progress: Callable[[str, int, int], None],
-        on_skip: Callable[[Skip], None],
         author: str | None = None,
         own_folders: Iterable[Path] = (),
         captured: bool = False,
     ) -> None:
         """`own_folders` hold this user's own transcripts; with `captured`, all the files are so."""
-        self.batch = Batch(recorder, on_skip)
+        self.batch = batch
         self.files_read = self.passed_over = 0
         self.failures: list[str] = []
         self._recorder, self._projects, self._forced = recorder, projects, project

@@ -8,7 +8,6 @@ from typing import Any
 
 from yesterlog.events.bodies.sessions import Step, Tool
 from yesterlog.events.model import Envelope
-from yesterlog.processors.learning.sentences import shorten
 from yesterlog.projections.code.edit import Edit
 from yesterlog.projections.code.parsing import command_of, edits_of
 from yesterlog.projections.commands.calls import errors_in, is_failure
@@ -103,18 +102,6 @@ class Action:
         named = self._text("file_path", "filePath", "path", "notebook_path")
         patched = _PATCHED_FILE.findall(self._patch)
         return self._tool.files or tuple([named] if named else patched)
-
-    @property
-    def plan(self) -> list[str] | None:
-        """The unfinished items, if the step set the agent's to-do list."""
-        items = self._input.get("todos") or self._input.get("plan")
-        if not isinstance(items, list):
-            return None
-        return [
-            shorten(str(item.get("content") or item.get("step") or ""), 200)
-            for item in items
-            if isinstance(item, dict) and item.get("status") in ("pending", "in_progress")
-        ]
 
     @property
     def _patch(self) -> str:

@@ -1,7 +1,7 @@
 """What was known before a step, so that repeating it teaches nothing."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
@@ -68,15 +68,6 @@ class Known:
         claims = [*self._load(step.envelope.project), *self._load(PERSONAL)]
         known = [claim.words for claim in claims if claim.since < step.position]
         return any(_restates(words, other) for other in (*known, *self._delivered(step)))
-
-    def was_learned_from(self, text: str, steps: Sequence[Event]) -> bool:
-        """Whether these steps gave this memory already, or one that has been forgotten."""
-        words, ids = content_words(text), {step.envelope.id for step in steps}
-        return any(
-            not claim.words or _restates(words, claim.words)
-            for claim in self._load(steps[0].envelope.project)
-            if not ids.isdisjoint(claim.causes)
-        )
 
     def _times(self, text: str, step: Event) -> list[datetime]:
         self._load(step.envelope.project)

@@ -27,3 +27,11 @@ def test_it_keeps_the_users_decisions_and_is_asked_for_once(expected, home, cli)
         memory.repair()
         assert homes.contents(memory)["head"] == after["head"]
     assert "yesterlog repair" not in str(cli("doctor"))
+
+
+def test_the_command_says_what_it_would_do_and_then_does_it(expected, home, cli):  # noqa: F811
+    transcripts = str(home.parent / "transcripts")
+    planned = cli("repair", "--dry-run", transcripts)
+    assert "dry run" in planned.err and "yesterlog repair" in str(cli("doctor"))
+    assert cli("repair", transcripts).out == planned.out
+    assert "0 added, 0 amended" in cli("repair", transcripts).out
