@@ -9,6 +9,7 @@ from yesterlog.events.repository import globs
 from yesterlog.processors.delivery import situations
 from yesterlog.processors.delivery.items import RULE_KINDS
 from yesterlog.processors.delivery.relevance import Similarities, Topics, subject_terms
+from yesterlog.processors.learning.lessons.grounding import LESSON_TAG
 from yesterlog.projections.ledger.records import MemoryRecord
 
 # A routine that the user had to ask for again is needed before any sign of its situation shows,
@@ -16,6 +17,7 @@ from yesterlog.projections.ledger.records import MemoryRecord
 _SESSIONS_OF_A_HABIT = 2
 _MOST_HABITS = 10
 _ROUTINES = ("convention", "preference")
+_DOCUMENTS = (".md", ".mdx", ".rst")
 _ASKS = re.compile(r"^\W*(?:what|which|why|how|where|when|who)\b|[?？]", re.IGNORECASE)
 
 
@@ -39,8 +41,14 @@ class Library:
         """What agents kept, about no file or situation in particular."""
         return [m for m in self._lessons if _always_applies(m, "agent")]
 
-    def about_files(self, paths: Collection[str]) -> list[MemoryRecord]:
-        return [m for m in self._of_files if any(globs.matches(m.paths, path) for path in paths)]
+    def about_files(self, paths: Collection[str], *, edited: bool) -> list[MemoryRecord]:
+        """Documents are read for any reason, so what a model tied to one waits for an edit."""
+        at_work = [path for path in paths if edited or not path.endswith(_DOCUMENTS)]
+        return [
+            m
+            for m in self._of_files
+            if any(globs.matches(m.paths, p) for p in (at_work if LESSON_TAG in m.tags else paths))
+        ]
 
     def begun_by_prompt(self, prompt: str) -> list[MemoryRecord]:
         request = situations.Prompt(prompt)

@@ -1,7 +1,7 @@
 """What an agent is told on each occasion. Silence is the default."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from itertools import islice
 
@@ -21,7 +21,7 @@ from yesterlog.processors.learning.fixes.choice import known_fixes
 from yesterlog.processors.learning.repeats import Requests
 from yesterlog.processors.live_projections import LiveProjections
 from yesterlog.projections.code.changes import Changes
-from yesterlog.projections.code.parsing import command_of
+from yesterlog.projections.code.parsing import command_of, edits_of
 from yesterlog.projections.commands.calls import exit_status_failed, is_failure
 from yesterlog.projections.commands.errors import errors_of
 from yesterlog.projections.commands.working import project_commands
@@ -106,9 +106,10 @@ class Occasions:
         reminder = None if about or begun else self._reminder(to, words)
         return self._context("prompt", to, chosen, query, [reminder] if reminder else ())
 
-    def files(self, to: Recipient, paths: Collection[str]) -> Context:
-        paths = list(islice(paths, _MOST_FILES))
-        chosen = self._news(to, self._library(to).about_files(paths), "for this file")
+    def files(self, to: Recipient, tool: Tool) -> Context:
+        paths = tool.files[:_MOST_FILES]
+        lessons = self._library(to).about_files(paths, edited=bool(edits_of(tool)))
+        chosen = self._news(to, lessons, "for this file")
         scope, until = self._projects.scope(to.project), self._knowledge.until
         # Not caught up: earlier sessions are there already, and a hook must not wait.
         changes = Changes(self._projections.store("code").live().db, scope, until=until)
@@ -148,7 +149,7 @@ class Occasions:
                 return context
         if command and (context := self.command(to, command)).text:
             return context
-        return self.files(to, tool.files) if tool.files else self._context("file", to, [])
+        return self.files(to, tool) if tool.files else self._context("file", to, [])
 
     def compaction(self, to: Recipient) -> Context:
         scope, until = self._projects.scope(to.project), self._knowledge.until

@@ -38,6 +38,15 @@ class Run(NamedTuple):
     """What the model was sent, except for titles and compactions."""
 
 
+def install(folder, kinds):
+    """Only these clients. Both majors of OpenCode call their program the same."""
+    folder.mkdir()
+    for kind in kinds:
+        name, target = kind.program
+        (folder / name).symlink_to((PROGRAMS / target).resolve(strict=True))
+    return folder
+
+
 class User:
     """Has a folder of their own, and none of the real user's environment."""
 
@@ -47,13 +56,8 @@ class User:
         for folder in (self.folder, root / "tmp"):
             folder.mkdir()
         kinds = kinds or (ClaudeCode, Codex, OpenCode)
-        # Only these clients are installed. Both majors of OpenCode call their program the same.
-        (root / "bin").mkdir()
-        for kind in kinds:
-            name, target = kind.program
-            (root / "bin" / name).symlink_to((PROGRAMS / target).resolve(strict=True))
         path = [
-            root / "bin",
+            install(root / "bin", kinds),
             NODE,
             sysconfig.get_path("scripts"),
             Path(shutil.which("node")).parent,

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from tests.clients import network
-from tests.clients.drivers import PROGRAMS
+from tests.clients.drivers import ClaudeCode, OpenCode, install
 from tests.clients.model_server import ModelServer, Move
 from tests.evals.datasets import ISSUES, curriculum, write
 from tests.evals.experiments.conftest import means
@@ -19,9 +19,10 @@ FINDING = "The rounding lives in the marmot helper of shop.py."
 
 
 @pytest.fixture
-def server(monkeypatch):
+def server(monkeypatch, tmp_path):
     assert network.interfaces_that_are_up() == ["lo"], "run `make test-clients`"
-    monkeypatch.setenv("PATH", f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}")
+    programs = install(tmp_path / "bin", (ClaudeCode, OpenCode))
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
     with ModelServer() as server:
         yield server
         server.shutdown()

@@ -87,6 +87,17 @@ def test_nothing_of_an_unmerged_other_branch_is_told(memory):
     assert after(memory, read, branch="try") == ["Use the Redis cache."]
 
 
+def test_a_lesson_about_a_document_waits_for_an_edit_unless_the_user_tied_it(memory):
+    teach(
+        memory, "Pages end with links.", "end pages with links", 0, explicit=True, paths=["docs/*"]
+    )
+    memory.remember("This page is generated.", paths=["docs/api.md"], **SHOP)
+    page = ("docs/api.md",)
+    assert after(memory, Tool("Read", files=page)) == ["This page is generated."]
+    edit = Tool("Edit", {"file_path": page[0], "old_string": "a", "new_string": "b"}, files=page)
+    assert after(memory, edit) == ["Pages end with links."]
+
+
 def test_a_files_lesson_comes_once_for_each_agent(memory):
     memory.remember("Migrations are reversible.", paths=["db/migrations/*"], **SHOP)
     read = Tool("Read", files=("db/migrations/7.sql",))
