@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from evals.model import EvalError
-from evals.speed.timing import Row, in_turns
+from evals.speed.timing import Row, in_turns, processor_time
 from evals.speed.workload import WORDS_ONLY, Workload
 from yesterlog.api import Memory, Settings
 from yesterlog.api.types import Pruning
@@ -69,7 +69,7 @@ def _against_a_tenth(
             memory = Memory.open(home, settings=Settings() if filled else WORDS_ONLY)
             works.append(prepare(workload, stack.enter_context(memory), scaled))
         in_turns([0], *works)
-        times = in_turns(range(1, _ROUNDS + 1), *works, clock=time.process_time)
+        times = in_turns(range(1, _ROUNDS + 1), *works, clock=processor_time)
     return Row(f"{work.format(size)}, against a tenth", "ms", *map(statistics.median, times), 2)
 
 

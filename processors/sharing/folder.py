@@ -122,8 +122,6 @@ def _stamp(status: os.stat_result) -> str:
 
 
 def _is_ours_to_read(name: str, among_decisions: bool) -> bool:
-    if name.startswith(".") or name.lower() == "readme.md":
+    if name[0] == "." or (lower := name.lower()) == "readme.md":
         return False
-    return name.lower().endswith((".md", ".markdown")) or (
-        among_decisions and name.endswith(".yaml")
-    )
+    return lower.endswith((".md", ".markdown")) or (among_decisions and name.endswith(".yaml"))

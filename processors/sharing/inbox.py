@@ -118,6 +118,8 @@ class FolderInbox:
 
     def _take_memories(self) -> list[str]:
         """Returns the names of the handwritten files that were new."""
+        if not self.ids:
+            return []
         held, forgotten = self._log.by_ids(self.ids.values()), set(self.forgotten())
         events, names = [], []
         for name, file in self.contents.memories.items():

@@ -29,7 +29,7 @@ class FolderOutbox:
     def __init__(self, log: Log, inbox: FolderInbox, checkout: Path, *, only_new: bool) -> None:
         self._log, self._rules, self._checkout = log, inbox.rules, checkout
         self._only_new = only_new
-        self._filed, self._received = marked(log, "filed"), marked(log, "received")
+        self._received = marked(log, "received")
         contents = inbox.contents
         self._present = inbox.present() | {id for ids in contents.broken.values() for id in ids}
         self._intact = {file.id for file in contents.memories.values() if file.is_intact}
@@ -94,11 +94,16 @@ class FolderOutbox:
                 yield event
 
     def _is_due(self, id: str, event: Event) -> bool:
-        is_new = id not in self._filed and event.envelope.replica == self._log.replica
-        return id not in self._present and (is_new or not self._only_new)
+        if self._only_new and (id in self._filed or event.envelope.replica != self._log.replica):
+            return False
+        return id not in self._present
 
     def _clean(self, text: str) -> str:
         return self._admission.clean_text(self._paths(text))
+
+    @cached_property
+    def _filed(self) -> set[str]:
+        return marked(self._log, "filed")
 
     @cached_property
     def _accepted(self) -> set[str]:
