@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -11,7 +12,12 @@ import msgspec
 from yesterlog.api.home import Home
 from yesterlog.api.ipc import files
 from yesterlog.api.operations.arguments import strings
-from yesterlog.api.operations.sync import sweep_sync_folder, sync_directories
+from yesterlog.api.operations.sync import (
+    copies_in_sync_folder,
+    receive_before_forgetting,
+    sweep_sync_folder,
+    sync_directories,
+)
 from yesterlog.events.bodies.deliveries import ContextDelivered
 from yesterlog.events.bodies.memories import MemoryNoted
 from yesterlog.events.errors import InvalidInput, NotFound, StorageError
@@ -80,20 +86,22 @@ def forget(
     if ids and filters:
         raise InvalidInput("give ids or a filter, not both")
     _record_spooled(home)
+    pruned = receive_before_forgetting(home)
     head = home.log.head()
     if ids:
         named, elsewhere = _with_rewordings(home, ids), 0
     else:
-        named, elsewhere = _filtered(home, match, session, project, all_projects)
+        named, elsewhere = _filtered(home, match, session, project, all_projects, pruned)
     named = selection.with_amended_steps(home.log, named)
     derived = selection.derived_from(home.log, named)
-    going = _erasable(home, [*named, *derived])
+    going = _erasable(home, [*named, *derived], pruned)
     chosen = {envelope.id for envelope in named}
     if not dry_run:
         sought = texts.spellings(match) if match else _own_texts(going, chosen)
         with home.log.transaction():
             # What was derived while we looked.
-            going += _erasable(home, selection.derived_from(home.log, [*named, *derived], head))
+            late = selection.derived_from(home.log, [*named, *derived], head)
+            going += _erasable(home, late, pruned)
             home.recorder.append(
                 selection.erasures((event.envelope for event in going), "forget", home.clock())
             )
@@ -191,7 +199,12 @@ def _with_rewordings(home: Home, ids: Iterable[str]) -> list[Envelope]:
 
 
 def _filtered(
-    home: Home, match: str | None, session: str | None, project: ProjectRef, all_projects: bool
+    home: Home,
+    match: str | None,
+    session: str | None,
+    project: ProjectRef,
+    all_projects: bool,
+    pruned: set[str],
 ) -> tuple[list[Envelope], int]:
     scope = None
     if not all_projects and (project is not None or session is None):
@@ -200,7 +213,8 @@ def _filtered(
     if session is not None and scope is None and not all_projects:
         scope = _scope_of_session(home, session, of_session)
     if match is not None:
-        ids = [e.envelope.id for e in home.log.read(raw=True) if texts.contains(e, match)]
+        searched = chain(home.log.read(raw=True), copies_in_sync_folder(home, pruned))
+        ids = [event.envelope.id for event in searched if texts.contains(event, match)]
         found = list(home.log.by_ids(ids).values())
     elif session is not None:
         found = of_session
@@ -247,9 +261,9 @@ def _scope_of_session(home: Home, session: str, events: list[Event]) -> frozense
     )
 
 
-def _erasable(home: Home, envelopes: list[Envelope]) -> list[Event]:
+def _erasable(home: Home, envelopes: list[Envelope], pruned: set[str]) -> list[Event]:
     stored = (home.log.find(envelope.id, raw=True) for envelope in envelopes)
-    return list(filter(selection.is_erasable, stored))
+    return [e for e in stored if selection.is_erasable(e) or e.envelope.id in pruned]
 
 
 def _described(event: Event, chosen: set[str], is_preview: bool, private_too: bool) -> Forgotten:

@@ -1,7 +1,7 @@
 """Keeping one person's machines in step through a folder."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from yesterlog.api.home import Home
 from yesterlog.events.admission.admit import repair_unicode
 from yesterlog.events.errors import InvalidInput, NotFound, StorageError
 from yesterlog.events.locks import file_lock
+from yesterlog.events.model import Event
 from yesterlog.processors.progress import Progress, no_progress
 from yesterlog.processors.sync.state import SyncChoices, SyncState, load_choices, save_choices
 
@@ -104,11 +105,28 @@ def sync_status(home: Home) -> SyncStatus | None:
 
 def keep_syncing(home: Home) -> Synced | None:
     """A round, if a folder is set and is there. A drive that is away is no fault."""
+    return _run_if_there(home, sending=True)
+
+
+def receive_before_forgetting(home: Home) -> set[str]:
+    """Take in what `forget` may have to find. Nothing is sent, as it may be about to go.
+
+    Returns the ids of the steps that were pruned here, but are still in the folder.
+    """
     if load_choices(home.log).folder is None:
-        return None
-    with _lock(home):
-        choices = load_choices(home.log)
-        return _run(home, choices, no_progress) if _is_reachable(home, choices) else None
+        return set()
+    from yesterlog.processors.sync.erasures import Erasures
+
+    with suppress(StorageError):
+        _run_if_there(home, sending=False)
+    return Erasures(home.recorder).pruned_copies()
+
+
+def copies_in_sync_folder(home: Home, ids: set[str]) -> Iterator[Event]:
+    if ids and (folder := load_choices(home.log).folder):
+        from yesterlog.processors.sync.folder import events_in
+
+        yield from (event for event in events_in(Path(folder)) if event.envelope.id in ids)
 
 
 def sweep_sync_folder(home: Home, *, dry_run: bool) -> list[str]:
@@ -133,14 +151,22 @@ def sync_directories(home: Home) -> list[Path]:
         return []
 
 
-def _run(home: Home, choices: SyncChoices, progress: Progress) -> Synced:
+def _run_if_there(home: Home, *, sending: bool) -> Synced | None:
+    if load_choices(home.log).folder is None:
+        return None
+    with _lock(home):
+        choices = load_choices(home.log)
+        return _run(home, choices, no_progress, sending) if _is_reachable(home, choices) else None
+
+
+def _run(home: Home, choices: SyncChoices, progress: Progress, sending: bool = True) -> Synced:
     from yesterlog.processors.sync.rounds import Round
 
     # No other home extracts from this one's steps, and this may be its last round.
     home.extraction.extract(progress=progress)
     done = Round(home.recorder, choices, Path(choices.folder or ""))
     try:
-        done.run(progress)
+        (done.run if sending else done.receive)(progress)
     except OSError as error:
         raise StorageError(f"cannot sync through {choices.folder}: {error}") from error
     finally:

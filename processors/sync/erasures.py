@@ -48,6 +48,14 @@ class Erasures:
         erased = self._state.among("erased", (id for ids in names.values() for id in ids))
         return {id for id, ids in names.items() if any(name in erased for name in ids)}
 
+    def pruned_copies(self) -> set[str]:
+        """The ids of the steps that retention erased here, and that are whole in the folder."""
+        self.note_new()
+        erasures = self._log.read(types=[ERASED])
+        pruned = (id for e in erasures if not is_forgetting(e) for id in e.envelope.targets)
+        shared = self._state.among("shared", pruned)
+        return shared.keys() - self._state.among("erased", shared).keys()
+
     def are_in(self, contents: Contents) -> bool:
         """Whether a file still holds erased text."""
         whole = [event for event in contents.events if event.body is not None]

@@ -15,7 +15,8 @@ import msgspec
 from yesterlog.events.admission.admit import repair_unicode
 from yesterlog.events.ids import derived_id
 from yesterlog.events.log.store import Log
-from yesterlog.processors.sync.files import write_file
+from yesterlog.events.model import Event
+from yesterlog.processors.sync.files import read_file, write_file
 from yesterlog.processors.sync.state import SyncState
 
 # A carrier's conflict copy adds to the end of a name.
@@ -57,6 +58,14 @@ def is_event_file(name: str) -> bool:
 def files_in(directory: Path) -> Iterator[os.DirEntry[str]]:
     with os.scandir(directory) as entries:
         yield from [entry for entry in entries if entry.is_file(follow_symlinks=False)]
+
+
+def events_in(folder: Path) -> Iterator[Event]:
+    """As far as the files can be read."""
+    with suppress(OSError):
+        for entry in (entry for each in directories(folder) for entry in files_in(each)):
+            with suppress(OSError):
+                yield from read_file(Path(entry.path)).events
 
 
 class Folder:

@@ -37,21 +37,21 @@ class Round:
         self.sent = self.received = 0
 
     def run(self, progress: Progress = no_progress) -> None:
-        if self._state.get().rules != self._rules.digest:
-            self._state.start_over(self._rules.digest)
-        self._erasures.note_new()
-        self._receive(progress)
+        self.receive(progress)
         self._send(progress)
         # After sending, so that no event is blank in the folder without its erasure.
         if self._state.get().sweep:
             self._erasures.sweep(self.folder)
-            self._receive(no_progress)
+            self.receive()
 
     def waiting(self) -> int:
         """How many events the next round would send, as far as the last one knew."""
         return sum(1 for _ in self._outgoing(self._log.head()))
 
-    def _receive(self, progress: Progress) -> None:
+    def receive(self, progress: Progress = no_progress) -> None:
+        if self._state.get().rules != self._rules.digest:
+            self._state.start_over(self._rules.digest)
+        self._erasures.note_new()
         try:
             self._take_changes(progress)
         except _Lost:

@@ -2,15 +2,18 @@
 
 import json
 import random
+import re
+import zlib
 
+import msgspec
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.events.sources.opencode_tables import ROWS, write_database
 from tests.events.sources.support import SAMPLES
-from tests.support import FIXTURES, day, step
-from yesterlog.api import InvalidInput
+from tests.support import FIXTURES, day, files_containing, step
+from yesterlog.api import InvalidInput, Memory
 
 pytestmark = pytest.mark.slow
 seeded = settings(
@@ -99,6 +102,48 @@ def test_a_mangled_database(memory, tmp_path, seed):
         memory.import_paths(write_database(tmp_path / f"{number}.db", map(mangled, ROWS)))
     memory.catch_up()
     assert memory.status().events > 20 and memory.verify().ok
+
+
+def resealed(line):
+    """With a checksum that fits, as a faulty writer would leave it."""
+    try:
+        row = msgspec.json.decode(line, type=dict)
+    except (msgspec.MsgspecError, UnicodeError):
+        return line
+    row.pop("crc32", None)
+    return msgspec.json.encode(
+        row | {"crc32": zlib.crc32(msgspec.json.encode(row, order="sorted"))}
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_mangled_files_of_sync(memory, tmp_path, seed):
+    rng, folder = random.Random(seed), tmp_path / "carried"
+    with Memory.open(tmp_path / "other") as other:
+        other.import_paths([SAMPLES / "pi"], "shop")
+        first, second, third = (other.remember(f"Use tabs{end}", project="shop") for end in ".!?")
+        other.pin(other.correct(first, "Use spaces."))
+        other.retract(second)
+        other.dream(project="shop")
+        other.link_projects("shop", project="store")
+        other.forget([third])
+        other.sync(folder)
+    (path,) = folder.rglob("*.jsonl")
+    sound = path.read_bytes()
+    for number in range(20):
+        # Other ids, or the events of a later file would be taken for those of the first.
+        data = re.sub(rb'"[0-9a-f]{2}(?=[0-9a-f]{30}")', b'"%02x' % number, sound)
+        lines = [mutate(line, rng) if rng.random() < 0.4 else line for line in data.splitlines()]
+        path.with_stem(str(number)).write_bytes(b"\n".join(map(resealed, lines)))
+    synced = memory.sync(folder)
+    assert synced.received > 400 and len(synced.skipped) == 20
+    memory.catch_up()
+    assert memory.recall("cart total", project="shop").hits and memory.verify().ok
+    memory.dream(project="shop")
+    memory.resume(project="shop")
+    memory.forget(match="Fix the cart total", all_projects=True)
+    assert not files_containing(memory.home, "Fix the cart total")
+    assert memory.sync().received == 0
 
 
 @seeded

@@ -71,7 +71,9 @@ def _sync(memory: Memory, args: Namespace) -> None:
         return say_json(synced)
     say(f"Sent {counted(synced.sent, 'event')} and received {synced.received:,}: {synced.folder}")
     if before is None or before.folder != synced.folder:
-        warn("The folder is not encrypted. The daemon now keeps it in step, until `sync --stop`.")
+        warn("The folder is not encrypted. While the daemon runs it syncs, until `sync --stop`.")
+        if before:
+            warn(f"The files in {before.folder} stay, and `forget` no longer reaches them.")
     elif args.exclude or args.include_private is False:
         warn("What was sent before stays in the folder and on your other machines.")
 

@@ -1,5 +1,7 @@
 import shutil
 
+import pytest
+
 from tests.processors.sync.support import carry, counts, files, held, texts
 from tests.support import START, files_containing, step
 from yesterlog.events.amendments import amend
@@ -102,3 +104,29 @@ def test_a_forgotten_correction_revives_nothing_elsewhere(laptop, desktop, folde
     desktop.sync(folder)
     assert texts(desktop) == texts(laptop) == []
     assert held(desktop) == held(laptop) and desktop.verify().ok
+
+
+@pytest.mark.parametrize("by", ["ids", "match", "session", "project"])
+def test_it_reaches_the_copies_of_a_step_that_was_pruned_here(laptop, desktop, folder, by):
+    (id,) = laptop.record([step(MARK, role="tool", tool={"name": "ls"}, at=START)])
+    laptop.sync(folder)
+    desktop.sync(folder)
+    laptop.prune(days=1)
+    naming = {"project": "shop", by: {"ids": [id], "match": MARK, "session": "s1"}.get(by, "shop")}
+    assert [event.id for event in laptop.forget(**naming).events] == [id]
+    desktop.sync()
+    assert not files_containing(folder.parent, MARK)
+    assert laptop.forget(**naming).events == []
+    assert laptop.verify().ok and desktop.verify().ok
+
+
+def test_it_finds_what_had_not_been_received_and_sends_none_of_it(laptop, desktop, folder):
+    laptop.sync(folder)
+    desktop.record([step(f"theirs is {MARK}")])
+    desktop.sync(folder)
+    laptop.record([step(f"mine is {MARK}", session="s2")])
+    assert len(laptop.forget(match=MARK, project="shop", dry_run=True).events) == 2
+    assert not files_containing(folder, "mine is")
+    assert laptop.forget(match=MARK, project="shop").leftovers == []
+    desktop.sync()
+    assert not files_containing(folder.parent, MARK)
