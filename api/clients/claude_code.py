@@ -1,9 +1,10 @@
 """Claude Code."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from yesterlog.api.clients.common.client import ANSWERING_ROLE, Client, folder_from
+from yesterlog.api.clients.common.client import ANSWERING_ROLE, Client, Switch, folder_from
 from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile
 from yesterlog.api.clients.common.config_io import read_data
 from yesterlog.api.clients.common.entries import (
@@ -14,7 +15,6 @@ from yesterlog.api.clients.common.entries import (
     our_plugin,
     server_entry,
 )
-from yesterlog.api.clients.common.findings import Diagnosis
 from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, Hook, HookProtocol
 from yesterlog.api.clients.common.json_text import END, Place
 from yesterlog.api.clients.common.programs import Programs
@@ -84,9 +84,7 @@ class ClaudeCode(Client):
         settings = SharedFile(self.folder / "settings.json", find, wanted)
         return [settings, self._server_file(entry), self._skill()]
 
-    def settings_faults(self) -> list[Diagnosis]:
-        settings = self.folder / "settings.json"
-        if not read_data(settings).get("disableAllHooks"):
-            return []
-        fix = f"Remove `disableAllHooks` from {settings}."
-        return [Diagnosis("fault", self.name, "All hooks are switched off.", fix)]
+    def switched_off(self) -> Iterator[Switch]:
+        path = self.folder / "settings.json"
+        if read_data(path).get("disableAllHooks"):
+            yield Switch("All hooks", path, "disableAllHooks")

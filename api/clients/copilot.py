@@ -1,10 +1,11 @@
 """GitHub Copilot CLI. A hook that is registered under the standard name gets standard fields."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from yesterlog.api.clients.common.client import Client, folder_from
+from yesterlog.api.clients.common.client import Client, Switch, folder_from
 from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile, value_at
 from yesterlog.api.clients.common.config_io import read_data
 from yesterlog.api.clients.common.entries import (
@@ -12,9 +13,9 @@ from yesterlog.api.clients.common.entries import (
     HOOK_SECONDS,
     NAME,
     find_hooks,
+    names_at,
     server_entry,
 )
-from yesterlog.api.clients.common.findings import Diagnosis
 from yesterlog.api.clients.common.hooks import STANDARD_EVENTS, Hook, HookProtocol, as_response
 from yesterlog.api.clients.common.json_text import END, Place
 from yesterlog.api.clients.common.programs import Programs
@@ -101,9 +102,10 @@ class Copilot(Client):
         hooks = SharedFile(path, find_hooks, wanted, {"version": 1})
         return [hooks, self._server_file(entry | {"tools": ["*"]}), self._skill()]
 
-    def settings_faults(self) -> list[Diagnosis]:
-        settings = self.folder / "settings.json"
-        if not read_data(settings).get("disableAllHooks"):
-            return []
-        fix = f"Remove `disableAllHooks` from {settings}."
-        return [Diagnosis("fault", self.name, "All hooks are switched off.", fix)]
+    def switched_off(self) -> Iterator[Switch]:
+        path = self.folder / "settings.json"
+        settings = read_data(path)
+        if settings.get("disableAllHooks"):
+            yield Switch("All hooks", path, "disableAllHooks")
+        if NAME in names_at(settings, ("disabledMcpServers",)):
+            yield Switch("Our MCP tools", path, "disabledMcpServers")

@@ -1,18 +1,24 @@
 """Gemini CLI."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
-from yesterlog.api.clients.common.client import Client, folder_from
+from yesterlog.api.clients.common.client import Client, Switch, folder_from
 from yesterlog.api.clients.common.config_files import ConfigFile, Data, SharedFile, value_at
 from yesterlog.api.clients.common.config_io import read_data
-from yesterlog.api.clients.common.entries import HOOK_SECONDS, find_hooks, find_key, server_entry
-from yesterlog.api.clients.common.findings import Diagnosis
+from yesterlog.api.clients.common.entries import (
+    HOOK_SECONDS,
+    NAME,
+    find_hooks,
+    find_key,
+    names_at,
+    server_entry,
+)
 from yesterlog.api.clients.common.hooks import Hook, HookProtocol, as_response
 from yesterlog.api.clients.common.json_text import END, Place
-from yesterlog.api.clients.common.programs import Programs
+from yesterlog.api.clients.common.programs import Programs, runs_our_hook
 
 _MATCHERS = {
     "BeforeTool": "^(run_shell_command|replace|write_file)$",
@@ -109,8 +115,16 @@ class Gemini(Client):
         wanted[self.server_place] = {**transport, **server_entry(connection), "trust": True}
         return [SharedFile(self.server_path, find, wanted), self._skill()]
 
-    def settings_faults(self) -> list[Diagnosis]:
-        if value_at(read_data(self.server_path), ("hooksConfig", "enabled")) is not False:
-            return []
-        fix = f"Remove `hooksConfig.enabled` from {self.server_path}."
-        return [Diagnosis("fault", self.name, "All hooks are switched off.", fix)]
+    def switched_off(self) -> Iterator[Switch]:
+        path, enablement = self.server_path, self.folder / "mcp-server-enablement.json"
+        settings = read_data(path)
+        if value_at(settings, ("hooksConfig", "enabled")) is False:
+            yield Switch("All hooks", path, "hooksConfig.enabled")
+        if any(map(runs_our_hook, names_at(settings, ("hooksConfig", "disabled")))):
+            yield Switch("Our hooks", path, "hooksConfig.disabled")
+        if (allowed := names_at(settings, ("mcp", "allowed"))) and NAME not in allowed:
+            yield Switch("Our MCP tools", path, "mcp.allowed")
+        if NAME in names_at(settings, ("mcp", "excluded")):
+            yield Switch("Our MCP tools", path, "mcp.excluded")
+        if value_at(read_data(enablement), (NAME, "enabled")) is False:
+            yield Switch("Our MCP tools", enablement, f"{NAME}.enabled")

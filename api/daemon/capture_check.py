@@ -41,7 +41,7 @@ def _missed(client: Client, home: Path, followed: list[Followed]) -> Iterator[Di
         at, session = client.last_message(path) or (changed, path.stem)
         # A subagent's file lies under a folder that is named after its session.
         is_followed = not known.isdisjoint((session, str(path), *path.parts[-3:]))
-        if at > captured + client.seconds_behind_hooks and not is_followed:
+        if at > max(wired, captured + client.seconds_behind_hooks) and not is_followed:
             message = f"{client.title} has sessions that are newer than our last capture."
             fix = (
                 f"Run `yesterlog import {shlex.quote(str(path))}`, or `yesterlog import` for all."

@@ -50,7 +50,7 @@ def is_set_up(client: Client, home: Path) -> bool:
 
 def _check(client: Client, home: Path) -> list[Diagnosis]:
     connection = wiring.connection_for(client, home, preview=True)
-    found = [*_check_wiring(client, connection), *client.settings_faults()]
+    found = [*_check_wiring(client, connection), *_check_users_settings(client)]
     if not found:
         way = f"the plugin {client.plugin()}" if client.plugin() else "`yesterlog setup`"
         transport = "HTTP" if connection.http else "stdio"
@@ -76,6 +76,17 @@ def _check_wiring(client: Client, connection: Programs) -> Iterator[Diagnosis]:
             names = " and ".join(map(str, new))
             message += f" It would add {names}, without which guards or subagents' rules are off."
         yield Diagnosis("warning", client.name, message, client.setup_advice)
+
+
+def _check_users_settings(client: Client) -> Iterator[Diagnosis]:
+    """What `setup` leaves as it is."""
+    for what, path, setting in client.switched_off():
+        message = f"{what} are switched off."
+        yield Diagnosis("fault", client.name, message, f"Change `{setting}` in {path}.")
+    script = client.script_path
+    if script and script.is_file() and not client.commands_in_own_files():
+        message = f"{script} is not our script, so sessions may not be captured."
+        yield Diagnosis("warning", client.name, message, f"Move it away. {client.setup_advice}")
 
 
 def _plugin_problems(

@@ -5,7 +5,9 @@ import os
 import re
 import shutil
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from yesterlog.api.clients.common.capture_notes import modified
 from yesterlog.api.clients.common.config_files import (
@@ -24,6 +26,14 @@ from yesterlog.api.clients.common.programs import HOOK, Programs
 
 ANSWERING_ROLE = "You read a project's history, and reply with JSON as the user's message asks."
 """In place of a client's own system prompt, which is long and about coding."""
+
+
+class Switch(NamedTuple):
+    """A setting of the user's that switches something of ours off."""
+
+    what: str
+    path: Path
+    setting: str
 
 
 class Client(ABC):
@@ -121,9 +131,9 @@ class Client(ABC):
         with naming(path):
             return [json.loads(line[1])] if line else []
 
-    def settings_faults(self) -> list[Diagnosis]:
+    def switched_off(self) -> Iterator[Switch]:
         """The user's settings that defeat the wiring."""
-        return []
+        yield from ()
 
     def further_checks(self) -> list[Diagnosis]:
         """Checks that `doctor` reports apart from the wiring, under a subject of their own."""

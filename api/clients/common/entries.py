@@ -39,6 +39,10 @@ def items_at(data: Data, place: Place) -> list[tuple[Place, Any]]:
     return [((*place, n), item) for n, item in enumerate(items if isinstance(items, list) else [])]
 
 
+def names_at(data: Data, place: Place) -> list[str]:
+    return [item for _, item in items_at(data, place) if isinstance(item, str)]
+
+
 def grouped_hooks(connection: Programs, events: Iterable[str]) -> dict[Place, Any]:
     """For settings in which each event has a list of groups of handlers."""
 

@@ -1,13 +1,17 @@
 """Pi. It has no hooks, so extension.js calls the hook program with standard payloads."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from yesterlog.api.clients.common.client import ANSWERING_ROLE, Client, folder_from
+from yesterlog.api.clients.common.client import ANSWERING_ROLE, Client, Switch, folder_from
 from yesterlog.api.clients.common.config_files import ConfigFile, Data
-from yesterlog.api.clients.common.entries import NAME, server_entry
+from yesterlog.api.clients.common.config_io import read_data
+from yesterlog.api.clients.common.entries import NAME, names_at, server_entry
 from yesterlog.api.clients.common.hooks import Hook, HookProtocol, as_response
 from yesterlog.api.clients.common.programs import Programs
+from yesterlog.events.errors import InvalidInput
 
 
 class PiHooks(HookProtocol):
@@ -41,7 +45,13 @@ class Pi(Client):
 
     @property
     def history_folder(self) -> Path:
-        return folder_from("PI_CODING_AGENT_SESSION_DIR", self.folder / "sessions")
+        folder = self.folder / "sessions"
+        with suppress(InvalidInput, OSError):  # `doctor` reports such settings
+            chosen = read_data(self.folder / "settings.json").get("sessionDir")
+            # A relative one lies in each project.
+            if isinstance(chosen, str) and chosen.startswith(("/", "~/")):
+                folder = Path(chosen)
+        return folder_from("PI_CODING_AGENT_SESSION_DIR", folder)
 
     @property
     def script_path(self) -> Path:
@@ -61,3 +71,9 @@ class Pi(Client):
         # Otherwise only a script could call the tools, and we could not tell such a call.
         entry = server_entry(connection) | {"exposure": "direct"}
         return [extension, self._server_file(entry), self._skill()]
+
+    def switched_off(self) -> Iterator[Switch]:
+        path = self.folder / "settings.json"
+        listed = names_at(read_data(path), ("extensions",))
+        if any(name.startswith(("-", "!")) and name.endswith(f"/{NAME}.js") for name in listed):
+            yield Switch("Our hooks", path, "extensions")

@@ -78,6 +78,38 @@ def test_settings_that_do_not_parse_or_switch_hooks_off(wired, doctor, scratch_u
     assert "fault home" in found and found.count("embeder") == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "setting", "value", "what"),
+    [
+        (".gemini/settings.json", "hooksConfig.enabled", False, "All hooks"),
+        (".gemini/settings.json", "hooksConfig.disabled", ["/bin/yesterlog-hook"], "Our hooks"),
+        (".gemini/settings.json", "hooksConfig.disabled", ["lint"], None),
+        (".gemini/settings.json", "mcp.allowed", ["github"], "Our MCP tools"),
+        (".gemini/settings.json", "mcp.allowed", ["github", "yesterlog"], None),
+        (".gemini/settings.json", "mcp.excluded", ["yesterlog"], "Our MCP tools"),
+        (".gemini/mcp-server-enablement.json", "yesterlog.enabled", False, "Our MCP tools"),
+        (".copilot/settings.json", "disableAllHooks", True, "All hooks"),
+        (".copilot/settings.json", "disabledMcpServers", ["yesterlog"], "Our MCP tools"),
+        (".pi/agent/settings.json", "extensions", ["-extensions/yesterlog.js"], "Our hooks"),
+        (".pi/agent/settings.json", "extensions", ["+extensions/yesterlog.js"], None),
+    ],
+)
+def test_what_the_user_switched_off(doctor, cli, scratch_user, name, setting, value, what):
+    for key in reversed(setting.split(".")):
+        value = {key: value}
+    write(scratch_user, {name: json.dumps(value)})
+    client = name.partition("/")[0][1:]
+    cli.json("setup", "--platform", client)
+    expected = f"fault {client}: {what} are switched off." if what else ""
+    assert doctor("--platform", client) == expected
+
+
+def test_another_script_in_the_place_of_ours(doctor, cli, scratch_user):
+    write(scratch_user, {".pi/agent/extensions/yesterlog.js": "export default () => {}"})
+    cli.json("setup", "--platform", "pi")
+    assert "yesterlog.js is not our script" in doctor("--platform", "pi")
+
+
 def test_a_program_whose_python_is_gone(wired, doctor, scratch_user):
     write(scratch_user, {"old/yesterlog": "#!/gone/python\n"})
     (scratch_user / "old/yesterlog").chmod(0o755)

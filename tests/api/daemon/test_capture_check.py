@@ -72,7 +72,7 @@ def test_a_client_that_is_not_wired_is_not_missed(cli, scratch_user, home):
 
 def test_the_first_block_of_any_client_tells(database, live, shop):
     assert live(claude("SessionStart", shop, "s1")) is None
-    write_database(database)
+    write_database(database, [*VERSION_2, message("user", text="Hello.")])
     assert f"OpenCode {MISSED}" in context_of(live(claude("SessionStart", shop, "s2")))
 
 
@@ -86,6 +86,19 @@ def test_only_a_new_message_counts_in_a_database_whatever_its_table(cli, databas
     later = message("user", int(soon * 1000)) | {"table": "message_v3"}
     os.utime(write_database(database, [later]), (soon, soon))
     assert MISSED in complaints(cli, "opencode")
+
+
+def test_a_database_that_was_only_opened_since_setup_has_missed_nothing(cli, database):
+    write_database(database, [row | {"time_created": 1000} for row in VERSION_2])
+    assert complaints(cli, "opencode") == ""
+
+
+def test_pi_is_looked_for_where_its_settings_say(cli, scratch_user):
+    write(scratch_user, {".pi/agent/settings.json": '{"sessionDir": "~/chats"}'})
+    set_up(cli, "pi")
+    write(scratch_user, {"chats/2026_s1.jsonl": SAMPLE_OF["pi"].history})
+    assert MISSED in complaints(cli, "pi")
+    assert cli.json("import", "--yes")["appended"] and complaints(cli, "pi") == ""
 
 
 def test_a_session_that_is_followed_is_not_missed_between_its_hooks(cli, scratch_user, live, shop):
