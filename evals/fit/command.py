@@ -30,6 +30,7 @@ ANSWER_ABLATIONS = {
     "passages' words": ("passage",),
     "episodes": ("episode", "request"),
     "the kind of reply": ("reply", "conclusion", "narration"),
+    "signs of a reason": ("diagnosis", "tells_why"),
 }
 
 _RANKING_ONLY = ("locomo sessions", "quotes", "quote sessions", "outcomes")

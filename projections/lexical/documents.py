@@ -35,6 +35,8 @@ class Trait(IntFlag):
     """It begins an episode."""
     MACHINE_WRITTEN = 2048
     """A program's text in a user's row, or what one agent told another."""
+    DIAGNOSES = 4096
+    """Somewhere, it says what was wrong or why."""
 
 
 # RE2 finds all that a step has in one pass.
@@ -56,6 +58,10 @@ _SIGNS = {
     ),
 }
 _BITS = [trait.value for trait in _SIGNS]
+_DIAGNOSIS = (
+    r"(?i)\b(?:because|caused?|why|the (?:issue|problem|bug|fix) (?:is|was))\b"
+    r"|原因|因[為为]|根源|[導导]致"
+)
 
 
 class Document(msgspec.Struct, frozen=True):
@@ -77,8 +83,11 @@ class Document(msgspec.Struct, frozen=True):
         return " ".join((self.tool.name, *_values(self.tool.input))) if self.tool else ""
 
     def traits(self) -> int:
-        found = None if self.kind == "tool" else _signs().Match(self.text[:_TRAIT_CHARS])
-        return sum(_BITS[index] for index in found or ())
+        if self.kind == "tool":
+            return 0
+        found = _signs(*_SIGNS.values()).Match(self.text[:_TRAIT_CHARS])
+        diagnoses = Trait.DIAGNOSES.value * bool(_signs(_DIAGNOSIS).Match(self.text))
+        return sum(_BITS[index] for index in found or ()) | diagnoses
 
 
 def traits_of(event: Event, document: Document) -> int:
@@ -117,11 +126,11 @@ def document_of(event: Event) -> Document | None:
 
 
 @cache
-def _signs() -> Any:
+def _signs(*patterns: str) -> Any:
     import re2
 
     signs = re2.Set.SearchSet()
-    for pattern in _SIGNS.values():
+    for pattern in patterns:
         signs.Add(pattern)
     signs.Compile()
     return signs

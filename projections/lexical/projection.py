@@ -50,7 +50,7 @@ INSERT INTO words_{0}(words_{0}, rank) VALUES('hashsize', 8388608);
 
 class Lexical:
     name = "lexical"
-    version = 8
+    version = 9
 
     def create(self, db: apsw.Connection) -> None:
         db.execute(_SCHEMA)

@@ -2,15 +2,16 @@
 
 import numpy as np
 
-from yesterlog.projections.lexical.corpus import NOWHERE, Floats
-from yesterlog.projections.lexical.documents import KINDS
-from yesterlog.projections.recall.bm25 import Matches, saturate, sum_by
+from yesterlog.projections.lexical.corpus import NOWHERE, Floats, Ints
+from yesterlog.projections.lexical.documents import KINDS, Trait
+from yesterlog.projections.recall.bm25 import Matches, rarity, saturate, sum_by
 from yesterlog.projections.recall.candidates import Candidates
 from yesterlog.projections.recall.neighbours import Neighbours, relative
 from yesterlog.projections.recall.plan import Plan
 from yesterlog.projections.recall.scope import Scope
 
 _USER, _ASSISTANT, _TOOL = map(KINDS.index, ("user", "assistant", "tool"))
+_K1, _B = 1.2, 0.75
 _REPLY_TERMS = 150
 _BRIEF_TERMS = (8, 60)
 _PASSAGE_SPANS = 4
@@ -32,19 +33,22 @@ def measure_answers(
     said, reply = kinds != _TOOL, kinds == _ASSISTANT
     last = (following == NOWHERE) | (corpus["kind"][following] == _USER)
     brevity = reply * np.log(_BRIEF_TERMS[1] / lengths.clip(*_BRIEF_TERMS)) / 2
-    counts = saturate(context.counts(0, 0), lengths[:, None] / _REPLY_TERMS)
-    passage = relative(context.in_best_passage(_PASSAGE_SPANS) @ context.weights * said)
+    weights = _weights_among_said(scope, candidates.matches)
+    counts = saturate(context.counts(0, 0), lengths[:, None] / _REPLY_TERMS, _K1, _B)
+    passage = relative(context.in_best_passage(_PASSAGE_SPANS) @ weights * said)
     latin = 2 * sum(map(str.isascii, plan.text)) > len(plan.text)
     meaning = usual["meaning"] * (1 if latin else _MEANING_IN_ANOTHER_SCRIPT)
 
     firsts = corpus.episode[rows]
-    episodes = np.unique(firsts, return_inverse=True)[1]
+    distinct, episodes = np.unique(firsts, return_inverse=True)
     closest = np.zeros(len(rows))
     np.maximum.at(closest, episodes, meaning)
     request = np.searchsorted(rows, firsts).clip(max=len(rows) - 1)
-    episode_words = relative(_episode_words(scope, candidates.matches)[firsts])
+    episode_words = relative(_episode_words(scope, candidates.matches, distinct))[episodes]
     measured = {
-        "said_words": relative(counts @ context.weights * said),
+        "said_words": relative(counts @ weights * said),
+        "output_words": usual["words"] * ~said,
+        "output_all_words": usual["all_words"] * ~said,
         "said_passage": passage,
         "no_vector_passage": passage * np.isnan(candidates.similarity),
         "meaning": meaning,
@@ -54,6 +58,7 @@ def measure_answers(
         "reply": reply,
         "conclusion": reply & last,
         "narration": brevity * ~last,
+        "diagnosis": (corpus["traits"][rows] & Trait.DIAGNOSES.value > 0) * ("cause" in plan.asks),
         # "On port 4010" says what it is about only through the question before it.
         "answers_words": brevity * usual["answers_words"],
     }
@@ -61,16 +66,24 @@ def measure_answers(
     return {name: np.asarray(values, float) for name, values in measured.items()}
 
 
-def _episode_words(scope: Scope, matches: Matches) -> Floats:
-    """BM25 of all that was said in each episode, at the row of its first step."""
-    corpus = scope.corpus
-    said = scope.eligible & (corpus["kind"] != _TOOL)
+def _weights_among_said(scope: Scope, matches: Matches) -> Floats:
+    """A word that is common in code may be rare in what was said, and the other way round."""
+    holders = np.bincount(matches.term[scope.said[matches.row]], minlength=len(matches.read))
+    asked = np.array([matches.terms[index].weight for index in matches.read])
+    return asked * rarity(holders, int(np.count_nonzero(scope.said)))
+
+
+def _episode_words(scope: Scope, matches: Matches, firsts: Ints) -> Floats:
+    """BM25 of all that was said in the episodes that begin at these rows, which are sorted."""
+    corpus, said, terms = scope.corpus, np.flatnonzero(scope.said), len(matches.read)
     lengths = sum_by(corpus.episode[said], corpus["length"][said], len(corpus))
     mean = lengths.sum() / max(np.count_nonzero(lengths), 1)
-    held = said[matches.row]
-    keys = matches.term[held] * len(corpus) + corpus.episode[matches.row[held]]
-    keys, inverse = np.unique(keys, return_inverse=True)
-    term, episode = np.divmod(keys, len(corpus))
-    counts = sum_by(inverse, matches.count[held].astype(float), len(keys))
-    scores = saturate(counts, lengths[episode] / (mean or 1), k1=1.2, b=0.75)
-    return sum_by(episode, matches.weights[matches.read][term] * scores, len(corpus))
+    held = np.flatnonzero(scope.said[matches.row])
+    episodes = corpus.episode[matches.row[held]]
+    places = np.searchsorted(firsts, episodes).clip(max=len(firsts) - 1)
+    counts = matches.count[held] * (firsts[places] == episodes)
+    table = sum_by(places * terms + matches.term[held], counts.astype(float), len(firsts) * terms)
+    scores = saturate(
+        table.reshape(len(firsts), terms), lengths[firsts, None] / (mean or 1), _K1, _B
+    )
+    return scores @ matches.weights[matches.read]

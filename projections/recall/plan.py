@@ -36,13 +36,14 @@ _ASKS_FOR_LINKS = re.compile(
     r"\b(?:touch|edit|chang|modif|wrote|creat|seen|saw|hit|ran|run|use[ds]|mention|where)", re.I
 )
 _QUESTION = re.compile(
-    r"[?？]$|\b(?:why|how|what|which|who|where)\b|[什甚怎]麼|[什怎]么|多[少大]|如何|[哪嗎吗]"
+    r"[?？]$|\b(?:why|how|what|which|who|where)\b|[什甚怎]麼|[什怎]么|多[少大]|如何|[哪幾几嗎吗]"
     r"|^(?:when|is|are|was|were|do|does|did|can|could|should|would|will|have|has)(?:n't)? ",
     re.I,
 )
 _ASKS_FOR = {
     "time": re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date|time))\b", re.I),
     "reason": re.compile(r"\b(?:why|reason)\b", re.I),
+    "cause": re.compile(r"\b(?:why|wrong|broke|caused?|problem)\b|[為为][什甚何]", re.I),
     "amount": re.compile(r"\bhow (?:many|much|long|old|often)\b", re.I),
     "name": re.compile(r"\b(?:which|where|who|name|what \w+s)\b", re.I),
 }
@@ -80,8 +81,7 @@ class Plan:
 
     @property
     def is_question(self) -> bool:
-        """Whether it asks for an answer, rather than for a text that holds its words."""
-        return self.kind == "open" and not self.is_long and bool(_QUESTION.search(self.text))
+        return bool(_QUESTION.search(self.text))
 
 
 def make_plan(query: str, now: datetime, *, by_session: bool = False, dates: bool = True) -> Plan:
@@ -95,13 +95,14 @@ def make_plan(query: str, now: datetime, *, by_session: bool = False, dates: boo
     text = period.rest if period else query
     subject = [word for word in (words(text) if period else written) if not _is_stop(word[0])]
     entities = mentions(text)[:_MAX_ENTITIES]
+    asks = {kind for kind, cue in _ASKS_FOR.items() if not is_long and cue.search(query)}
     kind: Literal["identifier", "time", "relation", "open"] = "open"
     if period and all(word.lower() in ACTIVITY_WORDS | ASKING_WORDS for word, _ in subject):
         kind = "time"
     elif len(query.split()) == 1 and len(written) < 12 and not any(map(is_unspaced, query[6:])):
         kind = "identifier"
     elif not is_long and _ASKS_FOR_LINKS.search(text) and any(e.kind != "name" for e in entities):
-        kind = "relation"
+        kind = "open" if "reason" in asks else "relation"  # an edit does not say why it was made
     if kind == "relation":
         subject = [word for word in subject if not _is_link_verb(word[0])] or subject
     found = _terms(subject or written, query, is_long)
@@ -112,7 +113,7 @@ def make_plan(query: str, now: datetime, *, by_session: bool = False, dates: boo
     return Plan(
         *(kind, text, [*list(found.values())[:_MAX_TERMS], *phrases], period, entities, is_long),
         by_session=by_session,
-        asks={kind for kind, cue in _ASKS_FOR.items() if not is_long and cue.search(query)},
+        asks=asks,
     )
 
 

@@ -70,9 +70,14 @@ class Scope:
         return mask
 
     @cached_property
+    def said(self) -> Mask:
+        """All that is eligible but tool steps."""
+        return np.asarray(self.eligible & (self.corpus["kind"] != KINDS.index("tool")))
+
+    @cached_property
     def share_of_tools(self) -> float:
-        tools = self.eligible & (self.corpus["kind"] == KINDS.index("tool"))
-        return int(np.count_nonzero(tools)) / max(int(np.count_nonzero(self.eligible)), 1)
+        eligible = int(np.count_nonzero(self.eligible))
+        return (eligible - int(np.count_nonzero(self.said))) / max(eligible, 1)
 
     def allows(self, rows: Ints) -> Mask:
         return np.asarray((rows != NOWHERE) & self.eligible[rows])

@@ -46,13 +46,16 @@ class Signals:
     answers: dict[str, Floats]
     asking: float
     """How far `answers` replace `signals`: for a question, as far as the history is one of work."""
+    episodes: Ints
+    """A number that the steps of one kind and one episode have in common."""
 
 
 def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Signals:
-    context = Neighbours(scope, candidates.rows, candidates.matches, passages=not plan.is_long)
+    rows = candidates.rows
+    context = Neighbours(scope, rows, candidates.matches, passages=not plan.is_long)
     signals = _words(context, candidates)
     signals |= _meaning(context, candidates, signals)
-    signals |= _traits(scope, plan, candidates) | _time(scope, plan, candidates.rows)
+    signals |= _traits(scope, plan, candidates) | _time(scope, plan, rows)
     signals |= {
         "link": relative(candidates.link),
         "asked_link": relative(candidates.link) * (plan.kind in ("relation", "identifier")),
@@ -76,9 +79,9 @@ def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Signals:
     if _shares_only_chance_words(plan, candidates):
         supported &= (similarity >= _RELATED) | (candidates.link > 0)
     signals = {name: np.asarray(values, float) for name, values in signals.items()}
-    asking = at_work * (plan.is_question and not plan.by_session)
+    asking = at_work * _seeks_an_answer(plan, signals)
     return Signals(
-        candidates.rows,
+        rows,
         signals,
         measure_certainty(scope, plan, candidates, context),
         context.together * context.stakes,
@@ -86,7 +89,16 @@ def measure(scope: Scope, plan: Plan, candidates: Candidates) -> Signals:
         supported,
         measure_answers(scope, plan, candidates, context, signals) if asking else {},
         asking,
+        scope.corpus.episode[rows].astype(np.int64) * len(KINDS) + scope.corpus["kind"][rows],
     )
+
+
+def _seeks_an_answer(plan: Plan, signals: Columns) -> bool:
+    """A question does. So do bare keywords, unless tool output holds more of them than any talk."""
+    if plan.kind != "open" or plan.is_long or plan.by_session:
+        return False
+    held, output = signals["all_words"], signals["tool"]
+    return plan.is_question or bool((held * (1 - output)).max() >= (held * output).max())
 
 
 def _shares_only_chance_words(plan: Plan, candidates: Candidates) -> bool:
