@@ -135,7 +135,8 @@ class Follower:
         read = [entry for entry in recent if self._read(entry)]
         if woken or read:
             with self._problems.watching("learning from new steps"):
-                self._memory.catch_up(vectors=False)
+                self._memory.extract()
+                self._memory.index()
                 for entry in (entry for entry in ended[-1:] if entry in read):
                     key = self._memory.project_key(Path(entry.folder))
                     self._memory.resume(project=key)  # ready for the next session

@@ -12,7 +12,7 @@ from yesterlog.processors.delivery import render, stale
 from yesterlog.processors.delivery.context import Item
 from yesterlog.processors.learning.episodes.episode import Episode
 from yesterlog.projections.episodic.entries import Entry
-from yesterlog.projections.recall.results import Hit
+from yesterlog.projections.recall.results import Hit, from_match
 
 ROOM_BYTES = render.MAX_BYTES - 500
 """What is left for items, after the block's own lines."""
@@ -60,9 +60,7 @@ def hit_item(hit: Hit, chars: int) -> Item:
         labels.append(f"session {hit.session}")
     if hit.superseded_by:
         labels.append(f"outdated, see {hit.superseded_by[:10]}")
-    skipped = hit.match_start if hit.kind == "step" else 0
-    matched = f"[…] {hit.text[skipped:]}" if skipped else hit.text
-    text = "\n".join(filter(None, (hit.tool and shorten(hit.tool, chars // 2), matched)))
+    text = "\n".join(filter(None, (hit.tool and shorten(hit.tool, chars // 2), from_match(hit))))
     return msgspec.structs.replace(
         item,
         text=shorten(text, 2 * chars if hit.kind == "memory" else chars),

@@ -40,7 +40,7 @@ class Embedding(msgspec.Struct, frozen=True):
 class ProjectionStatus(msgspec.Struct, frozen=True):
     position: int
     lag: int
-    """Events not yet applied; for the vectors, also texts not yet embedded."""
+    """Events not yet applied; for the vectors, also passages not yet embedded."""
     digest: str | None
     set_aside: list[DeadLetter]
 

@@ -89,11 +89,11 @@ def collect_answers(data: Path, vectors: bool) -> list[Example]:
     examples = []
     for fold, history in enumerate(BENCHMARKS[ANSWERED].load(data)):
         with filled_memory(history, "step", vectors=vectors) as memory:
-            examples += answer_examples(memory, history, vectors, fold)
+            examples += _answer_examples(memory, history, vectors, fold)
     return examples
 
 
-def answer_examples(memory: Memory, history: History, vectors: bool, fold: int) -> list[Example]:
+def _answer_examples(memory: Memory, history: History, vectors: bool, fold: int) -> list[Example]:
     blanks = [Example(ANSWERED, "step", vectors, fold, asked, True) for asked in history.questions]
     examples = [_measured(memory, blank) for blank in blanks]
     notes = list(_notes().items())[fold::3]

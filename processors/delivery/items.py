@@ -10,7 +10,7 @@ from yesterlog.projections.commands.working import ProjectCommand
 from yesterlog.projections.episodic.entries import Entry
 from yesterlog.projections.episodic.steps import SessionStep
 from yesterlog.projections.ledger.records import MemoryRecord
-from yesterlog.projections.recall.results import Hit
+from yesterlog.projections.recall.results import Hit, from_match
 
 if TYPE_CHECKING:
     from yesterlog.processors.learning.summaries import Summary
@@ -42,7 +42,7 @@ def memory_item(memory: MemoryRecord, reason: str, score: float | None = None) -
 def hit_item(hit: Hit, reason: str) -> Item:
     return Item(
         id=hit.id,
-        text=hit.text if hit.kind == "memory" else _excerpt(hit.text),
+        text=hit.text if hit.kind == "memory" else _excerpt(from_match(hit)),
         at=hit.at,
         origin=hit.origin,
         kind=hit.memory_kind or ("checkpoint" if hit.role == "checkpoint" else "message"),

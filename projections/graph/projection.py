@@ -29,7 +29,6 @@ _PATH_DEPTH = 4
 _WEIGHT_OF_TOUCH = {Touch.MENTIONED: 0.5, Touch.USED: 0.7, Touch.CHANGED: 1.0}
 _WEIGHT_OF_KIND = {"file": 1.0, "error": 1.0, "symbol": 0.8, "command": 0.6, "name": 0.6}
 _PARTIAL_PATH = 0.45
-_LAST_POSITION = 2**63 - 1
 
 # An event's edge: an entity's hash, and the link's strength.
 _EDGE = struct.Struct("<qB")
@@ -83,21 +82,16 @@ class Graph:
 
 
 def linked(
-    db: apsw.Connection,
-    projects: Collection[str],
-    entities: Iterable[Entity],
-    limit: int,
-    *,
-    until: int | None = None,
+    db: apsw.Connection, projects: Collection[str], entities: Iterable[Entity], limit: int
 ) -> dict[int, float]:
     """The positions of events that name the entities, with their weights, best first.
 
     Each entity adds at most 1: less when it is common or only mentioned. Among equals the latest
-    come first. `until` is the last position to consider.
+    come first.
     """
     cut = max(limit, HUB)
     lookups = [
-        (entity, key, sure, _links(db, projects, key, cut, until))
+        (entity, key, sure, _links(db, projects, key, cut))
         for entity in dict.fromkeys(entities)
         for key, sure in _lookups(db, projects, entity)
     ]
@@ -166,7 +160,7 @@ def _lookups(
     longest, *shorter = _endings(entity.name)
     if entity.name.startswith("/"):
         # The file may be known from a clone in another folder: take the longest known ending.
-        while shorter and not _links(db, projects, _hash(f"file {longest}"), 1, None):
+        while shorter and not _links(db, projects, _hash(f"file {longest}"), 1):
             longest, *shorter = shorter
     sure = "/" in longest or "/" not in entity.name
     yield _hash(f"file {longest}"), 1.0 if sure else _PARTIAL_PATH
@@ -180,15 +174,13 @@ def _endings(path: str) -> list[str]:
 
 
 def _links(
-    db: apsw.Connection, projects: Collection[str], key: int, limit: int, until: int | None
+    db: apsw.Connection, projects: Collection[str], key: int, limit: int
 ) -> list[tuple[Touch, int]]:
     """Each project's closest and latest links, straight from the index however many there are."""
     query = (
-        "SELECT touch, position FROM links WHERE key = ? AND position <= ?"
-        " ORDER BY touch DESC, position DESC LIMIT ?"
+        "SELECT touch, position FROM links WHERE key = ? ORDER BY touch DESC, position DESC LIMIT ?"
     )
-    last = _LAST_POSITION if until is None else until
-    return list(db.executemany(query, [(key ^ _hash(name), last, limit) for name in projects]))
+    return list(db.executemany(query, [(key ^ _hash(name), limit) for name in projects]))
 
 
 def _links_at(

@@ -47,6 +47,12 @@ class Hit(msgspec.Struct, frozen=True, kw_only=True):
     """With `explain`: what each signal added to the score."""
 
 
+def from_match(hit: Hit) -> str:
+    """For a reader who will cut the text short. A memory is one statement, so it starts whole."""
+    skipped = hit.match_start if hit.kind == "step" else 0
+    return f"[…] {hit.text[skipped:]}" if skipped else hit.text
+
+
 class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     plan: str
     terms: dict[str, int]

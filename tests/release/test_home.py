@@ -9,7 +9,7 @@ import pytest
 from tests.release import homes
 from tests.release.homes import PROJECT
 from tests.release.support import frozen, frozen_path
-from yesterlog.api import Memory
+from yesterlog.api import Memory, Settings
 
 
 @pytest.fixture
@@ -42,6 +42,15 @@ def test_it_answers_and_takes_more(expected, home):
         memory.dream(project=PROJECT)
         assert recalled("refunds")[0] == "Refunds need a receipt."
         assert memory.verify(head=expected["head"]).ok
+
+
+def test_its_passages_are_embedded(expected, home):
+    with Memory.open(home, settings=Settings()) as memory:
+        assert "yesterlog embed" in memory.recall("what is wrong", project=PROJECT).notes[0]
+        result = memory.embed()
+        assert result.embedded == result.total > 0
+        found = memory.recall("the shopping basket's sum is wrong", project=PROJECT)
+        assert not found.notes and any("cart total" in hit.text for hit in found.hits)
 
 
 def steps(memory):

@@ -56,7 +56,7 @@ def embed_command(args: Namespace) -> int:
     if args.json:
         say_json(result)
     else:
-        say(f"Embedded {counted(result.embedded, 'text')}; {result.remaining:,} to go.")
+        say(f"Embedded {counted(result.embedded, 'passage')}; {result.remaining:,} to go.")
     if result.missing:
         warn(result.missing)
     return 1 if result.missing else 0

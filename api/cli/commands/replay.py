@@ -82,5 +82,5 @@ def _say_change(result: Comparison) -> None:
     for hit in {hit.id: hit for hit in [*result.variant, *result.live]}.values():
         style = "red" if hit.id not in after else "dim" if hit.id in before else "green"
         move = f"  {before.get(hit.id, '-')} → {after.get(hit.id, '-')}"
-        say((move, style), (short_id(hit.id), "yellow"), one_line(hit.text, 80))
+        say((move, style), (short_id(hit.id), "yellow"), one_line(hit.text[hit.match_start :], 80))
     say()

@@ -91,7 +91,7 @@ def kinds_of(types: Collection[str]) -> list[str]:
     return [*steps, *(["memory"] if set(types) - set(_STEP_TYPES.values()) else [])]
 
 
-def hit(call: ToolCall, hit: Hit, detail: str) -> Fields:
+def hit(call: ToolCall, hit: Hit, query: str, detail: str) -> Fields:
     item: Fields = {
         "id": observation_id(hit.id),
         "title": _title(hit.tool or hit.text),
@@ -113,7 +113,7 @@ def hit(call: ToolCall, hit: Hit, detail: str) -> Fields:
         "temporal_state": "superseded" if hit.superseded_by else "current",
     }
     if detail == "context":
-        return item | {"snippet": hit.text[:_SNIPPET_CHARS]}
+        return item | {"snippet": _snippet(hit, query)}
     text = full_text(call.memory.show(hit.id, include_private=True))
     return item | {"content": text, "raw_text": text, "scores": {"final": item["score"]}}
 
@@ -221,6 +221,18 @@ def _observation(call: ToolCall, entry: Entry, compact: bool) -> Fields:
         "valid_to": retired,
         "temporal_state": "superseded" if retired else "current",
     }
+
+
+def _snippet(hit: Hit, query: str) -> str:
+    """Shorter than the lines that match, so it is cut again around the query's words."""
+    from yesterlog.projections.recall.pack import best_start
+    from yesterlog.projections.recall.plan import telling_terms
+
+    text = hit.text[hit.match_start :][: 3 * _SNIPPET_CHARS]
+    if len(text) > _SNIPPET_CHARS:
+        weights = dict.fromkeys(telling_terms(query), 1.0)
+        text = text[best_start(text, _SNIPPET_CHARS, weights, range(0)) :]
+    return text[:_SNIPPET_CHARS]
 
 
 def _title(text: str) -> str:

@@ -53,7 +53,7 @@ def search(call: ToolCall, given: takes.SearchObservations) -> Answer:
     hits = [hit for hit in found.hits if not types or shapes.type_of(hit) in types][:limit]
     if given.sort_by != "relevance":
         hits.sort(key=lambda hit: hit.at, reverse=given.sort_by == "date_desc")
-    items = [shapes.hit(call, hit, given.detail_level) for hit in hits]
+    items = [shapes.hit(call, hit, given.query, given.detail_level) for hit in hits]
     quoted = [choosing.hit_item(hit, "searched for") for hit in hits]
     return Answer(items, quoted, {"warnings": found.notes}, given.query)
 

@@ -37,8 +37,8 @@ def called(name, output="", failed=False, **fields):
     return Step("tool", output, tool=Tool(name, fields, failed=failed))
 
 
-def ask(db, query, limit=10, **options):
-    return list(linked(db, {"shop"}, mentions(query), limit, **options))
+def ask(db, query, limit=10):
+    return list(linked(db, {"shop"}, mentions(query), limit))
 
 
 FILE_HISTORY = (
@@ -128,7 +128,6 @@ def test_plain_words_name_nothing():
 def test_rare_entities_weigh_more():
     db = graph(events(said("Django and Celery"), said("Celery"), *[said("Django")] * HUB))
     assert ask(db, "Django Celery", limit=3) == [1, 2, HUB + 2]
-    assert ask(db, "Django", until=3) == [3, 1]
 
 
 def test_other_projects_and_our_own_words_are_not_linked():

@@ -1,5 +1,6 @@
 """No query is an error, and what is stored is found."""
 
+import json
 import random
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta, timezone
@@ -107,10 +108,12 @@ def test_a_second_fact_is_reached_through_a_link(memory):
     ]
 
 
-def test_only_a_question_about_relations_builds_the_graph(memory, home):
-    memory.record([step("ok", role="tool", tool={"name": "Edit", "files": ["billing/tax.py"]})])
-    memory.index()
+def test_only_a_question_about_relations_builds_the_graph(memory, home, cli, tmp_path):
+    edit = step("ok", role="tool", tool={"name": "Edit", "files": ["billing/tax.py"]})
+    (tmp_path / "steps.jsonl").write_text(json.dumps(edit))
+    assert cli("import", str(tmp_path / "steps.jsonl")).status == 0
     assert texts(memory, "billing/tax.py") and texts(memory, "why is billing/tax.py slow")
+    assert texts(memory, "why did we change billing/tax.py")
     assert not list(home.glob("projections/graph*"))
     assert texts(memory, "what touched billing/tax.py")
     assert list(home.glob("projections/graph*"))
