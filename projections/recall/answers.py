@@ -39,7 +39,7 @@ def measure_answers(
     latin = 2 * sum(map(str.isascii, plan.text)) > len(plan.text)
     meaning = usual["meaning"] * (1 if latin else _MEANING_IN_ANOTHER_SCRIPT)
 
-    firsts = corpus.episode[rows]
+    firsts = corpus.episode[rows].astype(np.int64)
     distinct, episodes = np.unique(firsts, return_inverse=True)
     closest = np.zeros(len(rows))
     np.maximum.at(closest, episodes, meaning)
@@ -70,13 +70,13 @@ def _weights_among_said(scope: Scope, matches: Matches) -> Floats:
     """A word that is common in code may be rare in what was said, and the other way round."""
     holders = np.bincount(matches.term[scope.said[matches.row]], minlength=len(matches.read))
     asked = np.array([matches.terms[index].weight for index in matches.read])
-    return asked * rarity(holders, int(np.count_nonzero(scope.said)))
+    return np.asarray(asked * rarity(holders, int(np.count_nonzero(scope.said))))
 
 
 def _episode_words(scope: Scope, matches: Matches, firsts: Ints) -> Floats:
     """BM25 of all that was said in the episodes that begin at these rows, which are sorted."""
     corpus, said, terms = scope.corpus, np.flatnonzero(scope.said), len(matches.read)
-    lengths = sum_by(corpus.episode[said], corpus["length"][said], len(corpus))
+    lengths = sum_by(corpus.episode[said].astype(np.int64), corpus["length"][said], len(corpus))
     mean = lengths.sum() / max(np.count_nonzero(lengths), 1)
     held = np.flatnonzero(scope.said[matches.row])
     episodes = corpus.episode[matches.row[held]]

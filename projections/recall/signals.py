@@ -45,7 +45,7 @@ class Signals:
     """Whether anything ties the candidate to the query."""
     answers: dict[str, Floats]
     asking: float
-    """How far `answers` replace `signals`: for a question, as far as the history is one of work."""
+    """How far `answers` replace `signals`: if an answer is sought, in a history of work."""
     episodes: Ints
     """A number that the steps of one kind and one episode have in common."""
 
