@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from yesterlog.api.cli.terminal import counted, one_line, say
+from yesterlog.api.cli.terminal import one_line, say
 from yesterlog.api.memory import Memory
 
 _SHOWN = 3
@@ -26,11 +26,11 @@ def say_findings(memory: Memory, project: str | Path | None) -> None:
         fixed = ("(a fix is known)" if error.fix else "", "green")
         say(" ", _sessions(len(error.sessions)), one_line(error.error, 80), fixed)
     option = f" --project {shlex.quote(str(project))}" if project else ""
-    read = counted(backlog.sessions, "session")
+    read = "this session" if backlog.sessions == 1 else f"these {backlog.sessions:,} sessions"
     if requests:
-        say(f"\nNext: `yesterlog learn{option}` has your agent find the lessons in these {read}.")
+        say(f"\nNext: `yesterlog learn{option}` has your agent find the lessons in {read}.")
     else:
-        say(f"\nNext: `yesterlog backtest{option}` shows what these {read} would have been told.")
+        say(f"\nNext: `yesterlog backtest{option}` shows what {read} would have been told.")
 
 
 def _sessions(count: int) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from yesterlog.api.cli.options import accept_project, open_memory, progress_bars, project
+from yesterlog.api.cli.options import accept_project, confirm, open_memory, progress_bars, project
 from yesterlog.api.cli.terminal import counted, local_time, say, say_json, warn
 from yesterlog.api.memory import Memory
 from yesterlog.api.operations.sync import SyncStatus
@@ -25,6 +25,9 @@ def sync_arguments(parser: ArgumentParser) -> None:
         parser.add_argument(
             flag, type=project, action="append", default=[], metavar="PROJECT", help=text
         )
+    parser.add_argument(
+        "-y", "--yes", action="store_true", help="do not ask about an unknown project"
+    )
     only = parser.add_mutually_exclusive_group()
     only.add_argument("--status", action="store_true", help="show the folder and what waits")
     only.add_argument("--stop", action="store_true", help="stop syncing; the files stay")
@@ -58,6 +61,8 @@ def _sync(memory: Memory, args: Namespace) -> None:
         # A slip of the keys would send the very project that was to stay.
         if not memory.status(named, digests=False).projects:
             warn(f"Nothing is recorded for {named} yet. `yesterlog projects` lists the names.")
+            if not (args.yes or confirm("Sync every other project?")):
+                raise InvalidInput("nothing was sent or changed; add --yes to go ahead")
     with progress_bars() as progress:
         synced = memory.sync(
             args.folder,

@@ -27,11 +27,18 @@ def test_a_wrong_folder_or_choice_is_refused_and_not_kept(cli, home, tmp_path):
         ([home / "inner"], "is in the home"),
         ([""], "not a folder's name"),
         ([tmp_path, "--project", "shop"], "--exclude"),
+        ([tmp_path, "--exclude", "wrok"], "Nothing is recorded for wrok"),
     ]:
         outcome = cli("sync", *arguments)
         assert outcome.status == 1 and cause in outcome.err
     assert cli.json("sync", "--status") == {"sync": None}
-    assert "Nothing is recorded for wrok" in cli("sync", tmp_path, "--exclude", "wrok").err
+    cli.json("sync", tmp_path, "--exclude", "later", "--yes")
+    assert cli.json("sync", "--status")["sync"]["excluded"] == ["later"]
+
+
+def test_a_new_folder_says_what_becomes_of_the_old(cli, tmp_path):
+    cli.json("sync", tmp_path / "old")
+    assert f"{tmp_path / 'old'} stay, and `forget` no longer" in cli("sync", tmp_path / "new").err
 
 
 def test_doctor_names_a_damaged_file(memory, home, tmp_path):

@@ -29,6 +29,7 @@ class World:
         self.homes = [stack.enter_context(Memory.open(root / str(n))) for n in range(3)]
         self.folders = [root / f"folder-{n}" for n in range(3)]
         self.words, self.forgotten, self.sources = {}, set(), {}
+        self.write("record", 2, 0)  # so that no folder is empty
         for n in range(3):
             self.sync(n)
 
