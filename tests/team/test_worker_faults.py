@@ -73,7 +73,10 @@ class Load:
             if self._stopping.wait(0.1):
                 return
             steps = [step(f"Step {number}", project=project, role="assistant", ref=str(number))]
-            reply = answer(lambda s=steps: self._any_worker().post("record", self._token, steps=s))
+            reply = answer(
+                lambda s=steps: self._any_worker().post("record", self._token, steps=s),
+                seconds=180,  # a write may have to outlast the broker's restart
+            )
             assert reply.status == 200, reply
             self.acknowledged[project] += reply.json["ids"]
 

@@ -138,10 +138,10 @@ def test_the_owner_dreams_unasked_and_publishes_its_decisions(fleet, home):
     project = new_project(QUIET)
     with Memory.open(home, clock=lambda: utc_now() - timedelta(hours=1)) as member:
         member.remember("The cache keeps entries for 5 minutes", project=project)
-        member.remember("The cache keeps entries for 10 minutes", project=project)
+        member.remember("The cache now keeps entries for 9 minutes", project=project)
         member.team_join(fleet.connection, member="ada", project=project)
         member.keep_relaying()
-        eventually(lambda: texts(member, project) == ["The cache keeps entries for 10 minutes"])
+        eventually(lambda: texts(member, project) == ["The cache now keeps entries for 9 minutes"])
         assert member.dream_runs(project=project) == []
 
         token = accepted_token(fleet, project)

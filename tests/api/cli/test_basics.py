@@ -126,6 +126,12 @@ def test_bash_completes_commands(cli):
     assert set(words.stdout.split()) == {name for name in COMMANDS if name.startswith("re")}
 
 
+def test_the_readmes_example_is_the_demos(program):
+    example = (ROOT / "README.md").read_text().split("```text\n")[1].split("```")[0]
+    command, _, *answer = example.splitlines()  # less the line with the local time
+    assert {command, *answer} <= set(program("demo").stdout.decode().splitlines())
+
+
 def test_the_demo_answers_from_a_scratch_home(program, home):
     outcome = program("demo", "--json")
     imported, why, recalled, habits, backtest = map(json.loads, outcome.stdout.splitlines())
