@@ -1,5 +1,6 @@
 """Indexes on a second core while a long import is still reading. Any process may project."""
 
+import gc
 import os
 import select
 import subprocess
@@ -41,4 +42,6 @@ def _index_until_input_ends(home: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # as the command line does
     _index_until_input_ends(sys.argv[1])
+    gc.freeze()
