@@ -10,7 +10,7 @@ from yesterlog.events.json_values import IN_LIST, as_list
 from yesterlog.events.model import PERSONAL
 from yesterlog.events.repository import git
 from yesterlog.events.repository.projects import ProjectRef
-from yesterlog.processors.sharing.checkouts import project_folders
+from yesterlog.processors.sharing.checkouts import present_folders
 
 
 def check_checkouts(home: Home) -> None:
@@ -22,9 +22,9 @@ def check_checkouts(home: Home) -> None:
     from yesterlog.processors.checkouts.branches import record_branches
 
     for project in _with_memories(home, home.log.projects()):
-        folders = map(Path, sorted(project_folders(home.log, home.projects.linked({project}))))
+        folders = present_folders(home.log, home.projects.linked({project}))
         # Another repository may be at that path by now.
-        ours = [f for f in folders if f.is_dir() and project in home.projects.scope(f)]
+        ours = [folder for folder in folders if project in home.projects.scope(folder)]
         tops = sorted({top for folder in ours for top in work_trees(folder)}, key=last_used)
         for top in tops:
             _check(home, top, project, leads=top == tops[-1])

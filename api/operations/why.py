@@ -7,7 +7,7 @@ from pathlib import Path
 from yesterlog.api.home import Home
 from yesterlog.events.errors import InvalidInput
 from yesterlog.events.repository.projects import ProjectRef
-from yesterlog.processors.sharing.checkouts import project_folders
+from yesterlog.processors.sharing.checkouts import present_folders
 from yesterlog.processors.why.answers import Why
 from yesterlog.projections.episodic import projection as episodic
 
@@ -55,5 +55,5 @@ def why(
 
 def known_folder(home: Home, scope: frozenset[str]) -> Path | None:
     # Another repository may be at that path by now.
-    folders = map(Path, sorted(project_folders(home.log, scope), key=len))
-    return next((f for f in folders if f.is_dir() and home.projects.key(f) in scope), None)
+    folders = present_folders(home.log, scope)
+    return next((folder for folder in folders if home.projects.key(folder) in scope), None)

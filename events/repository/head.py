@@ -1,5 +1,6 @@
 """The branch that is checked out, read from git's own file: a hook has no time to run git."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,7 +9,7 @@ _NOT_IN_THE_FILE = ".invalid"  # what a repository in the reftable format writes
 
 
 def work_tree(folder: Path) -> Path | None:
-    return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), None)
+    return next((top for top in (folder, *folder.parents) if os.path.exists(top / ".git")), None)
 
 
 def branch_in(folder: Path) -> str | None:

@@ -1,6 +1,8 @@
 """The state of a home's shared folders. It lives in log.db, and holds no recorded text."""
 
+import os
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import Literal
 
 import msgspec
@@ -50,3 +52,10 @@ def project_folders(log: Log, keys: Collection[str]) -> set[str]:
         *(identity["folder"] for identity in seen if identity["key"] in keys),
         *(path for path, checkout in load_checkouts(log).items() if checkout.project in keys),
     }
+
+
+def present_folders(log: Log, keys: Collection[str]) -> list[Path]:
+    """Those of `project_folders` that can be entered now, the shortest first."""
+    names = sorted(project_folders(log, keys), key=lambda name: (len(name), name))
+    # `Path.is_dir` would raise for a name that is too long, or inside another user's home.
+    return [Path(name) for name in names if os.path.isdir(name)]

@@ -55,6 +55,7 @@ def test_a_hung_model_delays_no_hook_shows_no_key_and_ends_with_the_daemon(
 ):
     memory.pin(memory.remember("Deploy only from main."))
     memory.record(step("The invoices come out wrong whenever the ledger job overlaps the backup"))
+    memory.end_session("s1", project="shop")
     monkeypatch.setenv("MODEL_KEY", KEY)
     with ScriptedModel(STALL) as model:
         model.name_in(home, timeout_seconds=3600, api_key_env="MODEL_KEY")

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -26,6 +27,15 @@ def test_a_memory_is_stale_until_its_code_is_back(memory, shop, cli):
     assert "stale" in cli("recall", "totals").out
     shop.git("switch", "-q", "main")
     assert stale(memory) == []
+
+
+def test_a_folder_that_cannot_be_entered_keeps_no_other_from_being_checked(memory, shop):
+    key = memory.project_key(Path("/" + "x" * 300))
+    memory.remember("Deploy from main.", project=key)
+    memory.remember(NOTE)
+    shop.git("rm", "-q", "src/cart.py")
+    memory.check_checkouts()
+    assert stale(memory, memory.project_key()) == list(GONE)
 
 
 def test_uncommitted_edits_count(memory, shop):
