@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 const REASONS = [
   [/abandoned/, "its turn was abandoned", "its turn was abandoned"],
   [/period|tells_when/, "it fits the time you ask about", "it does not fit the time you ask about"],
-  [/^tells_/, "it gives the kind of answer you ask for", "it is not the kind of answer you ask for"],
+  [/^tells_|diagnosis/, "it gives the kind of answer you ask for", "it is not the kind of answer you ask for"],
   [/link|hop/, "it is tied to a file or name you mention", "it is not tied to what you mention"],
   [/author/, "it is by the person you name", "it is by someone else"],
   [/^answers_|request/, "it answers a question like yours", "it answers another question"],
