@@ -189,9 +189,7 @@ class Follower:
             unsaved = {
                 hook.session
                 for hook in held
-                if self._stopping
-                or hook.event in ("Stop", "SessionEnd")
-                or (hook.sent < overdue and not hook.protocol.writes_transcript_late)
+                if self._stopping or _shows_no_transcript_comes(hook, hook.sent < overdue)
                 # A session may stand open for hours before its first prompt.
                 if hook.event != "SessionStart"
             }
@@ -210,6 +208,13 @@ def load_followed(home: Path) -> list[Followed]:
         return []
     recent = [entry for entry in entries if entry.seen > time.time() - SECONDS_REMEMBERED]
     return [msgspec.structs.replace(entry, retry_at=0) for entry in recent]
+
+
+def _shows_no_transcript_comes(hook: Hook, is_overdue: bool) -> bool:
+    ends_turn = hook.event in ("Stop", "SessionEnd")
+    if hook.protocol.writes_transcript_late:
+        return ends_turn and is_overdue
+    return ends_turn or is_overdue
 
 
 def _state_of(entry: Followed) -> str:

@@ -70,7 +70,7 @@ class HookProtocol(ABC):
     restarts_after_compaction = True
     """Whether a SessionStart follows each compaction."""
     writes_transcript_late = False
-    """Whether a missing transcript may still appear at any time before the end of the turn."""
+    """Whether a missing transcript may still appear at any time until just after the turn."""
 
     @abstractmethod
     def recognises(self, payload: Data) -> bool:

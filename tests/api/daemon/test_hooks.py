@@ -2,11 +2,13 @@
 
 import json
 import time
+from functools import partial
 from pathlib import Path
 
 import apsw
 import pytest
 
+from tests.api.clients.samples import copilot
 from tests.daemons import (
     LiveHooks,
     claude,
@@ -61,6 +63,22 @@ def test_an_unsaved_session_is_recorded_from_its_payloads(memory, live, shop, cl
     assert (texts[0], texts[-1]) == ("Fix the cart total bug.", REPLY)
     assert [tool["input"] for tool in tools(memory) if tool["name"] == "Bash"]
     assert any(tool["files"] for tool in tools(memory))
+
+
+@pytest.mark.parametrize("saved", [True, False])
+def test_a_transcript_that_comes_just_after_the_turn_adds_no_step_twice(memory, live, shop, saved):
+    path, prompt = shop.parent / "events.jsonl", "Fix the cart total bug."
+    hook = partial(copilot, folder=shop, session="s9", transcript_path=str(path))
+    live(hook("UserPromptSubmit", prompt=prompt))
+    live(hook("Stop"))
+    assert step_texts(memory) == []
+    if saved:
+        start = {"type": "session.start", "data": {"sessionId": "s9"}}
+        rows = [start, {"type": "user.message", "data": {"content": prompt}}]
+        rows = [row | {"id": str(n), "timestamp": time.time()} for n, row in enumerate(rows)]
+        path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    live(hook("SessionEnd"), sent=time.time() - 11)
+    assert step_texts(memory) == [prompt]
 
 
 def test_importing_a_codex_transcript_later_adds_no_step_twice(memory, live, shop):
