@@ -1,6 +1,6 @@
 """Finds the tool output that has expired, without reading the steps that stay."""
 
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
 
 import apsw
@@ -52,9 +52,12 @@ def expired_output(
 
 
 def _beyond(db: apsw.Connection, keep_bytes: int) -> dict[int, int]:
-    surplus, total = {}, 0
-    for position, size in db.execute(f"{_SELECT} ORDER BY {_DAY} DESC, position DESC"):
-        total += size
-        if total > keep_bytes:
+    surplus = {}
+    total = db.execute(f"SELECT total({_SIZE}) FROM events WHERE {_IS_OUTPUT}").get
+    with closing(db.execute(f"{_SELECT} ORDER BY {_DAY}, position")) as oldest_first:
+        for position, size in oldest_first:
+            if total <= keep_bytes:
+                break
             surplus[position] = size
+            total -= size
     return surplus
