@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from evals.speed.timing import Row
+from evals.speed.timing import Row, keep_bytecode
 from evals.speed.workload import Workload
 from evals.tables import table
 
@@ -45,6 +45,7 @@ def main(argv: list[str]) -> int:
         parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
     rows: list[Row] = []
     with tempfile.TemporaryDirectory(prefix="yesterlog-speed-") as scratch:
+        keep_bytecode(Path(scratch))
         workload = Workload(args.data, args.steps, args.keep or Path(scratch), Path(scratch))
         for part in args.parts or PARTS:
             print(f"Measuring {part}", file=sys.stderr)

@@ -71,6 +71,7 @@ def importing(workload: Workload) -> Iterator[Row]:
         measured = [sys.executable, "-c", _PEAK_MEMORY, *command(name, *paths)]
         return float(subprocess.run(measured, check=True, capture_output=True).stdout)
 
+    ours(_IMPORTS)  # compiles the bytecode
     seconds = [statistics.median(times) / 1000 for times in in_turns(range(_IMPORTS), ours, bare)]
     yield Row(f"Import of {len(files)} transcripts, all indexes", "s", *seconds, 2.5)
     third = files[: len(files) // 3]

@@ -19,8 +19,7 @@ def cold_recall(workload: Workload) -> Iterator[Row]:
     (scratch := workload.scratch / "cold").mkdir()
     programs = install_wheel(scratch)
     environment = os.environ | {"YESTERLOG_HOME": str(workload.home(size))}
-    environment |= {"ORT_DISABLE_TELEMETRY": "1", "PYTHONPYCACHEPREFIX": str(scratch / "bytecode")}
-    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    environment |= {"ORT_DISABLE_TELEMETRY": "1"}
 
     def run(program: str, *arguments: str) -> None:
         command = [str(programs / program), *arguments]

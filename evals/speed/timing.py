@@ -1,9 +1,11 @@
 """Timing, and a row of the report."""
 
+import os
 import resource
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -31,6 +33,12 @@ class Row:
 
     def _amount(self, value: float) -> str:
         return f"{value:,.0f} {self.unit}" if value >= 100 else f"{value:.3g} {self.unit}"
+
+
+def keep_bytecode(scratch: Path) -> None:
+    """The programs that are timed compile their source once, as an installed one does."""
+    os.environ["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 def milliseconds(work: Callable[[], object]) -> float:
