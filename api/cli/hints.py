@@ -19,7 +19,7 @@ def explain_empty(
     `also` is a flag that would widen the command to the whole home.
     """
     projects = [found.name for found in memory.projects()]
-    if projects and (whole_home or memory.projects(project=project)):
+    if projects and (whole_home or memory.projects(project=project or Path.cwd())):
         warn(usual)
         return
     if not projects:

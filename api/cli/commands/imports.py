@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import itertools
+import os
 import sys
 from pathlib import Path
 
@@ -91,6 +92,9 @@ def _say_what_grew(memory: Memory, before: dict[str, int], named: str | Path | N
     if grown and not (here or named):
         warn("None belongs to this folder. Recall with --all-projects, or --project and one of:")
         list_projects(grown)
+    if not named and (gone := [n for n in grown if n.startswith("/") and not os.path.isdir(n)]):
+        warn(f"Each folder that is gone became a project of its own: {len(gone):,} in all.")
+        warn("If some were worktrees, run in their checkout: yesterlog projects link 'PARENT/*'")
     largest = max(filter(None, here or grown), key=sizes.__getitem__, default=None)
     # Looking reads the whole history, which a few more steps do not warrant.
     if largest and sizes[largest] > 1.1 * before.get(largest, 0):

@@ -32,6 +32,22 @@ def test_an_unknown_project_gets_the_known_ones_with_the_likeliest_first(memory,
     assert first.strip() == "github.com/acme/shop" and "2 more" in last
 
 
+@pytest.mark.parametrize("command", [*LISTS[:3], ["backtest"], ["learn"], ["habits"]])
+def test_a_folder_with_no_events_is_blamed_though_it_was_not_named(memory, cli, command):
+    memory.record([step("httpx")])
+    assert f"Nothing is recorded for {Path.cwd()}" in cli(*command).err
+
+
+def test_worktrees_that_are_gone_are_linked_as_import_advises(memory, cli, tmp_path):
+    folders = ["/gone/shop/oslo", "/gone/shop/lima", "/gone/blog/rome"]
+    rows = [step(f"httpx in {folder}", project=folder, session=folder) for folder in folders]
+    advice = cli("import", write(tmp_path / "steps.jsonl", rows)).err
+    assert "3 in all" in advice and "projects link 'PARENT/*'" in advice
+    assert len(cli.json("projects", "link", "/gone/shop/*")["links"]) == 2
+    assert {hit.session for hit in memory.recall("httpx").hits} == set(folders[:2])
+    assert "nothing is recorded" in cli("projects", "link", "/gone/wiki/*").err
+
+
 def test_status_lists_every_project(memory, cli):
     names = [f"blog{n}" for n in range(15)]
     memory.record([step("x", project=name) for name in names])
