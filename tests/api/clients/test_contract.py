@@ -1,6 +1,7 @@
 """What holds for every registered client. A new one needs only its entry in samples.py."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from tests.daemons import LiveHooks, context_of, step_texts
 from tests.support import files_containing, repository
 from yesterlog.api.clients.common.programs import Programs
 from yesterlog.api.clients.registry import CLIENTS
+from yesterlog.api.daemon.follower import SECONDS_FOR_A_TRANSCRIPT
 from yesterlog.api.hook import spool
 from yesterlog.api.hook.payloads import read_request
 from yesterlog.api.ipc.endpoint import endpoint
@@ -110,7 +112,8 @@ def test_a_session_without_a_transcript_is_given_context_and_recorded(
     prompt = payload("UserPromptSubmit", prompt="Fix the cart.")
     live(prompt)
     assert live(payload("Stop")) is None  # context there would force another turn
-    live(payload("SessionEnd"))
+    waited = SECONDS_FOR_A_TRANSCRIPT if client.hooks.writes_transcript_late else 0
+    live(payload("SessionEnd"), sent=time.time() - waited)
     assert step_texts(memory, shop) == ["Fix the cart."]
     (session,) = memory.sessions(project=shop)
     assert (session.agent, session.ended) == (client.name, True)

@@ -80,7 +80,7 @@ def test_it_follows_merges_and_corrections_and_ends_with_its_memory(memory, live
 
     memory.pin(reworded)
     live(claude("UserPromptSubmit", shop, prompt="Go on."))
-    assert (memory.home / files.GUARDED).exists()
+    eventually((memory.home / files.GUARDED).exists)  # marked after the hook is answered
 
 
 def test_it_does_not_pass_to_a_rule_that_a_dream_put_in_its_place(memory, rule):

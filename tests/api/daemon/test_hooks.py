@@ -19,6 +19,7 @@ from tests.daemons import (
     write_turns,
 )
 from tests.support import files_containing
+from yesterlog.api.daemon.follower import SECONDS_FOR_A_TRANSCRIPT
 
 REPLY = "Fixed total() to multiply by quantity; the tests pass."
 
@@ -77,7 +78,7 @@ def test_a_transcript_that_comes_just_after_the_turn_adds_no_step_twice(memory, 
         rows = [start, {"type": "user.message", "data": {"content": prompt}}]
         rows = [row | {"id": str(n), "timestamp": time.time()} for n, row in enumerate(rows)]
         path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-    live(hook("SessionEnd"), sent=time.time() - 11)
+    live(hook("SessionEnd"), sent=time.time() - SECONDS_FOR_A_TRANSCRIPT)
     assert step_texts(memory) == [prompt]
 
 
