@@ -1,6 +1,5 @@
 """Indexes on a second core while a long import is still reading. Any process may project."""
 
-import gc
 import os
 import select
 import subprocess
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from yesterlog.api import garbage
 from yesterlog.api.memory import Memory
 from yesterlog.api.settings import Settings
 from yesterlog.processors.progress import Progress
@@ -42,6 +42,5 @@ def _index_until_input_ends(home: str) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(100_000)  # as the command line does
+    garbage.collect_seldom()
     _index_until_input_ends(sys.argv[1])
-    gc.freeze()

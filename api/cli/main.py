@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import importlib
 import os
 import sys
 from collections.abc import Callable
 
+from yesterlog.api import garbage
 from yesterlog.api.cli.catalog import COMMANDS, GROUPS, GUESSES
 from yesterlog.api.cli.options import TIME_HELP, timestamp
 from yesterlog.api.cli.terminal import UsageError, say, warn
@@ -55,7 +54,7 @@ def main(argv: list[str] | None = None) -> int:
     if argv is None:
         argv = sys.argv[1:]
         if _SERVERS.isdisjoint(argv[:1]):
-            _collect_garbage_seldom()
+            garbage.collect_seldom()
     match argv:
         case []:
             warn(_overview())
@@ -76,12 +75,6 @@ def main(argv: list[str] | None = None) -> int:
             warn(f"yesterlog: {_not_a_command(name)} `yesterlog --help` lists the commands.")
             return 2
     return _run(_parse(argv))
-
-
-def _collect_garbage_seldom() -> None:
-    """A command's objects mostly live as long as it does, so searching them is wasted time."""
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def _overview() -> str:
