@@ -53,8 +53,9 @@ def expired_output(
 
 def _beyond(db: apsw.Connection, keep_bytes: int) -> dict[int, int]:
     surplus = {}
-    total = db.execute(f"SELECT total({_SIZE}) FROM events WHERE {_IS_OUTPUT}").get
+    # The open cursor keeps one snapshot. Else what another process erases would still be counted.
     with closing(db.execute(f"{_SELECT} ORDER BY {_DAY}, position")) as oldest_first:
+        total = db.execute(f"SELECT total({_SIZE}) FROM events WHERE {_IS_OUTPUT}").get
         for position, size in oldest_first:
             if total <= keep_bytes:
                 break
