@@ -49,8 +49,10 @@ def projects_command(args: Namespace) -> None:
 
 def _matching(memory: Memory, other: str | Path, own: str | Path | None) -> list[str | Path]:
     """The shell cannot expand a pattern of folders that are gone."""
+    if not isinstance(other, str) or "*" not in other:
+        return [other]
     names = [each.name for each in memory.projects()]
-    if not isinstance(other, str) or "*" not in other or other in names:
+    if other in names:
         return [other]
     key = memory.project_key(own)
     return [name for name in names if name != key and fnmatchcase(name, other)] or [other]
