@@ -18,8 +18,8 @@ def cold_recall(workload: Workload) -> Iterator[Row]:
     size = workload.size // 10
     (scratch := workload.scratch / "cold").mkdir()
     programs = install_wheel(scratch)
-    environment = os.environ | {"YESTERLOG_HOME": str(workload.home(size))}
-    environment |= {"ORT_DISABLE_TELEMETRY": "1"}
+    home = workload.home(size)
+    environment = os.environ | {"YESTERLOG_HOME": str(home), "ORT_DISABLE_TELEMETRY": "1"}
 
     def run(program: str, *arguments: str) -> None:
         command = [str(programs / program), *arguments]
